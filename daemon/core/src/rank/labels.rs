@@ -213,9 +213,9 @@ impl<'a> Forms<'a> {
                 for meaning in phrase.meanings(start, length) {
                     let Meaning::Same(concept) = meaning else { continue };
                     spellings.extend(
-                        LEXICON.synonyms[*concept]
-                            .iter()
-                            .map(|word| (word.clone(), false, Hit { tokens, likeness: Likeness::Synonym })),
+                        LEXICON.synonyms(*concept).map(|word| {
+                            (word.to_owned(), false, Hit { tokens, likeness: Likeness::Synonym })
+                        }),
                     );
                 }
             }

@@ -1,62 +1,16 @@
-//! What words mean. Each language is one file in `languages/`, and one line in [`LANGUAGES`].
+//! What words mean, and which forms of a word are the same word.
 
-use std::{
-    collections::{BTreeMap, HashMap},
-    sync::LazyLock,
-};
+use std::sync::LazyLock;
 
 use serde::Deserialize;
 
-use super::{
-    frames::Frame,
-    words::{is_hangul, joined},
-};
+use super::{frames::Frame, language, word_table::WordTable, words::is_hangul};
 use crate::{
     action::{ActionType, Direction},
     scene::Role,
 };
 
-const LANGUAGES: [&str; 2] =
-    [include_str!("../../languages/en.toml"), include_str!("../../languages/ko.toml")];
-
-pub static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
-    let mut lexicon = Lexicon::default();
-    LANGUAGES
-        .iter()
-        .for_each(|file| lexicon.learn(toml::from_str(file).expect("built-in languages are valid")));
-    lexicon
-});
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Language {
-    /// A relation's word follows what it relates to, as a postposition does.
-    context_comes_first: bool,
-    /// What is joined to a noun, and to a verb, without changing which one it is.
-    particles: String,
-    endings: String,
-    /// What makes another word of the same family, which is only a loose match.
-    derivations: String,
-    /// These say nothing about which control is meant.
-    filler: String,
-    /// These say little, and people leave them out of a label.
-    light: String,
-    /// These stand in for whatever is at hand, as in "save the document".
-    vague: String,
-    /// What follows one describes a thing, and is seldom the rest of a label.
-    articles: String,
-    negation: String,
-    frames: Vec<String>,
-    verbs: HashMap<ActionType, String>,
-    intents: HashMap<Intent, String>,
-    /// By the roles that a word can mean, separated by spaces.
-    roles: BTreeMap<String, String>,
-    /// Negative ones count from the end.
-    ordinals: BTreeMap<String, String>,
-    relations: HashMap<Relation, String>,
-    directions: HashMap<Direction, String>,
-    same: BTreeMap<String, String>,
-}
+pub static LEXICON: LazyLock<Lexicon> = LazyLock::new(language::built_in);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -96,24 +50,26 @@ pub enum Meaning {
         follows_its_object: bool,
     },
     Direction(Direction),
-    /// A place in [`Lexicon::synonyms`].
-    Same(usize),
+    /// The word is one of a concept's own.
+    Same(Concept),
 }
+
+/// Its number among the thesauruses' concepts.
+pub type Concept = u16;
 
 #[derive(Default)]
 pub struct Lexicon {
-    /// By the words joined.
-    meanings: HashMap<String, Vec<Meaning>>,
-    pub synonyms: Vec<Vec<String>>,
-    concepts: Vec<String>,
-    particles: Vec<String>,
-    endings: Vec<String>,
-    derivations: Vec<String>,
+    pub meanings: Vec<Meaning>,
+    /// Each word's places in `meanings`.
+    pub words: WordTable,
+    /// The concepts that a word only hints at.
+    pub hints: WordTable,
+    /// Places in `words`, in the order of their concepts.
+    pub synonyms: Vec<(Concept, u16)>,
+    pub particles: Vec<String>,
+    pub endings: Vec<String>,
+    pub derivations: Vec<String>,
     pub frames: Vec<Frame>,
-}
-
-fn list(words: &str) -> impl Iterator<Item = String> {
-    words.split(',').map(joined).filter(|word| !word.is_empty())
 }
 
 /// 을, 은, 이 and 으로 follow a consonant, so 가을 is no 가 with a particle.
@@ -133,62 +89,17 @@ fn is_made_of(text: &str, parts: &[String], most: usize) -> bool {
 }
 
 impl Lexicon {
-    fn learn(&mut self, language: Language) {
-        let follows_its_object = language.context_comes_first;
-        let role = |name| Role::parse("role", name).expect("built-in languages name real roles");
-        let plain = [
-            (Meaning::Filler, language.filler),
-            (Meaning::Light, language.light),
-            (Meaning::Vague, language.vague),
-            (Meaning::Article, language.articles),
-            (Meaning::Negation, language.negation),
-        ];
-        let mut lists = Vec::from(plain);
-        lists.extend(language.verbs.into_iter().map(|(verb, words)| (Meaning::Verb(verb), words)));
-        lists.extend(language.intents.into_iter().map(|(intent, words)| (Meaning::Intent(intent), words)));
-        lists.extend(
-            language.directions.into_iter().map(|(direction, words)| (Meaning::Direction(direction), words)),
-        );
-        lists.extend(
-            language
-                .relations
-                .into_iter()
-                .map(|(relation, words)| (Meaning::Relation { relation, follows_its_object }, words)),
-        );
-        lists.extend(
-            language
-                .roles
-                .iter()
-                .map(|(roles, words)| (Meaning::Roles(roles.split(' ').map(role).collect()), words.clone())),
-        );
-        lists.extend(language.ordinals.into_iter().map(|(place, words)| {
-            (Meaning::Ordinal(place.parse().expect("built-in ordinals are numbers")), words)
-        }));
-        for (concept, words) in language.same {
-            let place = self.concepts.iter().position(|known| *known == concept).unwrap_or_else(|| {
-                self.concepts.push(concept);
-                self.synonyms.push(Vec::new());
-                self.concepts.len() - 1
-            });
-            self.synonyms[place].extend(list(&words));
-            lists.push((Meaning::Same(place), words));
-        }
-        for (meaning, words) in lists {
-            for word in list(&words) {
-                let known = self.meanings.entry(word).or_default();
-                known.reserve_exact(1);
-                known.push(meaning.clone());
-            }
-        }
-        self.particles.extend(list(&language.particles));
-        self.endings.extend(list(&language.endings));
-        self.derivations.extend(list(&language.derivations));
-        self.frames.extend(language.frames.iter().map(|frame| Frame::parse(frame)));
+    /// Of exactly this word.
+    pub fn meanings(&self, word: &str) -> impl Iterator<Item = &Meaning> + use<'_> {
+        self.words.values(word).map(|place| &self.meanings[usize::from(place)])
     }
 
-    /// Of exactly this word.
-    pub fn meanings(&self, word: &str) -> &[Meaning] {
-        self.meanings.get(word).map_or(&[], Vec::as_slice)
+    /// In every language.
+    pub fn synonyms(&self, concept: Concept) -> impl Iterator<Item = &str> {
+        self.synonyms[self.synonyms.partition_point(|(other, _)| *other < concept)..]
+            .iter()
+            .take_while(move |(other, _)| *other == concept)
+            .map(|(_, place)| self.words.word(usize::from(*place)))
     }
 
     pub fn is_particle(&self, text: &str) -> bool {
@@ -230,7 +141,7 @@ impl Lexicon {
                 }
                 _ => !is_short || self.is_particle(suffix),
             };
-            self.meanings(stem).iter().filter(fits).collect()
+            self.meanings(stem).filter(fits).collect()
         };
         let mut found = Vec::new();
         for stem in self.stems(word).filter(|stem| stem.len() > start) {

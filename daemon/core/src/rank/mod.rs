@@ -5,12 +5,14 @@ mod frames;
 mod guesses;
 mod intent;
 mod labels;
+mod language;
 mod lexicon;
 mod phrase;
 mod query;
 mod score;
 #[cfg(test)]
 mod tests;
+mod word_table;
 mod words;
 
 pub use guesses::{nearest_labels, wrong_guesses};

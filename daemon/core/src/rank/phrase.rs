@@ -122,7 +122,7 @@ fn tokens(instruction: &str, masking: Masking) -> Vec<Token> {
 /// Korean joins a role word to its noun, as in 주소란에.
 fn without_role_word(word: &str) -> Option<(&str, &str)> {
     if !word.starts_with(is_hangul)
-        || LEXICON.stems(word).any(|stem| !LEXICON.meanings(stem).is_empty() && stem.len() > 3)
+        || LEXICON.stems(word).any(|stem| LEXICON.meanings(stem).next().is_some() && stem.len() > 3)
     {
         return None;
     }

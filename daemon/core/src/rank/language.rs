@@ -1,0 +1,138 @@
+//! Reads the files in `languages/`. A language is a grammar, a thesaurus, and one line in [`LANGUAGES`].
+//!
+//! A line of a thesaurus is `concept: same, words ~ hinting, words`. The first words can replace each other
+//! in a label. Those after `~` are what people say when they mean one of them, which is never certain.
+//! A concept that two languages have joins them.
+
+use std::collections::{BTreeMap, HashMap};
+
+use serde::Deserialize;
+
+use super::{
+    frames::Frame,
+    lexicon::{Concept, Intent, Lexicon, Meaning, Relation},
+    words::joined,
+};
+use crate::{
+    action::{ActionType, Direction},
+    scene::Role,
+};
+
+const LANGUAGES: [(&str, &str); 2] = [
+    (include_str!("../../languages/en.toml"), include_str!("../../languages/en.thesaurus")),
+    (include_str!("../../languages/ko.toml"), include_str!("../../languages/ko.thesaurus")),
+];
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Grammar {
+    /// A relation's word follows what it relates to, as a postposition does.
+    context_comes_first: bool,
+    /// What is joined to a noun, and to a verb, without changing which one it is.
+    particles: String,
+    endings: String,
+    /// What makes another word of the same family, which is only a loose match.
+    derivations: String,
+    /// These say nothing about which control is meant.
+    filler: String,
+    /// These say little, and people leave them out of a label.
+    light: String,
+    /// These stand in for whatever is at hand, as in "save the document".
+    vague: String,
+    /// What follows one describes a thing, and is seldom the rest of a label.
+    articles: String,
+    negation: String,
+    frames: Vec<String>,
+    verbs: HashMap<ActionType, String>,
+    intents: HashMap<Intent, String>,
+    /// By the roles that a word can mean, separated by spaces.
+    roles: BTreeMap<String, String>,
+    /// Negative ones count from the end.
+    ordinals: BTreeMap<String, String>,
+    relations: HashMap<Relation, String>,
+    directions: HashMap<Direction, String>,
+}
+
+fn list(words: &str) -> impl Iterator<Item = String> {
+    words.split(',').map(joined).filter(|word| !word.is_empty())
+}
+
+pub fn built_in() -> Lexicon {
+    let (mut lexicon, mut concepts) = (Lexicon::default(), HashMap::new());
+    for (grammar, thesaurus) in LANGUAGES {
+        learn_grammar(&mut lexicon, toml::from_str(grammar).expect("built-in grammars are valid"));
+        learn_thesaurus(&mut lexicon, thesaurus, &mut concepts);
+    }
+    lexicon.words.seal();
+    lexicon.hints.seal();
+    for (place, meaning) in lexicon.words.all_values().enumerate() {
+        if let Meaning::Same(concept) = lexicon.meanings[usize::from(meaning)] {
+            lexicon.synonyms.push((concept, small(place)));
+        }
+    }
+    lexicon.synonyms.sort_unstable();
+    lexicon
+}
+
+fn small(number: usize) -> u16 {
+    number.try_into().expect("the built-in languages have fewer than 65,536 words")
+}
+
+/// Returns the meaning's place.
+fn add_meaning(lexicon: &mut Lexicon, meaning: Meaning) -> u16 {
+    lexicon.meanings.push(meaning);
+    small(lexicon.meanings.len() - 1)
+}
+
+fn learn_thesaurus<'a>(lexicon: &mut Lexicon, thesaurus: &'a str, concepts: &mut HashMap<&'a str, Concept>) {
+    for line in thesaurus.lines().filter(|line| !line.starts_with('#')) {
+        let (name, words) = line.split_once(':').expect("a thesaurus's lines start with their concept");
+        let (same, hinting) = words.split_once('~').unwrap_or((words, ""));
+        // A concept's number is the place of its meaning.
+        let next = Meaning::Same(small(lexicon.meanings.len()));
+        let concept = *concepts.entry(name).or_insert_with(|| add_meaning(lexicon, next));
+        list(same).for_each(|word| lexicon.words.add(&word, concept));
+        list(hinting).for_each(|word| lexicon.hints.add(&word, concept));
+    }
+}
+
+fn learn_grammar(lexicon: &mut Lexicon, grammar: Grammar) {
+    let follows_its_object = grammar.context_comes_first;
+    let role = |name| Role::parse("role", name).expect("built-in languages name real roles");
+    let plain = [
+        (Meaning::Filler, grammar.filler),
+        (Meaning::Light, grammar.light),
+        (Meaning::Vague, grammar.vague),
+        (Meaning::Article, grammar.articles),
+        (Meaning::Negation, grammar.negation),
+    ];
+    let mut lists = Vec::from(plain);
+    lists.extend(grammar.verbs.into_iter().map(|(verb, words)| (Meaning::Verb(verb), words)));
+    lists.extend(grammar.intents.into_iter().map(|(intent, words)| (Meaning::Intent(intent), words)));
+    lists.extend(
+        grammar.directions.into_iter().map(|(direction, words)| (Meaning::Direction(direction), words)),
+    );
+    lists.extend(
+        grammar
+            .relations
+            .into_iter()
+            .map(|(relation, words)| (Meaning::Relation { relation, follows_its_object }, words)),
+    );
+    lists.extend(
+        grammar
+            .roles
+            .iter()
+            .map(|(roles, words)| (Meaning::Roles(roles.split(' ').map(role).collect()), words.clone())),
+    );
+    lists.extend(grammar.ordinals.into_iter().map(|(place, words)| {
+        (Meaning::Ordinal(place.parse().expect("built-in ordinals are numbers")), words)
+    }));
+    for (meaning, words) in lists {
+        let place = add_meaning(lexicon, meaning);
+        list(&words).for_each(|word| lexicon.words.add(&word, place));
+    }
+    lexicon.particles.extend(list(&grammar.particles));
+    lexicon.endings.extend(list(&grammar.endings));
+    lexicon.derivations.extend(list(&grammar.derivations));
+    lexicon.frames.extend(grammar.frames.iter().map(|frame| Frame::parse(frame)));
+}
