@@ -65,7 +65,8 @@ pub fn rank(installed: Vec<Installed>, query: &Query, masking: Masking) -> Vec<C
         }));
     }
     let every_name = Query { limit: usize::MAX, min_confidence: 0.0, hint: None, ..query.clone() };
-    let (mut found, mut seen) = (rank::rank(&empty.with_leaves(names), &every_name, masking), HashSet::new());
+    let (mut found, mut seen) =
+        (rank::rank_by_label(&empty.with_leaves(names), &every_name, masking), HashSet::new());
     for Candidate { element, implied, .. } in &mut found {
         if let Some(errand) = element.errand.clone() {
             *element = Errand::clone(&errand).into_element(&empty.window);

@@ -66,7 +66,7 @@ impl Gate {
             };
             let Ok(scene) = read.await else { continue };
             self.count_guesses(rank::wrong_guesses(&scene, query, masking))?;
-            let items = rank::rank(&scene, query, masking);
+            let items = rank::rank_by_label(&scene, query, masking);
             let to_beat = best.as_ref().map_or(0.0, |(candidates, _)| candidates[0].score);
             if items.first().is_some_and(|item| item.element.role == Role::DockItem && item.score > to_beat) {
                 best = Some((items, scene));

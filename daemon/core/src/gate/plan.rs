@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::sync::mpsc;
 
-use super::{Aim, Caller, Execution, Gate, Session, Waited, permit};
+use super::{Aim, Caller, Execution, Gate, Session, Waited, permit, wait::Match};
 use crate::{
     Reason, Result,
     action::Action,
@@ -178,9 +178,7 @@ impl Gate {
                     && error.dispatched.is_none()
                     && !step.query.names_nothing() =>
             {
-                self.wait_for(caller, &app, &step.query, &ARRIVAL, |candidate| !candidate.loose)
-                    .await
-                    .map_err(|_| error)?;
+                self.wait_for(caller, &app, &step.query, &ARRIVAL, Match::Sure).await.map_err(|_| error)?;
                 attempt().await
             }
             acted => acted,

@@ -54,21 +54,34 @@ impl Gate {
         let masking = self.masking_for(caller);
         // A spent allowance is refused at once, so that the time taken tells nothing either.
         self.count_guesses(rank::wrong_guesses(&tree, query, masking).map(|_| 0))?;
-        let ranked = |scene: Arc<Scene>| (rank::rank(&scene, query, masking), scene);
-        let is_met = |(candidates, _): &Found| candidates.first().is_some_and(|best| !best.loose);
-        let best_score = |(candidates, _): &Found| candidates.first().map_or(0.0, |best| best.score);
-
-        let mut found =
-            ranked(if tree.has_tree() { tree.clone() } else { self.senses().add_pixels(&tree).await? });
+        let first = if tree.has_tree() { tree.clone() } else { self.senses().add_pixels(&tree).await? };
+        let mut found = (rank::rank(&first, query, masking), first);
         // The very word that was asked for may lie beyond the synonym that is in view.
         if tree.has_tree() && !(is_met(&found) && found.0[0].is_literal) {
-            let further = ranked(self.read_tree(&tree.window, &Extent::Everything).await?);
-            if best_score(&further) > best_score(&found) || found.0.is_empty() {
-                found = further;
-            }
+            let scene = self.widened(tree, query, masking, is_met(&found)).await?;
+            found = (rank::rank(&scene, query, masking), scene);
+        }
+        self.count_guesses(rank::wrong_guesses(&found.1, query, masking))?;
+        if found.0.is_empty() { Err(no_match(&found.1, query, masking)) } else { Ok(found) }
+    }
+
+    /// Of `tree`, the same with what is out of view, and the same with its pixels, the one with the best label.
+    async fn widened(
+        &self,
+        tree: Arc<Scene>,
+        query: &Query,
+        masking: Masking,
+        was_met: bool,
+    ) -> Result<Arc<Scene>> {
+        let ranked = |scene: Arc<Scene>| (rank::rank_by_label(&scene, query, masking), scene);
+        let best_score = |(candidates, _): &Found| candidates.first().map_or(0.0, |best| best.score);
+        let mut found = ranked(tree.clone());
+        let further = ranked(self.read_tree(&tree.window, &Extent::Everything).await?);
+        if best_score(&further) > best_score(&found) || found.0.is_empty() {
+            found = further;
         }
         // The tree has answered, so a picture that cannot be had is no reason to fail.
-        if tree.has_tree()
+        if !was_met
             && !is_met(&found)
             && query.instruction.is_some()
             && let Ok(scene) = self.senses().add_pixels(&tree).await
@@ -78,8 +91,7 @@ impl Gate {
                 found = in_pixels;
             }
         }
-        self.count_guesses(rank::wrong_guesses(&found.1, query, masking))?;
-        if found.0.is_empty() { Err(no_match(&found.1, query, masking)) } else { Ok(found) }
+        Ok(found.1)
     }
 
     /// Where a drag ends: an element's id, or an instruction that leaves no doubt.
@@ -120,6 +132,10 @@ impl Gate {
         guesses.extend(std::iter::repeat_n(now, wrong));
         Ok(())
     }
+}
+
+fn is_met((candidates, _): &Found) -> bool {
+    candidates.first().is_some_and(|best| !best.loose)
 }
 
 /// Those in a menu bar, or else the buttons that open one.

@@ -9,8 +9,9 @@ use crate::{
     Reason, Result,
     desktop::Target,
     plan::{Condition, Until},
+    privacy::Masking,
     rank::{self, Candidate, Query},
-    scene::{State, walk::Extent},
+    scene::{Scene, State, walk::Extent},
     text::{plain, quote},
 };
 
@@ -27,6 +28,26 @@ pub struct Waited {
     pub elapsed: Duration,
 }
 
+/// Which candidates are the thing that is waited for.
+#[derive(Clone, Copy)]
+pub(super) enum Match {
+    /// No synonym is: "Saved" has not come while "Save" shows.
+    Literal,
+    /// Those that need no person's word.
+    Sure,
+}
+
+impl Match {
+    fn among(self, scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
+        match self {
+            Self::Literal => {
+                rank::rank_by_label(scene, query, masking).into_iter().filter(|it| it.is_literal).collect()
+            }
+            Self::Sure => rank::rank(scene, query, masking).into_iter().filter(|it| !it.loose).collect(),
+        }
+    }
+}
+
 impl Gate {
     pub async fn wait(
         &self,
@@ -35,28 +56,25 @@ impl Gate {
         query: &Query,
         condition: &Condition,
     ) -> Result<Waited> {
-        let waited = self.wait_for(caller, target, query, condition, |candidate| candidate.is_literal).await;
+        let waited = self.wait_for(caller, target, query, condition, Match::Literal).await;
         self.recording_block(caller, target, waited).await
     }
 
-    /// `counts` says which candidates are the thing. No synonym should be: "Saved" has not come while "Save" shows.
     pub(super) async fn wait_for(
         &self,
         caller: &Caller,
         target: &Target,
         query: &Query,
         condition: &Condition,
-        counts: fn(&Candidate) -> bool,
+        counts: Match,
     ) -> Result<Waited> {
         let (began, mut stirrings, mut is_first) =
             (Instant::now(), self.ports.desktop.finder.stirrings(), true);
         let deadline = began + condition.timeout;
         loop {
             stirrings.mark_unchanged();
-            let seen = match self.look_for(caller, target, query, &mut is_first).await {
-                Ok((window, candidates)) => {
-                    Ok((Some(window), candidates.into_iter().filter(counts).collect()))
-                }
+            let seen = match self.look_for(caller, target, query, counts, &mut is_first).await {
+                Ok((window, candidates)) => Ok((Some(window), candidates)),
                 Err(error) if error.reason == Reason::NotFound => Ok((None, Vec::new())),
                 // An app that is busy or changing may well be done in time.
                 Err(error)
@@ -101,6 +119,7 @@ impl Gate {
         caller: &Caller,
         target: &Target,
         query: &Query,
+        counts: Match,
         is_first: &mut bool,
     ) -> Result<(ShownWindow, Vec<Candidate>)> {
         let (window, masking) = (self.resolve(caller, target).await?, self.masking_for(caller));
@@ -111,7 +130,7 @@ impl Gate {
                 self.note_raw_read(caller, &window.app.name).await?;
                 self.count_guesses(rank::wrong_guesses(&scene, query, masking))?;
             }
-            candidates = masking.candidates(&rank::rank(&scene, query, masking));
+            candidates = masking.candidates(&counts.among(&scene, query, masking));
             candidates.retain(|candidate| !candidate.element.is(State::Offscreen));
         }
         Ok((self.shown_window(caller, &window), candidates))

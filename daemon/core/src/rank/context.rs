@@ -14,8 +14,8 @@ use crate::{
 const MAX_ANCHORS: usize = 48;
 
 /// How far a control may be from a thing that it is said to be next to, above or below.
-const REACH_ACROSS: i32 = 600;
-const REACH_DOWN: i32 = 120;
+pub const REACH_ACROSS: i32 = 600;
+pub const REACH_DOWN: i32 = 120;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Explained {
@@ -60,7 +60,7 @@ fn is_command(element: &Element) -> bool {
     matches!(element.role, Role::Button | Role::ToggleButton | Role::MenuItem | Role::DockItem)
 }
 
-fn is_level(one: Rect, other: Rect) -> bool {
+pub fn is_level(one: Rect, other: Rect) -> bool {
     let (taller, shorter) = if one.height > other.height { (one, other) } else { (other, one) };
     (taller.y..taller.bottom()).contains(&shorter.center().y) && taller.height <= 4 * shorter.height
 }
@@ -137,6 +137,9 @@ impl<'a> Surroundings<'a> {
         if position == anchor
             || own.is_empty()
             || its.is_empty()
+            || (other.role == Role::Group
+                && self.scene.subtree_end(anchor) > anchor + 2
+                && relation == Some(Relation::Below))
             || ((is_command(other) || is_a_rival) && !is_said)
         {
             return None;

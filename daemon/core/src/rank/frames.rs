@@ -1,8 +1,9 @@
 //! Instructions that carry a text besides their target, such as "type Seoul into City".
 //!
-//! A frame is written `action: part part …`. A part is `{target}`, `{text}`, `{quoted}` (a text that has to
-//! be in quotes), `@verb`, or words separated by `|`. `~` after a slot lists its particles, and `~?` makes
-//! them optional. A last `= words` is the target of a frame that has none.
+//! A frame is written `action: part part …`, or `action?: …` if its words may as well be a label. A part is
+//! `{target}`, `{text}`, `{quoted}` (a text that has to be in quotes), `{number}`, `@verb`, or words separated by
+//! `|`. `~` after a slot lists its particles, and `~?` makes them optional. A last `= words` is the target of a
+//! frame that has none.
 
 use super::{
     lexicon::{LEXICON, Meaning, can_follow},
@@ -21,6 +22,7 @@ pub struct Frame {
     action: ActionType,
     parts: Vec<Part>,
     target: String,
+    is_loose: bool,
 }
 
 enum Part {
@@ -35,6 +37,8 @@ pub struct Split {
     pub action: ActionType,
     pub target: String,
     pub text: String,
+    /// The words may as well be a label, so a person has to say that this is meant.
+    pub is_loose: bool,
 }
 
 /// What stands between two spaces, or in quotes.
@@ -83,7 +87,12 @@ impl Frame {
             }
             _ => Part::Words(part.split('|').map(joined).collect()),
         };
-        Self { action: verb(action), parts: rest.split(' ').map(part).collect(), target: target.into() }
+        Self {
+            action: verb(action.trim_end_matches('?')),
+            parts: rest.split(' ').map(part).collect(),
+            target: target.into(),
+            is_loose: action.ends_with('?'),
+        }
     }
 }
 
@@ -112,10 +121,18 @@ pub fn splits(instruction: &str) -> Vec<Split> {
                 search.follow(
                     &frame.parts,
                     start,
-                    Split { action: frame.action, target: frame.target.clone(), text: String::new() },
+                    Split {
+                        action: frame.action,
+                        target: frame.target.clone(),
+                        text: String::new(),
+                        is_loose: frame.is_loose,
+                    },
                 );
             }
         }
+    }
+    if search.found.iter().any(|split| !split.is_loose) {
+        search.found.retain(|split| !split.is_loose);
     }
     search.found
 }
@@ -149,12 +166,15 @@ impl<'a> Search<'a> {
     fn filling(&self, from: usize, to: usize, name: &str, particles: &[String]) -> Option<&'a str> {
         let (first, last) = (&self.chunks[from], &self.chunks[to - 1]);
         let whole = &self.instruction[first.start..last.start + last.whole.len()];
+        let is_a_number =
+            from + 1 == to && whole.trim_start_matches('-').starts_with(|it: char| it.is_ascii_digit());
         match (last.quoted.filter(|_| from + 1 == to), name) {
             (Some((inside, after)), "text" | "quoted") => particles
                 .iter()
                 .any(|particle| particle == after.trim_end_matches([',', '.']))
                 .then_some(inside),
             (None, "quoted") => None,
+            (_, "number") if !is_a_number => None,
             _ => particles.iter().find_map(|particle| {
                 whole
                     .strip_suffix(particle.as_str())

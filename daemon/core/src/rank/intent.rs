@@ -95,6 +95,15 @@ pub fn implied(rest: &Rest, split: Option<&Split>, element: &Element) -> Option<
     Some(Implied(action, None))
 }
 
+/// People call anything that can be pressed a button, and many a button a menu.
+pub fn passes_for(element: &Element, kind: &[Role]) -> bool {
+    let role = if element.role == Role::Menu { Role::MenuItem } else { element.role };
+    (kind.contains(&Role::Button) && (role.is_pressable() || matches!(role, Role::Tab | Role::Image)))
+        || (kind == [Role::MenuItem] && matches!(role, Role::Button | Role::ToggleButton | Role::ComboBox))
+        || (kind == [Role::ComboBox] && matches!(role, Role::Button | Role::ToggleButton))
+        || (kind.contains(&Role::CheckBox) && element.is_checkable())
+}
+
 /// `asked` is the action that the caller or a frame names, and `outer` holds the roles around the element.
 pub fn role_fit(
     element: &Element,
@@ -133,13 +142,7 @@ pub fn role_fit(
         return fit(1.0, "is the kind of control named", false);
     }
     let is_its_container = !rest.roles.is_empty() && outer.any(|role| rest.roles.contains(&role));
-    // People call anything that can be pressed a button, and many a button a menu.
-    let passes = (rest.roles.contains(&Role::Button)
-        && (role.is_pressable() || matches!(role, Role::Tab | Role::Image)))
-        || (rest.roles == [Role::MenuItem]
-            && matches!(role, Role::Button | Role::ToggleButton | Role::ComboBox))
-        || (rest.roles == [Role::ComboBox] && matches!(role, Role::Button | Role::ToggleButton))
-        || (rest.roles.contains(&Role::CheckBox) && element.is_checkable());
+    let passes = passes_for(element, rest.roles);
     let prefers = |intent: &Intent| if *intent == Intent::Launch { Role::DockItem } else { Role::MenuItem };
     if !(rest.roles.is_empty() || rest.roles_are_vague || is_its_container || passes) {
         fit(0.2 * prior, "is another kind of control", true)

@@ -48,10 +48,10 @@ pub struct Fit {
 pub struct Labels {
     known: HashMap<String, usize>,
     /// Each with how much of a label it is.
-    words: Vec<(String, f64)>,
+    pub words: Vec<(String, f64)>,
     /// A word's place and its weight here.
-    uses: Vec<(usize, f64)>,
-    texts: Vec<Range<usize>>,
+    pub uses: Vec<(usize, f64)>,
+    pub texts: Vec<Range<usize>>,
     /// For each element, the places in `texts` of its label and its value.
     pub of_elements: Vec<[usize; 2]>,
 }
@@ -275,7 +275,7 @@ impl<'a> Forms<'a> {
     }
 }
 
-fn likeness(typed: &str, word: &str) -> Option<Likeness> {
+pub fn likeness(typed: &str, word: &str) -> Option<Likeness> {
     let is_known = |word: &str| !LEXICON.inflected_meanings(word).is_empty();
     let is_korean = word.starts_with(is_hangul);
     // Korean nouns are joined without a space.

@@ -1,16 +1,20 @@
 //! Reads the files in `languages/`. A language is a grammar, a thesaurus, and one line in [`LANGUAGES`].
 //!
-//! A line of a thesaurus is `concept: same, words ~ hinting, words`. The first words can replace each other
-//! in a label. Those after `~` are what people say when they mean one of them, which is never certain.
-//! A concept that two languages have joins them.
+//! A line of a thesaurus is `concept: same, words | near, words ~ hinting, words`. The first words can
+//! replace each other in any label. Those after `|` mostly can, and those after `~` are what people say when
+//! they want one of the others. Only the first kind is ever acted on without a person.
+//!
+//! A concept that two languages have joins them. `contrasts` and `commands` list concepts, for all languages.
 
 use std::collections::{BTreeMap, HashMap};
 
 use serde::Deserialize;
+use unicode_normalization::UnicodeNormalization;
 
 use super::{
     frames::Frame,
-    lexicon::{Concept, Intent, Lexicon, Meaning, Relation},
+    lexicon::{Concept, Conjugation, Intent, Lexicon, Meaning, Region, Relation, Side},
+    word_table::small,
     words::joined,
 };
 use crate::{
@@ -23,6 +27,9 @@ const LANGUAGES: [(&str, &str); 2] = [
     (include_str!("../../languages/ko.toml"), include_str!("../../languages/ko.thesaurus")),
 ];
 
+const CONTRASTS: &str = include_str!("../../languages/contrasts");
+const COMMANDS: &str = include_str!("../../languages/commands");
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Grammar {
@@ -33,12 +40,17 @@ struct Grammar {
     endings: String,
     /// What makes another word of the same family, which is only a loose match.
     derivations: String,
+    /// Classes of verbs whose stems change, each with the forms of a label, then after `~` the others.
+    /// After a leading `-`, each form's silent first consonant stands for the stem's last one.
+    conjugations: Vec<String>,
     /// These say nothing about which control is meant.
     filler: String,
     /// These say little, and people leave them out of a label.
     light: String,
     /// These stand in for whatever is at hand, as in "save the document".
     vague: String,
+    /// These stand for a control of any kind.
+    things: String,
     /// What follows one describes a thing, and is seldom the rest of a label.
     articles: String,
     negation: String,
@@ -50,6 +62,8 @@ struct Grammar {
     /// Negative ones count from the end.
     ordinals: BTreeMap<String, String>,
     relations: HashMap<Relation, String>,
+    regions: HashMap<Region, String>,
+    sides: HashMap<Side, String>,
     directions: HashMap<Direction, String>,
 }
 
@@ -63,19 +77,26 @@ pub fn built_in() -> Lexicon {
         learn_grammar(&mut lexicon, toml::from_str(grammar).expect("built-in grammars are valid"));
         learn_thesaurus(&mut lexicon, thesaurus, &mut concepts);
     }
+    let named = |line: &str| -> Vec<Concept> { line.split(' ').map(|name| concepts[name]).collect() };
+    lexicon.contrasts = lines(CONTRASTS).map(named).collect();
+    lexicon.commands = lines(COMMANDS).flat_map(named).collect();
     lexicon.words.seal();
+    lexicon.names.seal();
     lexicon.hints.seal();
-    for (place, meaning) in lexicon.words.all_values().enumerate() {
-        if let Meaning::Same(concept) = lexicon.meanings[usize::from(meaning)] {
-            lexicon.synonyms.push((concept, small(place)));
-        }
-    }
-    lexicon.synonyms.sort_unstable();
     lexicon
 }
 
-fn small(number: usize) -> u16 {
-    number.try_into().expect("the built-in languages have fewer than 65,536 words")
+fn lines(file: &str) -> impl Iterator<Item = &str> {
+    file.lines().filter(|line| !line.starts_with('#'))
+}
+
+fn conjugation(class: &str) -> Conjugation {
+    let (in_labels, others) = class.split_once('~').unwrap_or((class, ""));
+    let letters = |form: String| form.nfd().skip(usize::from(class.starts_with('-'))).collect();
+    Conjugation {
+        in_labels: list(in_labels).map(letters).collect(),
+        others: list(others).map(letters).collect(),
+    }
 }
 
 /// Returns the meaning's place.
@@ -85,13 +106,15 @@ fn add_meaning(lexicon: &mut Lexicon, meaning: Meaning) -> u16 {
 }
 
 fn learn_thesaurus<'a>(lexicon: &mut Lexicon, thesaurus: &'a str, concepts: &mut HashMap<&'a str, Concept>) {
-    for line in thesaurus.lines().filter(|line| !line.starts_with('#')) {
+    for line in lines(thesaurus) {
         let (name, words) = line.split_once(':').expect("a thesaurus's lines start with their concept");
         let (same, hinting) = words.split_once('~').unwrap_or((words, ""));
+        let (same, near) = same.split_once('|').unwrap_or((same, ""));
         // A concept's number is the place of its meaning.
         let next = Meaning::Same(small(lexicon.meanings.len()));
         let concept = *concepts.entry(name).or_insert_with(|| add_meaning(lexicon, next));
         list(same).for_each(|word| lexicon.words.add(&word, concept));
+        list(same).chain(list(near)).for_each(|word| lexicon.names.add(&word, concept));
         list(hinting).for_each(|word| lexicon.hints.add(&word, concept));
     }
 }
@@ -131,6 +154,14 @@ fn learn_grammar(lexicon: &mut Lexicon, grammar: Grammar) {
         let place = add_meaning(lexicon, meaning);
         list(&words).for_each(|word| lexicon.words.add(&word, place));
     }
+    for (region, words) in grammar.regions {
+        lexicon.regions.extend(list(&words).map(|word| (word, region)));
+    }
+    for (side, words) in grammar.sides {
+        lexicon.sides.extend(list(&words).map(|word| (word, side)));
+    }
+    lexicon.things.extend(list(&grammar.things));
+    lexicon.conjugations.extend(grammar.conjugations.iter().map(|class| conjugation(class)));
     lexicon.particles.extend(list(&grammar.particles));
     lexicon.endings.extend(list(&grammar.endings));
     lexicon.derivations.extend(list(&grammar.derivations));

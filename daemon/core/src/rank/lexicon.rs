@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use serde::Deserialize;
+use unicode_normalization::UnicodeNormalization;
 
 use super::{frames::Frame, language, word_table::WordTable, words::is_hangul};
 use crate::{
@@ -34,6 +35,32 @@ pub enum Relation {
     Below,
 }
 
+/// A part of a window.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Region {
+    MenuBar,
+    ToolBar,
+    Menu,
+    Left,
+    Right,
+    Top,
+    Bottom,
+    /// The largest list.
+    Main,
+}
+
+/// Where one control lies among those of its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Side {
+    Left,
+    Right,
+    Top,
+    Bottom,
+    Middle,
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Meaning {
     Filler,
@@ -57,15 +84,27 @@ pub enum Meaning {
 /// Its number among the thesauruses' concepts.
 pub type Concept = u16;
 
+/// The endings that a class of verbs can have, as Hangul's letters.
+pub struct Conjugation {
+    pub in_labels: Vec<String>,
+    pub others: Vec<String>,
+}
+
 #[derive(Default)]
 pub struct Lexicon {
     pub meanings: Vec<Meaning>,
     /// Each word's places in `meanings`.
     pub words: WordTable,
+    /// The concepts that a word names, beyond doubt or not.
+    pub names: WordTable,
     /// The concepts that a word only hints at.
     pub hints: WordTable,
-    /// Places in `words`, in the order of their concepts.
-    pub synonyms: Vec<(Concept, u16)>,
+    pub contrasts: Vec<Vec<Concept>>,
+    pub commands: Vec<Concept>,
+    pub regions: Vec<(String, Region)>,
+    pub sides: Vec<(String, Side)>,
+    pub things: Vec<String>,
+    pub conjugations: Vec<Conjugation>,
     pub particles: Vec<String>,
     pub endings: Vec<String>,
     pub derivations: Vec<String>,
@@ -96,10 +135,80 @@ impl Lexicon {
 
     /// In every language.
     pub fn synonyms(&self, concept: Concept) -> impl Iterator<Item = &str> {
-        self.synonyms[self.synonyms.partition_point(|(other, _)| *other < concept)..]
-            .iter()
-            .take_while(move |(other, _)| *other == concept)
-            .map(|(_, place)| self.words.word(usize::from(*place)))
+        self.words.words_with(concept)
+    }
+
+    /// Those that have exactly this word as their own.
+    pub fn concepts(&self, word: &str) -> impl Iterator<Item = Concept> + use<'_> {
+        self.names.values(word)
+    }
+
+    /// Whether it is a command that apps give for any kind of thing.
+    pub fn is_command(&self, word: &str) -> bool {
+        self.stems(word).flat_map(|stem| self.concepts(stem)).any(|concept| self.commands.contains(&concept))
+    }
+
+    pub fn is_thing(&self, word: &str) -> bool {
+        self.stems(word).any(|stem| self.things.iter().any(|thing| thing == stem))
+    }
+
+    pub fn region(&self, word: &str) -> Option<Region> {
+        self.look_up(&self.regions, word)
+    }
+
+    pub fn side(&self, word: &str) -> Option<Side> {
+        self.look_up(&self.sides, word)
+    }
+
+    fn look_up<T: Copy>(&self, table: &[(String, T)], word: &str) -> Option<T> {
+        self.stems(word).find_map(|stem| table.iter().find(|(known, _)| known == stem)).map(|(_, it)| *it)
+    }
+
+    pub fn knows(&self, word: &str) -> bool {
+        self.words.values(word).chain(self.names.values(word)).chain(self.hints.values(word)).next().is_some()
+    }
+
+    /// Its stems, then the known words that it is derived from, as "deleting" is from "delete".
+    pub fn roots(&self, word: &str) -> Vec<String> {
+        let mut roots: Vec<String> = self.stems(word).map(str::to_owned).collect();
+        let bare = word.trim_end_matches('s');
+        let bases = self.derivations.iter().filter_map(|derivation| bare.strip_suffix(derivation.as_str()));
+        for base in bases.filter(|base| base.len() >= 3 && base.is_ascii()) {
+            let is_doubled = base.as_bytes()[base.len() - 1] == base.as_bytes()[base.len() - 2];
+            let endings = self.derivations.iter().filter(|derivation| derivation.len() == 1);
+            let spellings = endings
+                .map(|ending| format!("{base}{ending}"))
+                .chain([base.to_owned(), base[..base.len() - usize::from(is_doubled)].to_owned()]);
+            for root in spellings {
+                if self.knows(&root) && !roots.contains(&root) {
+                    roots.push(root);
+                }
+            }
+        }
+        roots
+    }
+
+    /// The known forms of a verb whose stem changes, as 되돌리기 is one of 되돌려.
+    pub fn conjugates(&self, word: &str) -> Vec<String> {
+        let mut found = Vec::new();
+        if !word.starts_with(is_hangul) {
+            return found;
+        }
+        let letters: String = word.nfd().collect();
+        for Conjugation { in_labels, others } in &self.conjugations {
+            let bases = in_labels.iter().chain(others).filter_map(|form| letters.strip_suffix(form.as_str()));
+            for base in bases.filter(|base| !base.is_empty()) {
+                for form in
+                    in_labels.iter().map(|form| base.chars().chain(form.chars()).nfc().collect::<String>())
+                {
+                    if form != word && form.chars().count() > 1 && self.knows(&form) && !found.contains(&form)
+                    {
+                        found.push(form);
+                    }
+                }
+            }
+        }
+        found
     }
 
     pub fn is_particle(&self, text: &str) -> bool {

@@ -1,14 +1,18 @@
 //! Ranks a scene's elements against an instruction. Pure and deterministic, with no model.
 
+mod choice;
 mod context;
 mod frames;
+mod gist;
 mod guesses;
 mod intent;
 mod labels;
 mod language;
 mod lexicon;
 mod phrase;
+mod places;
 mod query;
+mod reading;
 mod score;
 #[cfg(test)]
 mod tests;
@@ -20,7 +24,7 @@ pub use intent::Implied;
 use labels::{Labels, Likeness};
 use phrase::Phrase;
 pub use query::Query;
-use score::{Reading, Scored};
+use reading::{Found, Reading, Scored};
 pub use words::is_same_label;
 
 use crate::{
@@ -69,35 +73,22 @@ fn reading_order(element: &Element) -> (bool, i32, i32, &Handle) {
 
 /// The best `query.limit` candidates. Values that `masking` hides match only when given whole.
 pub fn rank(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
-    let labels = Labels::of(scene, masking);
-    let plain = (query.without_secrets(masking), None);
-    let splits = query.splits();
-    let has_frames = !splits.is_empty();
-    let framed = splits.into_iter().map(|split| (split.target.clone(), Some(split)));
-    let readings: Vec<Reading> = std::iter::once(plain)
-        .chain(framed)
-        .map(|(words, split)| Reading {
-            scene,
-            query,
-            phrase: Phrase::new(&words, masking),
-            ignores_a_frame: has_frames && split.is_none(),
-            split,
-        })
-        .collect();
-    let mut best: Vec<(Scored, &Reading)> = Vec::new();
-    for reading in &readings {
-        best.extend(reading.score(&labels).into_iter().map(|mut scored| {
-            scored.score = (scored.score.clamp(0.0, 1.0) * 1e3).round() / 1e3;
-            (scored, reading)
-        }));
-    }
-    if has_frames {
-        // Each element keeps its best reading, and of equals the first.
-        best.sort_by(|(one, _), (other, _)| {
-            one.position.cmp(&other.position).then(other.score.total_cmp(&one.score))
-        });
-        best.dedup_by_key(|(scored, _)| scored.position);
-    }
+    let (labels, readings) = (Labels::of(scene, masking), Reading::all(scene, query, masking));
+    candidates(scene, query, choice::by_any_means(&readings, &labels))
+}
+
+/// The same without paraphrases and neighbours, for where no person is there to confirm one.
+pub fn rank_by_label(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
+    let (labels, readings) = (Labels::of(scene, masking), Reading::all(scene, query, masking));
+    candidates(scene, query, choice::by_label(&readings, &labels))
+}
+
+fn candidates(scene: &Scene, query: &Query, mut best: Vec<Found>) -> Vec<Candidate> {
+    // Each element keeps its best reading, and of equals the first.
+    best.sort_by(|(one, _), (other, _)| {
+        one.position.cmp(&other.position).then(other.score.total_cmp(&one.score))
+    });
+    best.dedup_by_key(|(scored, _)| scored.position);
     let order = |(one, _): &(Scored, _), (other, _): &(Scored, _)| {
         let place = |it: &Scored| {
             let element = &scene.elements()[it.position];
@@ -110,7 +101,7 @@ pub fn rank(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
         best.truncate(query.limit);
     }
     best.sort_by(order);
-    let candidate = |(scored, reading): &(Scored, &Reading)| {
+    let candidate = |(scored, reading): &Found| {
         let element = &scene.elements()[scored.position];
         Candidate {
             element: element.clone(),

@@ -62,7 +62,9 @@ impl Query {
 
     /// The text that the instruction would have typed, however it is read, and so no part of any label.
     fn typed(&self) -> Option<Split> {
-        let is_typed = |split: &Split| matches!(split.action, ActionType::TypeText | ActionType::SetValue);
+        let is_typed = |split: &Split| {
+            !split.is_loose && matches!(split.action, ActionType::TypeText | ActionType::SetValue)
+        };
         self.splits().into_iter().filter(is_typed).max_by_key(|split| split.text.len())
     }
 

@@ -1,31 +1,26 @@
-//! Scores every element against one reading of the instruction.
+//! Scores every element by how well its label has the instruction's words, or ones that mean the same.
 
 use std::{cell::LazyCell, rc::Rc};
 
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::{
-    CLOSE, Query,
+    CLOSE,
     context::{Explained, Surroundings},
-    frames::Split,
-    intent::{RoleFit, role_fit},
     labels::{Fit, Labels, Likeness},
     lexicon::{Intent, Relation},
-    phrase::{Phrase, Rest, Tokens, each_bit},
+    phrase::{Rest, Tokens, each_bit},
+    reading::{Reading, Scored},
 };
 use crate::{
     action::ActionType,
-    scene::{Element, Role, Scene, Source, State},
+    scene::{Element, Role, State},
 };
 
-/// The weights of the parts of a score, which add up to 1.
+/// With [`Reading::standing`], the parts of a score add up to 1.
 const TEXT: f64 = 0.62;
 const ROLE: f64 = 0.25;
-const SOURCE: f64 = 0.06;
-const CONFIDENCE: f64 = 0.05;
-const FOCUSED_WINDOW: f64 = 0.02;
 
-const HINT_REACH_PX: f64 = 100.0;
 const CAPTION_REACH_PX: i32 = 300;
 
 /// Below this share of the instruction, it is about something else.
@@ -33,51 +28,6 @@ const MIN_EXPLAINED: f64 = 0.55;
 
 /// Below this, a loose match is more often wrong than right.
 const MIN_SCORE: f64 = 0.6;
-
-pub struct Scored {
-    pub position: usize,
-    pub score: f64,
-    pub is_loose: bool,
-    pub fit: Fit,
-    pub rest: Rc<Rest>,
-    context: Explained,
-    role: RoleFit,
-}
-
-impl Scored {
-    pub fn is_complete(&self) -> bool {
-        self.rest.telling & !self.context.tokens == 0
-    }
-}
-
-pub struct Reading<'a> {
-    pub scene: &'a Scene,
-    pub query: &'a Query,
-    pub phrase: Phrase,
-    pub split: Option<Split>,
-    /// It takes the words as they come, although a frame fits them.
-    pub ignores_a_frame: bool,
-}
-
-/// What is true of an element besides its words and its kind, and what each costs when it is not.
-fn circumstances(
-    scene: &Scene,
-    query: &Query,
-    element: &Element,
-    has_words: bool,
-) -> [(Option<bool>, f64, &'static str); 3] {
-    [
-        (scene.window.menu_open().then(|| element.is(State::InPopup)), 0.06, "is in the open menu"),
-        (query.hint.map(|hint| hint.distance(element.bounds) <= HINT_REACH_PX), 0.1, "is near the hint"),
-        // Of several fields, a role alone means the one that the person would be typing in.
-        (
-            (!has_words && element.role == Role::TextField)
-                .then(|| element.is(State::Focused) && element.is(State::Editable)),
-            0.06,
-            "has the focus",
-        ),
-    ]
-}
 
 impl Reading<'_> {
     pub fn score(&self, labels: &Labels) -> Vec<Scored> {
@@ -115,55 +65,6 @@ impl Reading<'_> {
         scored
     }
 
-    fn action(&self) -> Option<ActionType> {
-        self.split.as_ref().map(|split| split.action).or(self.query.action)
-    }
-
-    /// A label that a control repeats, or that repeats a control's, is that control's.
-    fn can_be_named(&self, position: usize) -> bool {
-        let (elements, element) = (self.scene.elements(), &self.scene.elements()[position]);
-        if let Some(role) = self.query.role {
-            return element.role == role;
-        }
-        let wraps_a_control = || {
-            let inside = elements[position + 1..self.scene.subtree_end(position)].iter().take(4);
-            inside.into_iter().any(|inner| {
-                inner.role.is_pressable()
-                    && element.label.starts_with(&inner.label)
-                    && !inner.label.is_empty()
-            })
-        };
-        let repeats_its_control = || {
-            let outer = self
-                .scene
-                .ancestors(position)
-                .take(4)
-                .map(|outer| &elements[outer])
-                .find(|outer| outer.role.is_actionable());
-            outer.is_some_and(|outer| {
-                outer.label.contains(&element.label) || outer.value.as_ref() == Some(&element.label)
-            })
-        };
-        match element.role {
-            Role::Cell | Role::ListItem | Role::Header => !wraps_a_control(),
-            Role::Menu => elements[self.scene.parent_position(position)].role == Role::MenuBar,
-            Role::Text | Role::Heading | Role::Image => !repeats_its_control(),
-            Role::ComboBox if self.action() != Some(ActionType::Select) => !elements
-                [position + 1..self.scene.subtree_end(position)]
-                .iter()
-                .any(|inner| inner.is(State::Editable) && super::is_same_label(&inner.label, &element.label)),
-            Role::Button | Role::ToggleButton => {
-                let parent = &elements[self.scene.parent_position(position)];
-                !(matches!(parent.role, Role::Button | Role::ComboBox) && repeats_its_control())
-            }
-            role => {
-                role.is_actionable()
-                    || role.holds_options()
-                        && matches!(self.action(), Some(ActionType::Select | ActionType::Scroll))
-            }
-        }
-    }
-
     /// Whether the words could mean it without naming it, as "the second field" does.
     fn is_of_the_kind(&self, element: &Element, rest: &Rest) -> bool {
         let is_a_pane = element.role.scrolls() || element.parent.is_none();
@@ -175,9 +76,12 @@ impl Reading<'_> {
             }
             None if self.phrase.tokens.is_empty() => self.split.is_some() && element.is(State::Focused),
             None if is_a_pane => {
+                // "Make the window fill the screen" is no wish to activate it.
+                let is_for_a_pane =
+                    |verb: &ActionType| !matches!(verb, ActionType::SetValue | ActionType::TypeText);
                 rest.roles.contains(&element.role)
                     && rest.telling == 0
-                    && (!rest.verbs.is_empty() || !rest.intents.is_empty())
+                    && (rest.verbs.iter().any(is_for_a_pane) || !rest.intents.is_empty())
             }
             None if rest.roles.contains(&Role::Document) => {
                 element.role == Role::TextField && element.is(State::MultiLine)
@@ -206,15 +110,8 @@ impl Reading<'_> {
         explain: &impl Fn(usize, &Rest) -> Explained,
     ) -> Option<Scored> {
         let (element, phrase) = (&self.scene.elements()[position], &self.phrase);
-        let takes_the_text = self.split.as_ref().is_none_or(|split| match split.action {
-            ActionType::Select => element.role.holds_options(),
-            action => action.suits(element),
-        });
         // "Do not ask again" can be about a check box, but it is no wish to press anything.
-        if (rest.is_negated && element.role != Role::CheckBox)
-            || !takes_the_text
-            || element.confidence < self.query.min_confidence
-        {
+        if (rest.is_negated && element.role != Role::CheckBox) || !self.admits(element) {
             return None;
         }
         let context = explain(position, rest);
@@ -309,30 +206,14 @@ impl Reading<'_> {
                 0.75,
             )
             * share(self.split.is_some(), 0.95);
-        let outer = self.scene.ancestors(position).map(|outer| self.scene.elements()[outer].role);
-        let role = match self.query.role {
-            Some(_) => RoleFit { score: 1.0, reason: "has the role asked for", is_wrong: false },
-            None if element.parent.is_none() => {
-                RoleFit { score: 0.8, reason: "is the window", is_wrong: false }
-            }
-            None => role_fit(element, rest, self.action(), outer),
-        };
-        let trust = match element.source {
-            Source::Accessibility | Source::WindowServer | Source::Exported | Source::Installed => 1.0,
-            Source::Template => 0.75,
-            Source::Ocr => 0.5,
-        };
-        let unmet: f64 = circumstances(self.scene, self.query, element, !phrase.tokens.is_empty())
+        let role = self.role_fit(position, rest);
+        let unmet: f64 = self
+            .circumstances(element, rest.region)
             .iter()
             .filter(|(holds, ..)| *holds == Some(false))
             .map(|(_, cost, _)| cost)
             .sum();
-        let score = TEXT * text
-            + ROLE * role.score
-            + SOURCE * trust
-            + CONFIDENCE * element.confidence
-            + FOCUSED_WINDOW * f64::from(u8::from(self.scene.window.focused))
-            - unmet;
+        let score = TEXT * text + ROLE * role.score + self.standing(element) - unmet;
         // Among records, a slip of one letter is another record.
         let is_a_record = matches!(element.role, Role::Cell | Role::ListItem | Role::TreeItem | Role::Text);
         let is_loose = !is_complete
@@ -342,12 +223,21 @@ impl Reading<'_> {
             || misses_the_frame
             || context.is_weak
             || rest.is_negated
-            || (!is_named && unknown != 0 && rest.ordinal.is_some())
+            || (!is_named && (unknown != 0 || rest.region.is_some()) && rest.ordinal.is_some())
             || (!is_named && context.distance.is_some() && context.partly != 0)
             || role.is_wrong;
         let is_poor = is_loose
             && score + unmet < if role.is_wrong && fit.coverage < 0.87 { MIN_SCORE + 0.1 } else { MIN_SCORE };
-        (!is_poor).then(|| Scored { position, score, is_loose, fit, rest: rest.clone(), context, role })
+        (!is_poor).then(|| Scored {
+            position,
+            score,
+            is_loose,
+            fit,
+            rest: rest.clone(),
+            context,
+            role,
+            basis: None,
+        })
     }
 
     /// In "the button next to Save", Save is not the button. A field's own label does lie next to it.
@@ -426,32 +316,5 @@ impl Reading<'_> {
         scored.retain(|it| {
             it.rest.ordinal.is_none() || Some(&self.scene.elements()[it.position].handle) == chosen
         });
-    }
-
-    pub fn reason(&self, scored: &Scored) -> String {
-        let (element, Scored { fit, rest, context, .. }) = (&self.scene.elements()[scored.position], scored);
-        let text = match fit.likeness {
-            _ if rest.telling & !context.tokens != 0 => "label is part of the instruction",
-            _ if fit.coverage < 0.87 => "label contains the instruction",
-            Likeness::Same => "label matches",
-            Likeness::Synonym => "label means the same",
-            Likeness::Typo | Likeness::Remote | Likeness::Faint => "label is spelled alike",
-        };
-        let reasons = [
-            (fit.tokens != 0, text),
-            (context.tokens & rest.telling != 0, "context matches"),
-            (rest.ordinal.is_some(), "has that place in the order"),
-            (true, scored.role.reason),
-            (element.look.is_some(), "was found in pixels"),
-        ];
-        let met = circumstances(self.scene, self.query, element, !self.phrase.tokens.is_empty())
-            .map(|(holds, _, reason)| (holds == Some(true), reason));
-        reasons
-            .into_iter()
-            .chain(met)
-            .filter(|(applies, _)| *applies)
-            .map(|(_, reason)| reason)
-            .collect::<Vec<_>>()
-            .join(", ")
     }
 }

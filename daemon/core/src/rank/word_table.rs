@@ -1,4 +1,4 @@
-//! Numbers by word, in two allocations: the thesauruses are large, and the daemon has to stay small.
+//! Numbers by word, in three allocations: the thesauruses are large, and the daemon has to stay small.
 
 struct Entry {
     start: u32,
@@ -10,6 +10,12 @@ struct Entry {
 pub struct WordTable {
     text: String,
     entries: Vec<Entry>,
+    /// Places in `entries`, in the order of their values.
+    by_value: Vec<u16>,
+}
+
+pub fn small(number: usize) -> u16 {
+    number.try_into().expect("the built-in languages have fewer than 65,536 words of a kind")
 }
 
 impl Entry {
@@ -30,6 +36,8 @@ impl WordTable {
         self.entries.dedup_by_key(|entry| (entry.word(&self.text), entry.value));
         self.entries.shrink_to_fit();
         self.text.shrink_to_fit();
+        self.by_value = (0..small(self.entries.len())).collect();
+        self.by_value.sort_unstable_by_key(|place| (self.entries[usize::from(*place)].value, *place));
     }
 
     pub fn values(&self, word: &str) -> impl Iterator<Item = u16> + use<'_> {
@@ -38,12 +46,12 @@ impl WordTable {
         from[..count].iter().map(|entry| entry.value)
     }
 
-    /// In the order of their places.
-    pub fn all_values(&self) -> impl Iterator<Item = u16> {
-        self.entries.iter().map(|entry| entry.value)
-    }
-
-    pub fn word(&self, place: usize) -> &str {
-        self.entries[place].word(&self.text)
+    pub fn words_with(&self, value: u16) -> impl Iterator<Item = &str> {
+        let entry = |place: &u16| &self.entries[usize::from(*place)];
+        let from = &self.by_value[self.by_value.partition_point(|place| entry(place).value < value)..];
+        from.iter()
+            .map(entry)
+            .take_while(move |entry| entry.value == value)
+            .map(|entry| entry.word(&self.text))
     }
 }

@@ -1,4 +1,6 @@
+mod labelled;
 mod recorded;
+mod weights;
 
 use proptest::prelude::*;
 

@@ -1,40 +1,11 @@
-//! The labelled instructions in `tests/instructions`, over scenes that were recorded from real apps.
+//! How often the first candidate is right, for labelled instructions over real apps.
 
-use std::{fs, path::Path};
-
+use super::labelled::{FREE, Labelled, PLAIN, labelled};
 use crate::{
-    desktop::Window,
-    geometry::Rect,
     privacy::Masking,
     rank::{Query, rank, rivals},
-    scene::{Element, Handle, Role, Scene, Source, State},
+    scene::Element,
 };
-
-type Line = (usize, Option<usize>, Role, String, Option<String>, String, [i32; 4]);
-
-fn scene(file: &Path) -> Scene {
-    let handle = |number: usize| Handle(format!("{number:04}").into());
-    let element = |line: &str| {
-        let (number, parent, role, label, value, states, [x, y, width, height]): Line =
-            serde_json::from_str(line).unwrap();
-        let states = states.split_whitespace().map(|state| State::parse("state", state).unwrap()).collect();
-        Element {
-            label,
-            value,
-            states,
-            ..Element::new(
-                handle(number),
-                parent.map(handle),
-                role,
-                Source::Accessibility,
-                Rect::new(x, y, width, height),
-            )
-        }
-    };
-    let elements: Vec<Element> = fs::read_to_string(file).unwrap().lines().map(element).collect();
-    let menus = elements.iter().filter(|it| it.is(State::InPopup)).map(|it| it.bounds).collect();
-    Scene::new(Window { focused: true, menus, ..Window::default() }, elements, Vec::new())
-}
 
 struct Trial {
     is_korean: bool,
@@ -46,21 +17,12 @@ struct Trial {
     score: Option<f64>,
 }
 
-fn trials(set: &str, shows_misses: bool) -> Vec<Trial> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/instructions").join(set);
-    let mut files: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    files.retain(|file| file.extension().unwrap() == "tsv");
-    files.sort();
+fn trials(set: &str, wording: &str) -> Vec<Trial> {
     let mut trials = Vec::new();
-    for file in files {
-        let scene = scene(&file.with_extension("scene"));
-        for (instruction, answers) in
-            fs::read_to_string(&file).unwrap().lines().map(|line| line.split_once('\t').unwrap())
-        {
-            let answers: Vec<&Element> = answers
-                .split(',')
-                .filter_map(|number| scene.elements().get(number.parse::<usize>().ok()?))
-                .collect();
+    for Labelled { name, scene, instructions } in labelled(set, wording) {
+        for (instruction, answers) in &instructions {
+            let answers: Vec<&Element> =
+                answers.iter().map(|position| &scene.elements()[*position]).collect();
             let ranked = rank(&scene, &Query::of(instruction).unwrap(), Masking::Standard);
             let trial = Trial {
                 is_korean: instruction.contains(crate::rank::words::is_hangul),
@@ -71,7 +33,8 @@ fn trials(set: &str, shows_misses: bool) -> Vec<Trial> {
                 is_sure: matches!(rivals(&ranked), [only] if !only.loose),
                 score: ranked.first().map(|first| first.score),
             };
-            if shows_misses && !trial.is_right {
+            // Those of the other set are not shown, so that nobody tunes on them.
+            if set == "tuning" && !trial.is_right {
                 let found: Vec<String> = ranked
                     .iter()
                     .take(2)
@@ -79,7 +42,7 @@ fn trials(set: &str, shows_misses: bool) -> Vec<Trial> {
                     .collect();
                 let sure = if trial.is_sure { "SURE " } else { "" };
                 println!(
-                    "{sure}{instruction}: wanted {:?}, found {found:?}",
+                    "{sure}{name}: {instruction}: wanted {:?}, found {found:?}",
                     answers.first().map(|it| it.describe())
                 );
             }
@@ -90,8 +53,8 @@ fn trials(set: &str, shows_misses: bool) -> Vec<Trial> {
 }
 
 /// Prints the figures, and returns the shares that are right and confidently wrong.
-fn report(set: &str, shows_misses: bool) -> (f64, f64) {
-    let trials = trials(set, shows_misses);
+fn report(set: &str, wording: &str) -> (f64, f64) {
+    let trials = trials(set, wording);
     let row = |name: &str, belongs: &dyn Fn(&Trial) -> bool| {
         let count = |test: &dyn Fn(&Trial) -> bool| {
             trials.iter().filter(|trial| belongs(trial) && test(trial)).count()
@@ -110,7 +73,9 @@ fn report(set: &str, shows_misses: bool) -> (f64, f64) {
         );
         (share(right), share(wrong))
     };
-    println!("\n| {set} | Instructions | First is right | Sure | Sure and wrong |\n|---|---|---|---|---|");
+    println!(
+        "\n| {set}/*.{wording} | Instructions | First is right | Sure | Sure and wrong |\n|---|---|---|---|---|"
+    );
     let all = row("All", &|_| true);
     row("English", &|it| !it.is_korean);
     row("Korean", &|it| it.is_korean);
@@ -123,14 +88,25 @@ fn report(set: &str, shows_misses: bool) -> (f64, f64) {
 }
 
 #[test]
-fn the_instructions_that_it_was_tuned_on() {
-    let (right, wrong) = report("tuning", true);
+fn plain_instructions_that_it_was_tuned_on() {
+    let (right, wrong) = report("tuning", PLAIN);
     assert!(right >= 0.95 && wrong <= 0.01);
 }
 
-/// Its misses are not shown, so that nobody tunes on them. The aim is 95%; this keeps what has been reached.
 #[test]
-fn instructions_for_apps_that_it_was_not_tuned_on() {
-    let (right, wrong) = report("held-out", false);
+fn free_instructions_that_it_was_tuned_on() {
+    let (right, wrong) = report("tuning", FREE);
+    assert!(right >= 0.75 && wrong <= 0.02);
+}
+
+#[test]
+fn plain_instructions_for_apps_that_it_was_not_tuned_on() {
+    let (right, wrong) = report("held-out", PLAIN);
     assert!(right >= 0.91 && wrong <= 0.01);
+}
+
+#[test]
+fn free_instructions_for_apps_that_it_was_not_tuned_on() {
+    let (right, wrong) = report("held-out", FREE);
+    assert!(right >= 0.7 && wrong <= 0.02);
 }

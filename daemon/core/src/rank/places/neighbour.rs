@@ -1,0 +1,239 @@
+//! The control beside, above or between others: "the item below Copy".
+
+use std::ops::Range;
+
+use super::{Place, is_any_kind, is_in_view, whole};
+use crate::{
+    geometry::Rect,
+    rank::{
+        context::{REACH_ACROSS, REACH_DOWN, is_level},
+        gist::{NEAR, Overlaps, SAME},
+        intent::passes_for,
+        labels::Labels,
+        lexicon::{LEXICON, Meaning, Region, Relation},
+        phrase::{Phrase, Rest, Token, Tokens, span},
+        reading::Reading,
+        reading_order,
+    },
+    scene::{Element, Role, State},
+};
+
+/// A name that more elements have than this is no landmark.
+const MAX_ANCHORS: usize = 8;
+const MAX_BETWEEN_TOKENS: usize = 10;
+
+/// Neighbours whose distances differ by less than this are equally near.
+const MARGIN_PX: i32 = 8;
+
+/// The elements in view that some words name.
+struct Anchors {
+    positions: Vec<usize>,
+    is_exact: bool,
+}
+
+struct Search<'a> {
+    reading: &'a Reading<'a>,
+    labels: &'a Labels,
+    /// What the words say of the control itself.
+    subject: Rest,
+}
+
+/// How far a control is from an anchor, if it lies that way.
+fn distance(relation: Relation, own: Rect, its: Rect) -> Option<i32> {
+    let (gap, level) = (own.distance(its) as i32, is_level(own, its));
+    let (is_after, is_below) = (own.center().x > its.center().x, own.center().y > its.center().y);
+    let across = (level && gap <= REACH_ACROSS).then_some(gap);
+    let aside = (own.center().x - its.center().x).abs().min((own.x - its.x).abs());
+    let is_in_line = (own.x < its.right() && its.x < own.right()) || aside <= 48;
+    let down = (!level && gap <= REACH_DOWN && is_in_line).then(|| gap + aside.min(200) / 8);
+    match relation {
+        Relation::Left => across.filter(|_| !is_after),
+        Relation::Right => across.filter(|_| is_after),
+        Relation::Above => down.filter(|_| !is_below),
+        Relation::Below => down.filter(|_| is_below),
+        // A label comes before its control, and an arrow after its button.
+        _ => across.map(|gap| gap + if is_after { 0 } else { 16 }),
+    }
+}
+
+/// The relation, the tokens that name its anchor, and those that name the control.
+fn parse(phrase: &Phrase, spatial: Tokens) -> Option<(Relation, Range<usize>, Range<usize>)> {
+    let (count, first, last) =
+        (phrase.tokens.len(), spatial.trailing_zeros() as usize, spatial.ilog2() as usize);
+    let is_plain = |place: &usize| spatial & 1 << place == 0;
+    if let (relation, true) = phrase.tokens[last].relation()? {
+        let start = phrase.region.map_or(0, |(_, tokens)| tokens.ilog2() as usize + 1);
+        let end = (0..last).rfind(is_plain)? + 1;
+        return Some((relation, start.min(end)..end, last + 1..count));
+    }
+    let start = (first..count).find(is_plain)?;
+    Some((phrase.tokens[start - 1].relation()?.0, start..count, 0..first))
+}
+
+/// "The button" and "the one" describe a control, where "Save" and "insert a row" name one.
+fn only_describes(subject: &Phrase, rest: &Rest, labels: &Labels, is_verb_last: bool) -> bool {
+    let is_a_name = subject.those(|token| token.is_name || token.is_quoted) != 0;
+    let may_be_a_label = rest.telling != 0 && (is_a_name || rest.telling.count_ones() > 1 || is_verb_last);
+    if may_be_a_label && labels.fits(subject).iter().any(|fit| fit.tokens & rest.telling != 0) {
+        return false;
+    }
+    let is_a_thing = |token: &Token| {
+        token.roles().is_some()
+            || LEXICON.is_thing(&token.text)
+            || (token.is_vague() && !token.is_name && !LEXICON.is_command(&token.text))
+    };
+    subject.those(is_a_thing) != 0
+        || (is_verb_last && rest.open == 0)
+        || (rest.telling != 0 && subject.tokens[0].has(|it| *it == Meaning::Article))
+}
+
+/// `is_named_near` says that a control with the subject's own words has been found there.
+pub fn find(reading: &Reading, labels: &Labels, spatial: Tokens, is_named_near: bool) -> Option<Place> {
+    let phrase = &reading.phrase;
+    let (relation, name, subject) = parse(phrase, spatial)?;
+    let (is_verb_last, subject) = (subject.start > 0, phrase.part(subject));
+    let search = Search { reading, labels, subject: subject.rest(0) };
+    let has_words = search.subject.telling != 0;
+    if (has_words && is_named_near) || !only_describes(&subject, &search.subject, labels, is_verb_last) {
+        return None;
+    }
+    let (position, is_loose) = match relation {
+        Relation::Between => search.between(name.clone(), is_verb_last),
+        relation => search.beside(relation, name.clone()),
+    }?;
+    Some(Place { position, is_loose: is_loose || has_words, taken: span(name) })
+}
+
+impl Search<'_> {
+    fn anchors(&self, tokens: Range<usize>) -> Option<Anchors> {
+        let (name, elements) = (self.reading.phrase.part(tokens), self.reading.scene.elements());
+        let (overlaps, needed) = (Overlaps::of(&name, self.labels)?, name.those(Token::is_telling));
+        let prefers_the_menu = name.region.is_none_or(|(region, _)| region == Region::Menu);
+        let merit = |position: usize| {
+            let ([label, value], element) = (overlaps.at(position), &elements[position]);
+            let overlap = label.or(value.filter(|_| element.role == Role::Cell))?;
+            let (tokens, is_whole) = (overlap.at_least(NEAR), overlap.coverage > 0.87);
+            let length = (tokens & name.content()).count_ones();
+            (length > 0 && needed & !tokens == 0 && overlap.coverage >= 0.5 && is_in_view(element)).then(
+                || {
+                    let is_exact = is_whole && overlap.at_least(SAME) == tokens;
+                    (is_exact, is_whole, length, element.is(State::InPopup) == prefers_the_menu)
+                },
+            )
+        };
+        let best = (1..elements.len()).filter_map(merit).max()?;
+        let positions: Vec<usize> =
+            (1..elements.len()).filter(|position| merit(*position) == Some(best)).collect();
+        (positions.len() <= MAX_ANCHORS).then_some(Anchors { positions, is_exact: best.0 })
+    }
+
+    /// How far it is from the kind asked for, from 0 to 2.
+    fn misfit(&self, element: &Element, anchor: &Element) -> Option<i32> {
+        let (roles, role) = (self.subject.roles, element.role);
+        let is_alike = (role.is_field() && roles.iter().any(|it| it.is_field()))
+            || (role == anchor.role && role.is_actionable());
+        match self.reading.query.role {
+            Some(asked) => (role == asked).then_some(0),
+            None if is_any_kind(roles) && role == anchor.role => Some(if role == Role::Text { 2 } else { 0 }),
+            None if is_any_kind(roles) => (role.is_actionable() || role == Role::Canvas).then_some(1),
+            None if roles.contains(&role) => Some(0),
+            None if passes_for(element, roles) && role != Role::Tab => {
+                Some(i32::from(role != Role::ToggleButton))
+            }
+            None => (is_alike || role == Role::Canvas).then_some(2),
+        }
+    }
+
+    /// And whether it is in doubt.
+    fn nearest(
+        &self,
+        anchors: &Anchors,
+        distance: impl Fn(Rect, Rect) -> Option<i32>,
+    ) -> Option<(usize, bool)> {
+        let (scene, elements) = (self.reading.scene, self.reading.scene.elements());
+        let are_one = |one: Rect, other: Rect| one.holds(other) || other.holds(one);
+        let misfit_px = if is_any_kind(self.subject.roles) { 12 } else { 60 };
+        let (mut found, mut nearest_of_each) = (Vec::new(), Vec::new());
+        for anchor in anchors
+            .positions
+            .iter()
+            .map(|anchor| &elements[whole(scene, *anchor)])
+            .filter(|it| it.role != Role::Group)
+        {
+            let start = found.len();
+            for (position, element) in elements.iter().enumerate().filter(|(_, it)| is_in_view(it)) {
+                if let Some(gap) = distance(element.bounds, anchor.bounds)
+                    && let Some(misfit) = self.misfit(element, anchor)
+                    && element.is(State::InPopup) == anchor.is(State::InPopup)
+                    && !are_one(element.bounds, anchor.bounds)
+                    && whole(scene, position) == position
+                {
+                    found.push((
+                        gap + misfit_px * misfit,
+                        misfit,
+                        element.text().is_empty(),
+                        reading_order(element),
+                        position,
+                    ));
+                }
+            }
+            nearest_of_each.extend(found[start..].iter().min().map(|(.., position)| *position));
+        }
+        let (gap, misfit, .., position) = *found.iter().min()?;
+        let as_near =
+            found.iter().filter(|(its_gap, ..)| its_gap - gap < MARGIN_PX).map(|(.., other)| *other);
+        let has_a_rival = as_near
+            .chain(nearest_of_each)
+            .any(|other| !are_one(elements[other].bounds, elements[position].bounds));
+        Some((position, misfit > 0 || has_a_rival || !anchors.is_exact))
+    }
+
+    fn beside(&self, relation: Relation, name: Range<usize>) -> Option<(usize, bool)> {
+        let (anchors, elements, roles) =
+            (self.anchors(name)?, self.reading.scene.elements(), self.subject.roles);
+        let each = || anchors.positions.iter().map(|anchor| &elements[*anchor]);
+        // A field's own label lies beside it or above it, and then the label has found it.
+        let is_itself_meant = |anchor: &Element| {
+            let is_of_the_kind =
+                roles.contains(&anchor.role) || (roles.contains(&Role::CheckBox) && anchor.is_checkable());
+            let is_above = |text: &Element| {
+                text.role == Role::Text && distance(Relation::Below, anchor.bounds, text.bounds).is_some()
+            };
+            (anchor.role.is_field() || (anchor.is_checkable() && anchor.role != Role::ToggleButton))
+                && is_of_the_kind
+                && (relation == Relation::Near || (relation == Relation::Below && each().any(is_above)))
+        };
+        if each().any(|anchor| anchor.role == Role::Group || is_itself_meant(anchor)) {
+            return None;
+        }
+        let that_way = |relation: Relation| self.nearest(&anchors, |own, its| distance(relation, own, its));
+        // "After" and "before" also go down a list.
+        let along_a_list = || match relation {
+            Relation::Right => that_way(Relation::Below),
+            Relation::Left => that_way(Relation::Above),
+            _ => None,
+        };
+        that_way(relation).or_else(|| Some((along_a_list()?.0, true)))
+    }
+
+    fn between(&self, name: Range<usize>, is_verb_last: bool) -> Option<(usize, bool)> {
+        use Relation::{Above, Below, Left, Right};
+        let (filler, elements) = (self.reading.phrase.filler, self.reading.scene.elements());
+        let may_part_them =
+            |cut: &usize| name.len() <= MAX_BETWEEN_TOKENS && (is_verb_last || filler & 1 << cut != 0);
+        let pair = |cut: usize| Some((self.anchors(name.start..cut)?, self.anchors(cut..name.end)?));
+        let pairs = (name.start + 1..name.end).filter(may_part_them).filter_map(pair);
+        let (ones, others) = pairs.max_by_key(|(ones, others)| (ones.is_exact, others.is_exact))?;
+        let lies_between = |own: Rect, one: Rect, other: Rect| {
+            let ways = [(Right, Left), (Left, Right), (Below, Above), (Above, Below)];
+            !own.holds(other)
+                && ways
+                    .into_iter()
+                    .any(|(from, to)| distance(from, own, one).and(distance(to, own, other)).is_some())
+        };
+        let (position, is_loose) = self.nearest(&ones, |own, one| {
+            others.positions.iter().any(|other| lies_between(own, one, elements[*other].bounds)).then_some(0)
+        })?;
+        Some((position, is_loose || !others.is_exact))
+    }
+}
