@@ -93,6 +93,7 @@ impl Case<'_> {
         let element = &self.reading.scene.elements()[self.name.position];
         let cuts = |term: &Tokens| term & shared != 0 && term & rest.open != 0;
         evidence.add(Clue::CutsTerm, self.terms.iter().any(cuts));
+        evidence.add(Clue::MissesOrdinal, rest.ordinal.is_some());
         if missed == 0 {
             return;
         }
@@ -183,6 +184,10 @@ impl Case<'_> {
         evidence.add(Clue::Length, self.wording.length);
         evidence.add(Clue::Article, self.wording.has_an_article);
         evidence.add(Clue::Negated, self.scored.rest.is_negated);
+        evidence.add(
+            Clue::BesideNegation,
+            self.wording.ruled_out != 0 && self.wording.ruled_out & self.shared() == 0,
+        );
         if let Some(split) = &self.reading.split {
             let role = self.reading.scene.elements()[self.name.position].role;
             let is_a_number = split.text.starts_with(|first: char| first.is_ascii_digit());

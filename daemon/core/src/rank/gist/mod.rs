@@ -108,9 +108,17 @@ fn weigh_named(reading: &Reading, labels: &Labels, visit: &mut impl FnMut(Scored
     for name in &names::names(reading, &overlaps, &phrase.rest(0)) {
         let (position, overlap) = (name.position, &name.overlap);
         let tokens = overlap.at_least(TAKES_A_JOB)
-            | (overlap.at_least(f32::MIN_POSITIVE) & (wording.telling | wording.vague));
-        let rest = rests.entry(tokens).or_insert_with(|| Rc::new(phrase.rest(tokens)));
-        if !reading.admits(&elements[position]) || (rest.is_negated && !elements[position].is_checkable()) {
+            | (overlap.at_least(f32::MIN_POSITIVE) & (wording.telling | wording.vague | wording.negations));
+        // "Replace this one, not all of them" says nothing against Replace.
+        let is_spared = tokens & wording.content != 0 && tokens & wording.content & wording.ruled_out == 0;
+        let done = tokens | if is_spared { wording.ruled_out } else { 0 };
+        let rest = rests.entry(done).or_insert_with(|| Rc::new(phrase.rest(done)));
+        // Controls that have all of the words were counted off by their labels.
+        let is_counted = rest.ordinal.is_some() && rest.telling == 0 && overlap.lacking == 0;
+        if is_counted
+            || !reading.admits(&elements[position])
+            || (rest.is_negated && !elements[position].is_checkable())
+        {
             continue;
         }
         let scored = Scored {

@@ -19,6 +19,8 @@ pub struct Wording {
     pub names: Tokens,
     pub role_words: Tokens,
     pub gestures: Tokens,
+    pub negations: Tokens,
+    pub ruled_out: Tokens,
     pub glued: Tokens,
     pub syllables: Tokens,
     /// The thesauruses have these only as hints, and these not at all.
@@ -58,6 +60,8 @@ impl Wording {
             names: phrase.those(|token| token.is_name || token.is_quoted),
             role_words: phrase.those(|token| token.roles().is_some()),
             gestures: phrase.those(|token| token.has(is_a_gesture)),
+            negations: phrase.those(|token| token.has(|it| *it == Meaning::Negation)),
+            ruled_out: phrase.ruled_out(),
             glued: phrase.glued(),
             syllables: phrase
                 .those(|token| token.text.starts_with(is_hangul) && token.text.chars().count() == 1),

@@ -103,6 +103,21 @@ impl Phrase {
         from_bits(if self.is_verb_last() { content.last() } else { content.next() }.into_iter())
     }
 
+    /// What a negation rules out, with itself: the rest of its clause, on the side where its language has that.
+    pub fn ruled_out(&self) -> Tokens {
+        let (mut ruled_out, mut start) = (0, 0);
+        for clause in self.tokens.chunk_by(|token, _| !token.ends_a_clause) {
+            for (at, token) in
+                clause.iter().enumerate().filter(|(_, it)| it.has(|it| *it == Meaning::Negation))
+            {
+                let reach = if token.text.starts_with(is_hangul) { 0..at + 1 } else { at..clause.len() };
+                ruled_out |= span(reach) << start;
+            }
+            start += clause.len();
+        }
+        ruled_out
+    }
+
     /// Every run of tokens that is known as one word, the longest first.
     pub fn spans<T>(&self, known: impl Fn(&str) -> Option<T>) -> Vec<(T, Tokens)> {
         let starts = || (0..self.tokens.len()).filter(|start| !self.tokens[*start].is_quoted);

@@ -24,6 +24,8 @@ pub struct Token {
     /// No space lies between it and the token before, as in "notes.txt".
     pub is_glued: bool,
     pub is_punctuation: bool,
+    /// A comma or the like follows it.
+    pub ends_a_clause: bool,
     /// Those of the longest known phrase that it is in.
     pub meanings: Vec<&'static Meaning>,
     pub cost: f64,
@@ -50,6 +52,9 @@ pub fn tokens(instruction: &str, masking: Masking) -> Vec<Token> {
                 Some((noun, role)) if !is_quoted => vec![noun, role],
                 _ => vec![word.text],
             };
+            if let Some(last) = tokens.last_mut().filter(|_| matches!(word.text, "," | ";" | "—")) {
+                last.ends_a_clause = true;
+            }
             is_in_a_chunk &= word.is_glued;
             tokens.extend(texts.into_iter().map(|text| Token {
                 text: text.to_owned(),
