@@ -54,6 +54,8 @@ struct Grammar {
     /// What follows one describes a thing, and is seldom the rest of a label.
     articles: String,
     negation: String,
+    /// What joins clauses, of which one may only say what the other is for.
+    conjunctions: String,
     frames: Vec<String>,
     verbs: HashMap<ActionType, String>,
     intents: HashMap<Intent, String>,
@@ -160,6 +162,7 @@ fn learn_grammar(lexicon: &mut Lexicon, grammar: Grammar) {
     for (side, words) in grammar.sides {
         lexicon.sides.extend(list(&words).map(|word| (word, side)));
     }
+    lexicon.conjunctions.extend(list(&grammar.conjunctions));
     lexicon.things.extend(list(&grammar.things));
     lexicon.conjugations.extend(grammar.conjugations.iter().map(|class| conjugation(class)));
     lexicon.particles.extend(list(&grammar.particles));

@@ -104,6 +104,7 @@ pub struct Lexicon {
     pub regions: Vec<(String, Region)>,
     pub sides: Vec<(String, Side)>,
     pub things: Vec<String>,
+    pub conjunctions: Vec<String>,
     pub conjugations: Vec<Conjugation>,
     pub particles: Vec<String>,
     pub endings: Vec<String>,
@@ -150,6 +151,12 @@ impl Lexicon {
 
     pub fn is_thing(&self, word: &str) -> bool {
         self.stems(word).any(|stem| self.things.iter().any(|thing| thing == stem))
+    }
+
+    /// Korean ends a verb with one, so it is the end of a longer word there.
+    pub fn is_conjunction(&self, word: &str) -> bool {
+        let ends_it = |it: &String| !it.is_ascii() && word.len() > it.len() && word.ends_with(it);
+        self.conjunctions.iter().any(|it| it == word && it.is_ascii() || ends_it(it) && !self.knows(word))
     }
 
     pub fn region(&self, word: &str) -> Option<Region> {

@@ -313,7 +313,10 @@ impl Reading<'_> {
             usize::try_from(if place < 0 { line.len() as i32 + place } else { place - 1 }).ok()
         });
         let chosen = place.and_then(|place| line.get(place)).map(|element| &element.handle);
-        scored.retain(|it| {
+        // Nothing is the last of one, so that word may be a part of a label that is not here.
+        let is_doubtful = line.len() == 1 && best.rest.ordinal == Some(-1) && best.fit.tokens != 0;
+        scored.retain_mut(|it| {
+            it.is_loose |= is_doubtful && it.rest.ordinal.is_some();
             it.rest.ordinal.is_none() || Some(&self.scene.elements()[it.position].handle) == chosen
         });
     }

@@ -102,6 +102,16 @@ fn split(text: &str, folded: &mut String, visit: &mut impl FnMut(Word)) {
             _ => next.is_alphanumeric() || is_combining_mark(next),
         };
         let length = if is_letter(first) { rest.find(|next| !goes_on(next)) } else { Some(first.len_utf8()) };
+        // "16x9" is "16 × 9".
+        let is_a_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+        let word = &rest[..length.unwrap_or(rest.len())];
+        let factors = first.is_ascii_digit().then(|| word.split_once('x')).flatten();
+        if let Some((one, other)) = factors.filter(|(one, other)| is_a_number(one) && is_a_number(other)) {
+            visit(Word { text: one, kind: Kind::Letters, is_aside, is_glued });
+            visit(Word { text: "×", kind: Kind::Symbol, is_aside, is_glued: false });
+            (rest, is_glued) = (&rest[word.len() - other.len()..], false);
+            continue;
+        }
         let text;
         (text, rest) = rest.split_at(length.unwrap_or(rest.len()));
         is_aside = (is_aside || (has_letters && matches!(first, '(' | '['))) && !matches!(first, ')' | ']');

@@ -4,17 +4,19 @@ use super::{
     clues::{Clue, Evidence},
     kinship::NEAR,
     names::{By, Name},
+    shape::Shape,
     wording::Wording,
 };
 use crate::{
     action::ActionType,
     rank::{
+        lexicon::Relation,
         phrase::{Tokens, each_bit},
         places::{region_holds, whole},
         reading::{Reading, Scored},
         words::is_hangul,
     },
-    scene::{Role, State},
+    scene::{Element, Role, State},
 };
 
 /// What the whole window has of the instruction, outside its title.
@@ -57,6 +59,16 @@ impl Case<'_> {
         self.scored.fit.tokens & self.wording.content
     }
 
+    fn element(&self) -> &Element {
+        &self.reading.scene.elements()[self.name.position]
+    }
+
+    /// The words that it shares are in another script than its label.
+    fn is_translated(&self) -> bool {
+        let is_korean = |place: usize| self.reading.phrase.tokens[place].text.starts_with(is_hangul);
+        each_bit(self.shared()).all(|place| is_korean(place) != self.element().label.contains(is_hangul))
+    }
+
     fn missed(&self) -> Tokens {
         self.scored.rest.telling & !self.scored.context.tokens
     }
@@ -73,7 +85,15 @@ impl Case<'_> {
         evidence.add(Clue::HasGrammarWord, closeness(of_the_grammar));
         evidence.add(Clue::HasRoleWord, closeness(of_the_grammar & wording.role_words));
         evidence.add(Clue::Distance, distance(wording.telling));
-        evidence.add(Clue::DistanceOfName, distance(wording.telling & wording.names));
+        let of_a_name =
+            if self.is_translated() { Clue::DistanceOfTranslatedName } else { Clue::DistanceOfName };
+        evidence.add(of_a_name, distance(wording.telling & wording.names));
+        evidence.add(Clue::DistanceOfQuotation, distance(wording.quoted) * f32::from(!self.is_translated()));
+        let overlap = &self.name.overlap;
+        evidence.add(
+            Clue::WholeAndComplete,
+            shared != 0 && self.missed() == 0 && overlap.lacking == 0 && !overlap.lacks_a_vague_word,
+        );
         evidence.add(Clue::AllDistant, shared & self.name.overlap.at_least(NEAR) == 0);
         let explained =
             wording.weight(shared, |place| self.strength(place)) + wording.weight(context.tokens, |_| 0.7);
@@ -94,9 +114,22 @@ impl Case<'_> {
         let cuts = |term: &Tokens| term & shared != 0 && term & rest.open != 0;
         evidence.add(Clue::CutsTerm, self.terms.iter().any(cuts));
         evidence.add(Clue::MissesOrdinal, rest.ordinal.is_some());
+        let vague = rest.open & !rest.telling & !self.scored.context.tokens & !wording.light;
+        evidence.add(Clue::MissesVagueWord, count(vague));
+        evidence.add(Clue::MissesVagueNeighbour, vague & (shared << 1 | shared >> 1) != 0);
+        let has_the_label = |clause: &&Tokens| **clause & shared != 0;
+        let own_clauses = wording.clauses.iter().filter(has_the_label).fold(0, |all, clause| all | clause);
+        let apart = if shared == 0 { 0 } else { missed & !own_clauses & !wording.names & !wording.numbers };
+        evidence.add(Clue::MissesInOtherClause, count(apart));
+        let missed = missed & !apart;
         if missed == 0 {
             return;
         }
+        let context = self.reading.phrase.context;
+        evidence.add(Clue::MissesRow, missed & context != 0 && rest.relation >= Some(Relation::Row));
+        evidence.add(Clue::MissesWithTwins, self.name.has_twins);
+        evidence
+            .add(Clue::MissesOutsideContext, shared != 0 && shared & !context == 0 && missed & !context != 0);
         let words = missed & !wording.numbers;
         let for_numbers =
             if element.role.is_field() { Clue::MissesNumberInField } else { Clue::MissesNumber };
@@ -189,14 +222,19 @@ impl Case<'_> {
             self.wording.ruled_out != 0 && self.wording.ruled_out & self.shared() == 0,
         );
         if let Some(split) = &self.reading.split {
-            let role = self.reading.scene.elements()[self.name.position].role;
-            let is_a_number = split.text.starts_with(|first: char| first.is_ascii_digit());
             evidence.add(Clue::Frame, true);
             evidence.add(Clue::LooseFrame, split.is_loose);
-            evidence.add(
-                Clue::NumberForNumberField,
-                is_a_number && matches!(role, Role::SpinButton | Role::Slider),
-            );
         }
+        add_value(evidence, self.reading, self.element());
+    }
+}
+
+/// A number replaces a number, and a path a path.
+pub fn add_value(evidence: &mut Evidence, reading: &Reading, element: &Element) {
+    let shapes =
+        reading.split.as_ref().and_then(|split| Shape::of(&split.text)).zip(Shape::of_value(element));
+    if let Some((new, old)) = shapes {
+        evidence.add(Clue::TextLikeValue, new == old && new != Shape::Words);
+        evidence.add(Clue::TextUnlikeValue, (new == Shape::Words) != (old == Shape::Words));
     }
 }

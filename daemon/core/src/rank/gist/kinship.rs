@@ -7,6 +7,7 @@ use crate::rank::{
     labels::{Likeness, likeness},
     lexicon::{Concept, LEXICON},
     phrase::{MAX_PHRASE_TOKENS, Phrase, Tokens, span},
+    words::{is_hangul, slip},
 };
 
 /// How much of a word is left of it in each form. Along a chain of them, they multiply.
@@ -57,8 +58,8 @@ pub struct Kinship {
     starts: HashSet<String>,
     /// The tokens' own roots, which may be slips.
     typed: Vec<(String, Tokens)>,
-    /// These have no synonyms, as a quotation and the parts of a file's name have none.
-    quoted: Tokens,
+    typed_apart: Vec<(String, Tokens)>,
+    /// The parts of a file's name have no synonyms.
     glued: Tokens,
     filler: Tokens,
     /// Words that together name one thing, as "print preview" does.
@@ -71,8 +72,8 @@ fn share_of(form: &str, word: &str) -> f32 {
 
 impl Kinship {
     pub fn of(phrase: &Phrase) -> Self {
-        let (quoted, filler) = (phrase.those(|token| token.is_quoted), phrase.filler);
-        let mut kinship = Self { quoted, glued: phrase.glued(), filler, ..Self::default() };
+        let filler = phrase.filler;
+        let mut kinship = Self { glued: phrase.glued(), filler, ..Self::default() };
         let roots: Vec<Vec<String>> = phrase.tokens.iter().map(|token| LEXICON.roots(&token.text)).collect();
         let counts = |place: &usize| filler & 1 << place == 0;
         for (start, token) in phrase.tokens.iter().enumerate() {
@@ -86,7 +87,12 @@ impl Kinship {
                 let last = &phrase.tokens[end].text;
                 for root in &roots[end] {
                     let tie = Tie { tokens: span(start..end + 1), strength: share_of(root, last) };
-                    kinship.learn(&[&whole[..whole.len() - last.len()], root].concat(), tie);
+                    let joined = [&whole[..whole.len() - last.len()], root].concat();
+                    kinship.learn(&joined, tie);
+                    // Korean nouns are written with or without a space.
+                    if end == start + 1 && tie.tokens & filler == 0 && joined.chars().all(is_hangul) {
+                        kinship.typed_apart.push((joined, tie.tokens));
+                    }
                 }
             }
             if counts(&start) {
@@ -125,7 +131,7 @@ impl Kinship {
     }
 
     fn is_literal(&self, tokens: Tokens) -> bool {
-        tokens & self.quoted != 0 || (tokens.is_power_of_two() && tokens & self.glued != 0)
+        tokens.is_power_of_two() && tokens & self.glued != 0
     }
 
     fn spell<'a>(&mut self, words: impl IntoIterator<Item = &'a str>, tie: Tie) {
@@ -193,8 +199,8 @@ impl Kinship {
         for (typed, tokens) in &self.typed {
             let strength = match likeness(typed, word) {
                 Some(Likeness::Typo) => TYPO,
-                _ if self.is_literal(*tokens) => continue,
                 Some(Likeness::Remote) => SAME_FAMILY,
+                _ if self.is_literal(*tokens) => continue,
                 Some(_) => SHORT_SLIP,
                 None if sound_alike(typed, word) || are_spelled_alike(typed, word) => LOAN_WORD,
                 None if start_alike(typed, word) => SAME_START,
@@ -202,6 +208,11 @@ impl Kinship {
             };
             ties.push(Tie { tokens: *tokens, strength });
         }
+        let slips = self
+            .typed_apart
+            .iter()
+            .filter(|(typed, _)| word.chars().count() > 2 && slip(typed, word).is_some());
+        ties.extend(slips.map(|(_, tokens)| Tie { tokens: *tokens, strength: SAME_FAMILY }));
         ties
     }
 }

@@ -8,6 +8,7 @@ mod evidence;
 mod kinship;
 mod names;
 mod overlap;
+mod shape;
 mod spelling;
 mod wording;
 
@@ -65,15 +66,18 @@ pub fn weigh<'a>(
     visit: &mut impl FnMut(Found<'a>, Evidence),
 ) {
     let top = top_score(by_label);
-    let mut leaders: HashMap<usize, (bool, bool)> = HashMap::default();
+    let mut leaders: HashMap<usize, [bool; 3]> = HashMap::default();
     for (it, _) in by_label.iter().filter(|(it, _)| top - it.score < CLOSE) {
-        let (is_sure, is_best) = leaders.entry(it.position).or_default();
-        (*is_sure, *is_best) = (*is_sure || !it.is_loose, *is_best || it.score == top);
+        let [is_sure, is_best, is_complete] = leaders.entry(it.position).or_default();
+        *is_sure |= !it.is_loose;
+        *is_best |= it.score == top;
+        *is_complete |= it.rest.open == 0 && it.fit.tokens != 0;
     }
     for reading in readings {
         weigh_named(reading, labels, &mut |scored, mut evidence| {
-            let (is_sure, is_best) = leaders.get(&scored.position).copied().unwrap_or_default();
+            let [is_sure, is_best, is_complete] = leaders.get(&scored.position).copied().unwrap_or_default();
             evidence.add(Clue::SureByLabel, is_sure);
+            evidence.add(Clue::CompleteByLabel, is_complete);
             evidence.add(Clue::BestByLabel, is_best);
             visit((scored, reading), evidence);
         });
@@ -88,6 +92,7 @@ pub fn weigh<'a>(
         evidence.add(Clue::UnnamedBest, it.score == top);
         evidence.add(Clue::UnnamedCounted, it.rest.ordinal.is_some());
         evidence.add(Clue::UnnamedSure, !it.is_loose);
+        evidence::add_value(&mut evidence, reading, &reading.scene.elements()[it.position]);
         visit(found.clone(), evidence);
     }
 }

@@ -1,6 +1,11 @@
 //! The controls that an instruction may name at all, and by which text.
 
-use super::overlap::{Overlap, Overlaps};
+use foldhash::HashMap;
+
+use super::{
+    overlap::{Overlap, Overlaps},
+    shape::Shape,
+};
 use crate::{
     action::ActionType,
     rank::{context::is_level, phrase::Rest, reading::Reading},
@@ -30,6 +35,8 @@ pub struct Name {
     pub by: By,
     /// It is the text that names another control.
     pub is_a_caption: bool,
+    /// Another control has the same label.
+    pub has_twins: bool,
 }
 
 /// The control that a text stands before or above.
@@ -70,6 +77,10 @@ fn captioned(scene: &Scene, text: &Element) -> Option<usize> {
 fn of_the_kind(reading: &Reading, rest: &Rest) -> Vec<usize> {
     let elements = reading.scene.elements();
     let is_of_the_kind = |element: &Element| match &reading.split {
+        Some(split) if split.action == ActionType::SetValue => {
+            let shape = Shape::of(&split.text).filter(|shape| *shape != Shape::Words);
+            shape.is_some() && shape == Shape::of_value(element)
+        }
         Some(split) => {
             split.action == ActionType::TypeText
                 && split.action.suits(element)
@@ -80,6 +91,10 @@ fn of_the_kind(reading: &Reading, rest: &Rest) -> Vec<usize> {
     let fields =
         (1..elements.len()).filter(|at| is_of_the_kind(&elements[*at]) && !elements[*at].bounds.is_empty());
     fields.take(MAX_OF_A_KIND + 1).collect()
+}
+
+fn is_unlabelled(field: &Element) -> bool {
+    field.label.is_empty() || field.value.as_ref() == Some(&field.label)
 }
 
 pub fn names(reading: &Reading, overlaps: &Overlaps, unnamed: &Rest) -> Vec<Name> {
@@ -105,6 +120,7 @@ pub fn names(reading: &Reading, overlaps: &Overlaps, unnamed: &Rest) -> Vec<Name
             overlap,
             by,
             is_a_caption: captions.iter().any(|(text, _)| *text == position),
+            has_twins: false,
         });
     };
     for (position, element) in elements.iter().enumerate().skip(1) {
@@ -127,8 +143,12 @@ pub fn names(reading: &Reading, overlaps: &Overlaps, unnamed: &Rest) -> Vec<Name
         }
     }
     let fields = of_the_kind(reading, unnamed);
-    for field in fields.iter().filter(|at| fields.len() <= MAX_OF_A_KIND && elements[**at].label.is_empty()) {
+    for field in fields.iter().filter(|at| fields.len() <= MAX_OF_A_KIND && is_unlabelled(&elements[**at])) {
         add(*field, Some(&Overlap::default()), By::Kind { is_the_only_one: fields.len() == 1 });
     }
+    let twin = |name: &Name| (&elements[name.position].label, elements[name.position].role);
+    let mut counts = HashMap::<_, usize>::default();
+    names.iter().filter(|it| it.by == By::Label).for_each(|it| *counts.entry(twin(it)).or_default() += 1);
+    names.iter_mut().for_each(|it| it.has_twins = it.by == By::Label && counts[&twin(it)] > 1);
     names
 }

@@ -118,6 +118,17 @@ impl Phrase {
         ruled_out
     }
 
+    pub fn clauses(&self) -> Vec<Tokens> {
+        let goes_on =
+            |token: &Token, _: &Token| !(token.ends_a_clause || LEXICON.is_conjunction(&token.text));
+        let mut end = 0;
+        let tokens = |clause: &[Token]| {
+            end += clause.len();
+            span(end - clause.len()..end)
+        };
+        self.tokens.chunk_by(goes_on).map(tokens).collect()
+    }
+
     /// Every run of tokens that is known as one word, the longest first.
     pub fn spans<T>(&self, known: impl Fn(&str) -> Option<T>) -> Vec<(T, Tokens)> {
         let starts = || (0..self.tokens.len()).filter(|start| !self.tokens[*start].is_quoted);
@@ -159,6 +170,11 @@ impl Phrase {
                 token.is_rare = token.text.len() > 3
                     && meanings.is_empty()
                     && LEXICON.inflected_meanings(&token.text).is_empty();
+                // The "m" of "I'm" says nothing, and that of "M+" does.
+                if matches!(token.text.as_str(), "m" | "d" | "s") && !token.is_glued && length == 1 {
+                    token.take_for_a_name();
+                    continue;
+                }
                 let is_filler = !token.is_quoted
                     && (token.is_punctuation
                         || token.has(|it| *it == Meaning::Filler)

@@ -37,7 +37,8 @@ fn clues(evidence: &Evidence) -> Clues {
 
 fn trials() -> Vec<Trial> {
     let mut trials = Vec::new();
-    for it in [PLAIN, FREE].into_iter().flat_map(|wording| labelled("tuning", wording)) {
+    // Most instructions are plain, so those count twice.
+    for it in [PLAIN, PLAIN, FREE].into_iter().flat_map(|wording| labelled("tuning", wording)) {
         let labels = Labels::of(&it.scene, Masking::Standard);
         for (instruction, answers) in &it.instructions {
             let query = Query::of(instruction).unwrap();
