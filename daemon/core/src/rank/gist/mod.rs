@@ -113,7 +113,7 @@ fn weigh_named(reading: &Reading, labels: &Labels, visit: &mut impl FnMut(Scored
     for name in &names::names(reading, &overlaps, &phrase.rest(0)) {
         let (position, overlap) = (name.position, &name.overlap);
         let tokens = overlap.at_least(TAKES_A_JOB)
-            | (overlap.at_least(f32::MIN_POSITIVE) & (wording.telling | wording.vague | wording.negations));
+            | (overlap.at_least(f32::MIN_POSITIVE) & (wording.telling | wording.vague | wording.modifiers));
         // "Replace this one, not all of them" says nothing against Replace.
         let is_spared = tokens & wording.content != 0 && tokens & wording.content & wording.ruled_out == 0;
         let done = tokens | if is_spared { wording.ruled_out } else { 0 };

@@ -21,7 +21,8 @@ pub struct Wording {
     pub names: Tokens,
     pub role_words: Tokens,
     pub gestures: Tokens,
-    pub negations: Tokens,
+    /// Negations and ordinals, which a set phrase can have, as "never mind" and "last step" do.
+    pub modifiers: Tokens,
     pub clauses: Vec<Tokens>,
     pub quoted: Tokens,
     pub ruled_out: Tokens,
@@ -65,7 +66,8 @@ impl Wording {
             names: phrase.those(|token| token.is_name || token.is_quoted),
             role_words: phrase.those(|token| token.roles().is_some()),
             gestures: phrase.those(|token| token.has(is_a_gesture)),
-            negations: phrase.those(|token| token.has(|it| *it == Meaning::Negation)),
+            modifiers: phrase
+                .those(|token| token.has(|it| matches!(it, Meaning::Negation | Meaning::Ordinal(_)))),
             clauses: phrase.clauses(),
             quoted: phrase.those(|token| token.is_quoted),
             ruled_out: phrase.ruled_out(),

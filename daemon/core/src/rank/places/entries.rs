@@ -29,7 +29,7 @@ fn is_a_popover(scene: &Scene, position: usize) -> bool {
 }
 
 /// What a person would count in it, as they read.
-fn entries(scene: &Scene, holder: usize) -> Vec<usize> {
+pub fn entries(scene: &Scene, holder: usize) -> Vec<usize> {
     let elements = scene.elements();
     let role = |position: &usize| elements[*position].role;
     let inside =

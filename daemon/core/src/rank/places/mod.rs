@@ -3,6 +3,7 @@
 mod corner;
 mod crossing;
 mod entries;
+mod members;
 mod neighbour;
 mod regions;
 
@@ -16,10 +17,13 @@ use super::{
     intent::RoleFit,
     labels::{Fit, Labels},
     lexicon::{Meaning, Relation},
-    phrase::Tokens,
+    phrase::{Token, Tokens},
     reading::{Found, Reading, Scored},
 };
-use crate::scene::{Element, Role, Scene, State};
+use crate::{
+    action::ActionType,
+    scene::{Element, Role, Scene, State},
+};
 
 /// Scores without a control's standing.
 const SURE: f64 = 0.72;
@@ -53,7 +57,11 @@ pub fn whole(scene: &Scene, position: usize) -> usize {
 }
 
 pub fn find(reading: &Reading, labels: &Labels, by_label: &[Found]) -> Option<Scored> {
-    if reading.ignores_a_frame || reading.is_loose() {
+    // "Select the last file in the list" names no option.
+    let counts = |token: &Token| !token.is_name && token.has(|it| matches!(it, Meaning::Ordinal(_)));
+    let selects = |token: &Token| token.has(|it| *it == Meaning::Verb(ActionType::Select));
+    let selects_by_number = reading.phrase.those(counts) != 0 && reading.phrase.those(selects) != 0;
+    if (reading.ignores_a_frame && !selects_by_number) || reading.is_loose() {
         return None;
     }
     let place = place(reading, labels, &leaders(by_label))?;
@@ -98,7 +106,9 @@ fn place(reading: &Reading, labels: &Labels, leaders: &[&Found]) -> Option<Place
         let is_counted = |it: &Scored| role(it) != Role::Cell && !is_any_kind(it.rest.roles);
         let mut found = leaders.iter().map(|(it, _)| it).filter(|it| !only_shares_a_word(it));
         let is_found = found.any(|it| is_named(it) || (settled.is_some() && is_counted(it)));
-        if is_found { None } else { entries::nth(reading, labels) }
+        let has_the_word = leaders.iter().any(|(it, _)| it.fit.tokens & ordinal != 0);
+        let member = if has_the_word { None } else { members::nth(reading, labels) };
+        member.or_else(|| if is_found { None } else { entries::nth(reading, labels) })
     } else if spatial != 0 {
         let has_the_word = |(it, its): &&Found| {
             std::ptr::eq(*its, reading)
