@@ -41,9 +41,14 @@ pub fn ranking() {
     let elements =
         std::iter::once(element(0, None, Role::Window, "Orders".into())).chain((1..ELEMENTS).map(part));
     let scene = Scene::new(Window::default(), elements.collect(), Vec::new());
-    for instruction in
-        ["Order 1234 from the warehouse", "click the Archive button", "고객 77 서울 눌러줘", "Print"]
-    {
+    for instruction in [
+        "Order 1234 from the warehouse",
+        "click the Archive button",
+        "고객 77 서울 눌러줘",
+        "Print",
+        "I want to see more about order 1234",
+        "the button next to 고객 77 서울",
+    ] {
         let query = Query::new(Some(instruction.into()), None, None, None, None).unwrap();
         let sample = |_| {
             let began = Instant::now();

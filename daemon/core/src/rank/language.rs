@@ -22,7 +22,7 @@ use crate::{
     scene::Role,
 };
 
-const LANGUAGES: [(&str, &str); 2] = [
+pub const LANGUAGES: [(&str, &str); 2] = [
     (include_str!("../../languages/en.toml"), include_str!("../../languages/en.thesaurus")),
     (include_str!("../../languages/ko.toml"), include_str!("../../languages/ko.thesaurus")),
 ];
@@ -45,6 +45,8 @@ struct Grammar {
     conjugations: Vec<String>,
     /// These say nothing about which control is meant.
     filler: String,
+    /// Filler only when joined to a word, as the "m" of "I'm" is and that of "M+" is not.
+    clitics: String,
     /// These say little, and people leave them out of a label.
     light: String,
     /// These stand in for whatever is at hand, as in "save the document".
@@ -88,7 +90,7 @@ pub fn built_in() -> Lexicon {
     lexicon
 }
 
-fn lines(file: &str) -> impl Iterator<Item = &str> {
+pub fn lines(file: &str) -> impl Iterator<Item = &str> {
     file.lines().filter(|line| !line.starts_with('#'))
 }
 
@@ -163,6 +165,7 @@ fn learn_grammar(lexicon: &mut Lexicon, grammar: Grammar) {
         lexicon.sides.extend(list(&words).map(|word| (word, side)));
     }
     lexicon.conjunctions.extend(list(&grammar.conjunctions));
+    lexicon.clitics.extend(list(&grammar.clitics));
     lexicon.things.extend(list(&grammar.things));
     lexicon.conjugations.extend(grammar.conjugations.iter().map(|class| conjugation(class)));
     lexicon.particles.extend(list(&grammar.particles));

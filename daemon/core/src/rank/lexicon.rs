@@ -105,6 +105,7 @@ pub struct Lexicon {
     pub sides: Vec<(String, Side)>,
     pub things: Vec<String>,
     pub conjunctions: Vec<String>,
+    pub clitics: Vec<String>,
     pub conjugations: Vec<Conjugation>,
     pub particles: Vec<String>,
     pub endings: Vec<String>,

@@ -26,8 +26,11 @@ clues! {
     Distance = 1.77,
     /// The same for a word in capitals or quotes.
     DistanceOfName = -4.47,
+    /// What quotes change about that.
     DistanceOfQuotation = 1.74,
+    /// In place of that, where the label is in another script.
     DistanceOfTranslatedName = -2.19,
+    /// Neither the label nor the instruction has a telling word left.
     WholeAndComplete = 0.37,
     AllDistant = -0.14,
     ShareExplained = 0.92,
@@ -50,13 +53,9 @@ clues! {
     MissesHint = 1.06,
     MissesSyllable = 0.42,
     MissesPartOfWord = -0.78,
-    MissesOrdinal = -0.11,
     MissesVagueWord = -0.19,
-    MissesVagueNeighbour = -0.10,
+    /// In place of the others, where its clause has none of the label.
     MissesInOtherClause = 0.00,
-    MissesRow = -0.58,
-    MissesWithTwins = -1.97,
-    MissesOutsideContext = -0.16,
     MissesOtherLabel = -0.77,
     MissesOtherText = -0.87,
 
@@ -69,7 +68,16 @@ clues! {
     MissesWithItsKind = 0.13,
     MissesWithWholeLabel = -0.46,
     MissesEveryTellingWord = -0.26,
+    /// It has a part of a term of several words.
     CutsTerm = -1.62,
+    MissesOrdinal = -0.11,
+    /// A vague word stands next to one of the label.
+    MissesVagueNeighbour = -0.10,
+    MissesRow = -0.58,
+    /// Another control has the same label, so the missed word may tell them apart.
+    MissesWithTwins = -1.97,
+    /// The label only has words that say where the control is.
+    MissesOutsideContext = -0.16,
 
     // Words of the label that the instruction lacks.
     LacksWord = -1.04,
@@ -104,6 +112,7 @@ clues! {
     SwitchForSwitching = -0.33,
     OtherLanguage = 0.23,
     SureByLabel = 1.41,
+    /// Matching by label left no word over.
     CompleteByLabel = 1.20,
     BestByLabel = 1.37,
 
@@ -112,9 +121,11 @@ clues! {
     Length = 2.13,
     Article = -0.10,
     Negated = 1.03,
+    /// A negation rules out other words than those of the label.
     BesideNegation = 2.58,
     Frame = 1.86,
     LooseFrame = -0.02,
+    /// The text to be entered has the shape of the present value.
     TextLikeValue = 1.74,
     TextUnlikeValue = -3.09,
 

@@ -170,8 +170,7 @@ impl Phrase {
                 token.is_rare = token.text.len() > 3
                     && meanings.is_empty()
                     && LEXICON.inflected_meanings(&token.text).is_empty();
-                // The "m" of "I'm" says nothing, and that of "M+" does.
-                if matches!(token.text.as_str(), "m" | "d" | "s") && !token.is_glued && length == 1 {
+                if LEXICON.clitics.contains(&token.text) && !token.is_glued && length == 1 {
                     token.take_for_a_name();
                     continue;
                 }

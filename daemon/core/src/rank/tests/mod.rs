@@ -1,5 +1,8 @@
 mod labelled;
+mod paraphrases;
+mod places;
 mod recorded;
+mod vocabulary;
 mod weights;
 
 use proptest::prelude::*;
@@ -38,12 +41,20 @@ fn drawn(controls: &[&str]) -> Scene {
     scene(&format!("window 0 0 800 600\n {}", controls.join("\n ")))
 }
 
+fn ranked_in(controls: &[&str], instruction: &str) -> Vec<Candidate> {
+    rank(&drawn(controls), &Query::of(instruction).unwrap(), Masking::Standard)
+}
+
 fn ranked(instruction: &str) -> Vec<Candidate> {
-    rank(&drawn(CONTROLS), &Query::of(instruction).unwrap(), Masking::Standard)
+    ranked_in(CONTROLS, instruction)
 }
 
 fn name(element: &Element) -> String {
     format!("{} {} {}", element.role, element.label, element.bounds.y)
+}
+
+fn scores(ranked: &[Candidate]) -> Vec<(String, f64)> {
+    ranked.iter().map(|it| (name(&it.element), it.score)).collect()
 }
 
 fn sure_of(instruction: &str) -> Option<Candidate> {
@@ -193,8 +204,7 @@ proptest! {
         controls in Just(CONTROLS.to_vec()).prop_shuffle(),
         instruction in prop::sample::select(&["Archive", "last button", "Search", "second field", "Archive for Apples"][..]),
     ) {
-        let names = |ranked: Vec<Candidate>| ranked.iter().map(|it| (name(&it.element), it.score)).collect::<Vec<_>>();
-        prop_assert_eq!(names(rank(&drawn(&controls), &Query::of(instruction).unwrap(), Masking::Standard)), names(ranked(instruction)));
+        prop_assert_eq!(scores(&ranked_in(&controls, instruction)), scores(&ranked(instruction)));
     }
 
     #[test]
