@@ -127,6 +127,22 @@ fn the_person_picks_among_close_candidates_by_number() {
 }
 
 #[test]
+fn a_paraphrase_is_acted_on_only_when_a_person_confirms_it() {
+    let mut stage = Stage::new(Toolkit::Gtk, ALLOW_ALL);
+    let paraphrase = ["make my changes take effect"];
+    assert!(stage.doing(&paraphrase).refused("ambiguous", 5).contains("Apply"));
+    assert_eq!(stage.app.effects(), NOTHING);
+
+    stage.foreclick.configure("");
+    let acting = stage.start_doing(&paraphrase);
+    stage.foreclick.armed_question();
+    stage.screen.shot().save("paraphrase");
+    stage.screen.press(APPROVE);
+    acting.finish().ok();
+    assert_eq!(stage.app.effects(), ["press Apply"]);
+}
+
+#[test]
 fn a_second_terminal_approves_and_is_never_a_target_afterwards() {
     let mut stage = Stage::new(Toolkit::Gtk, "");
     let in_terminal = |name: &str, command: &str| {

@@ -80,33 +80,34 @@ fn report(set: &str, wording: &str) -> (f64, f64) {
     row("English", &|it| !it.is_korean);
     row("Korean", &|it| it.is_korean);
     row("No right answer", &|it| !it.has_answer);
-    for (low, high) in [(0.9, 1.01), (0.8, 0.9), (0.7, 0.8), (0.0, 0.7)] {
+    for (low, high) in [(0.9, 1.01), (0.8, 0.9), (0.7, 0.8)] {
         row(&format!("Score from {low}"), &|it| it.score.is_some_and(|score| (low..high).contains(&score)));
     }
-    row("No match", &|it| it.score.is_none());
+    row("Lower score", &|it| it.score.is_some_and(|score| score < 0.7));
+    row("No candidate", &|it| it.score.is_none());
     all
 }
 
 #[test]
 fn plain_instructions_that_it_was_tuned_on() {
     let (right, wrong) = report("tuning", PLAIN);
-    assert!(right >= 0.95 && wrong <= 0.01);
+    assert!(right >= 0.98 && wrong <= 0.01);
 }
 
 #[test]
 fn free_instructions_that_it_was_tuned_on() {
     let (right, wrong) = report("tuning", FREE);
-    assert!(right >= 0.75 && wrong <= 0.02);
+    assert!(right >= 0.8 && wrong <= 0.01);
 }
 
 #[test]
 fn plain_instructions_for_apps_that_it_was_not_tuned_on() {
     let (right, wrong) = report("held-out", PLAIN);
-    assert!(right >= 0.91 && wrong <= 0.01);
+    assert!(right >= 0.95 && wrong <= 0.01);
 }
 
 #[test]
 fn free_instructions_for_apps_that_it_was_not_tuned_on() {
     let (right, wrong) = report("held-out", FREE);
-    assert!(right >= 0.7 && wrong <= 0.02);
+    assert!(right >= 0.75 && wrong <= 0.01);
 }
