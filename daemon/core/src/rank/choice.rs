@@ -3,6 +3,7 @@
 use super::{
     CLOSE, gist,
     labels::Labels,
+    lexicon::Relation,
     places,
     reading::{Found, Reading, Scored},
 };
@@ -53,7 +54,13 @@ pub fn way<'a>(readings: &'a [Reading], labels: &Labels, by_label: &[Found]) -> 
     let by_place = |reading: &'a Reading| Some((places::find(reading, labels, by_label)?, reading));
     if let Some(found) = readings.iter().rev().find_map(by_place) {
         let agrees = !sure.is_empty() && sure.iter().all(|it| it.position == found.0.position);
-        return if agrees { Way::Label } else { Way::Place(found) };
+        // "Next to" names no side, and only a label can lift a doubt about which is meant.
+        let lacks_a_side = |it: &&Scored| it.fit.tokens == 0 && it.rest.relation == Some(Relation::Near);
+        return if agrees && !(found.0.is_loose && sure.iter().all(lacks_a_side)) {
+            Way::Label
+        } else {
+            Way::Place(found)
+        };
     }
     let name = |it: &Scored| (it.fit.tokens, &scene.elements()[it.position].label);
     let leaves_no_word = |it: &Scored| it.rest.open == 0 && (it.fit.tokens != 0 || sure.len() == 1);

@@ -145,6 +145,11 @@ impl<'a> Search<'a> {
             && (LEXICON.is_ending(word) || self.chunks[at].whole.split(['\'', '’']).all(is_polite))
     }
 
+    fn negates(&self, at: usize) -> bool {
+        let word = &self.words[at];
+        LEXICON.negations_of_verbs.contains(word) || LEXICON.meanings(word).any(|it| *it == Meaning::Negation)
+    }
+
     /// How many chunks from `at` can be this verb or one of these words, the most first.
     fn lengths(&self, part: &Part, at: usize) -> impl Iterator<Item = usize> {
         (1..=MAX_PHRASE_WORDS).rev().filter(move |length| {
@@ -200,6 +205,9 @@ impl<'a> Search<'a> {
                 for to in ends {
                     let Some(filling) = self.filling(at, to, name, particles) else { continue };
                     let mut split = split.clone();
+                    // "Type hello but not in Search" has no text that ends in "not".
+                    split.is_loose |=
+                        name != "target" && !rest.is_empty() && to > at + 1 && self.negates(to - 1);
                     *(if name == "target" { &mut split.target } else { &mut split.text }) =
                         filling.to_owned();
                     self.follow(rest, to, split);

@@ -83,6 +83,7 @@ pub fn implied(rest: &Rest, split: Option<&Split>, element: &Element) -> Option<
             return Some(Implied(ActionType::Scroll, rest.direction.map(|direction| direction.to_string())));
         }
         _ if element.parent.is_none() => ActionType::ActivateWindow,
+        Some(ActionType::Uncheck) if rest.is_negated => ActionType::Check,
         _ if rest.is_negated => ActionType::Uncheck,
         None if rest.verbs.contains(&ActionType::Select) && element.is_checkable() => ActionType::Check,
         None if rest.intents.contains(&Intent::Launch) && element.role == Role::Cell => {

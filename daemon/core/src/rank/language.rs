@@ -56,6 +56,10 @@ struct Grammar {
     /// What follows one describes a thing, and is seldom the rest of a label.
     articles: String,
     negation: String,
+    /// These negate only the verb that follows them, and may mean something else elsewhere.
+    negations_of_verbs: String,
+    /// How a question starts, or ends where verbs come last. A polite request is none.
+    questions: String,
     /// What joins clauses, of which one may only say what the other is for.
     conjunctions: String,
     frames: Vec<String>,
@@ -166,6 +170,8 @@ fn learn_grammar(lexicon: &mut Lexicon, grammar: Grammar) {
     }
     lexicon.conjunctions.extend(list(&grammar.conjunctions));
     lexicon.clitics.extend(list(&grammar.clitics));
+    lexicon.negations_of_verbs.extend(list(&grammar.negations_of_verbs));
+    lexicon.questions.extend(list(&grammar.questions));
     lexicon.things.extend(list(&grammar.things));
     lexicon.conjugations.extend(grammar.conjugations.iter().map(|class| conjugation(class)));
     lexicon.particles.extend(list(&grammar.particles));

@@ -106,6 +106,8 @@ pub struct Lexicon {
     pub things: Vec<String>,
     pub conjunctions: Vec<String>,
     pub clitics: Vec<String>,
+    pub negations_of_verbs: Vec<String>,
+    pub questions: Vec<String>,
     pub conjugations: Vec<Conjugation>,
     pub particles: Vec<String>,
     pub endings: Vec<String>,

@@ -10,6 +10,7 @@ use super::{
     labels::{Fit, Labels, Likeness},
     lexicon::{Intent, Relation},
     phrase::{Rest, Tokens, each_bit},
+    places::region_holds,
     reading::{Reading, Scored},
 };
 use crate::{
@@ -223,6 +224,10 @@ impl Reading<'_> {
             || misses_the_frame
             || context.is_weak
             || rest.is_negated
+            || rest.is_a_question
+            || phrase.asks_in_a_word_of(&element.label)
+            || rest.region.is_some_and(|region| !region_holds(self.scene, region, element))
+            || (!is_named && element.role == Role::Cell && rest.relation > Some(Relation::Near))
             || (!is_named && (unknown != 0 || rest.region.is_some()) && rest.ordinal.is_some())
             || (!is_named && context.distance.is_some() && context.partly != 0)
             || role.is_wrong;
@@ -250,7 +255,7 @@ impl Reading<'_> {
                 || (rest.nouns & !self.phrase.context != 0 && !element.role.is_field())
                 || rest.intents.contains(&Intent::Quit)
                 || rest.ordinal.is_some() && !element.role.is_field() && rest.telling == 0
-                || (rest.relation > Some(Relation::Near) && !rest.roles.is_empty())
+                || rest.relation > Some(Relation::Near)
                 || (rest.relation == Some(Relation::Near) && rest.telling == 0 && !has_its_label_beside))
     }
 
@@ -309,12 +314,21 @@ impl Reading<'_> {
         }) {
             level.sort_by_key(|element| element.bounds.x);
         }
+        // "The second item above Paste" is counted from Paste, though some would count from the top.
+        let from_an_anchor = best.rest.relation.filter(|it| *it > Relation::Near && best.context.tokens != 0);
+        let (goes_back, is_from_the_end) =
+            (matches!(from_an_anchor, Some(Relation::Left | Relation::Above)), best.rest.ordinal < Some(0));
+        if goes_back && !is_from_the_end {
+            line.reverse();
+        }
         let place = best.rest.ordinal.and_then(|place| {
             usize::try_from(if place < 0 { line.len() as i32 + place } else { place - 1 }).ok()
         });
         let chosen = place.and_then(|place| line.get(place)).map(|element| &element.handle);
         // Nothing is the last of one, so that word may be a part of a label that is not here.
-        let is_doubtful = line.len() == 1 && best.rest.ordinal == Some(-1) && best.fit.tokens != 0;
+        let is_the_only_one = line.len() == 1 && best.rest.ordinal == Some(-1) && best.fit.tokens != 0;
+        // The line has only what is within an anchor's reach, so its end may not be the last.
+        let is_doubtful = is_the_only_one || goes_back || (from_an_anchor.is_some() && is_from_the_end);
         scored.retain_mut(|it| {
             it.is_loose |= is_doubtful && it.rest.ordinal.is_some();
             it.rest.ordinal.is_none() || Some(&self.scene.elements()[it.position].handle) == chosen

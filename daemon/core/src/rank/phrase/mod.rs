@@ -3,6 +3,7 @@
 //! Which of them are the label depends on the control: "Close" is a verb for a tab and a label for a button.
 //! So a label takes its words first, and [`Phrase::rest`] then reads the others.
 
+mod mood;
 mod names;
 mod rest;
 mod token;
@@ -27,6 +28,7 @@ pub struct Phrase {
     /// Those that say where the control is, as "in the Bananas row" does.
     pub context: Tokens,
     pub filler: Tokens,
+    question: Tokens,
     /// The part of the window that it names, and by which tokens.
     pub region: Option<(Region, Tokens)>,
 }
@@ -53,8 +55,11 @@ pub fn can_join(one: &str, next: &str) -> bool {
 
 impl Phrase {
     pub fn new(instruction: &str, masking: Masking) -> Self {
-        let mut phrase = Self { tokens: tokens(instruction, masking), context: 0, filler: 0, region: None };
+        let mut phrase =
+            Self { tokens: tokens(instruction, masking), context: 0, filler: 0, question: 0, region: None };
         phrase.add_meanings();
+        phrase.find_negations_of_verbs();
+        phrase.question = phrase.find_question();
         phrase.take_capitals_for_names(instruction);
         phrase.take_menus_and_tabs_for_named();
         phrase.find_context();
@@ -74,6 +79,7 @@ impl Phrase {
             tokens: self.tokens[range].to_vec(),
             context: 0,
             filler,
+            question: 0,
             region: self.region.map(|(region, _)| (region, 0)),
         }
     }
@@ -101,21 +107,6 @@ impl Phrase {
     pub fn verb(&self) -> Tokens {
         let mut content = each_bit(self.content());
         from_bits(if self.is_verb_last() { content.last() } else { content.next() }.into_iter())
-    }
-
-    /// What a negation rules out, with itself: the rest of its clause, on the side where its language has that.
-    pub fn ruled_out(&self) -> Tokens {
-        let (mut ruled_out, mut start) = (0, 0);
-        for clause in self.tokens.chunk_by(|token, _| !token.ends_a_clause) {
-            for (at, token) in
-                clause.iter().enumerate().filter(|(_, it)| it.has(|it| *it == Meaning::Negation))
-            {
-                let reach = if token.text.starts_with(is_hangul) { 0..at + 1 } else { at..clause.len() };
-                ruled_out |= span(reach) << start;
-            }
-            start += clause.len();
-        }
-        ruled_out
     }
 
     pub fn clauses(&self) -> Vec<Tokens> {

@@ -23,6 +23,7 @@ pub struct Rest {
     pub direction: Option<Direction>,
     pub region: Option<Region>,
     pub is_negated: bool,
+    pub is_a_question: bool,
     pub nouns: Tokens,
     /// The object of a label that is a verb, as in "save the drawing".
     pub object: Tokens,
@@ -92,6 +93,7 @@ impl Phrase {
         let mut rest =
             Rest { nouns: self.nouns(taken.trailing_zeros() as usize) & !taken, ..Rest::default() };
         rest.object = self.object(taken);
+        rest.is_a_question = self.question & !taken != 0;
         let (region, of_the_region) = self.region_besides(taken).unzip();
         let of_the_region = of_the_region.unwrap_or(0) & !taken;
         let lists = self.those(|token| token.roles().is_some_and(|roles| roles.contains(&Role::List)));

@@ -66,10 +66,11 @@ pub fn find(reading: &Reading, labels: &Labels, by_label: &[Found]) -> Option<Sc
     }
     let place = place(reading, labels, &leaders(by_label))?;
     let (element, rest) = (&reading.scene.elements()[place.position], reading.phrase.rest(place.taken));
+    let is_loose = place.is_loose || rest.is_a_question;
     (reading.admits(element) && !rest.is_negated).then(|| Scored {
         position: place.position,
-        score: reading.with_standing(if place.is_loose { LOOSE } else { SURE }, element),
-        is_loose: place.is_loose,
+        score: reading.with_standing(if is_loose { LOOSE } else { SURE }, element),
+        is_loose,
         fit: Fit::default(),
         rest: Rc::new(rest),
         context: Explained::default(),

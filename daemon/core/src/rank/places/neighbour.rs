@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{Place, is_any_kind, is_in_view, whole};
 use crate::{
+    action::ActionType,
     geometry::Rect,
     rank::{
         context::{REACH_ACROSS, REACH_DOWN, is_level},
@@ -94,14 +95,23 @@ pub fn find(reading: &Reading, labels: &Labels, spatial: Tokens, is_named_near: 
     let (is_verb_last, subject) = (subject.start > 0, phrase.part(subject));
     let search = Search { reading, labels, subject: subject.rest(0) };
     let has_words = search.subject.telling != 0;
-    if (has_words && is_named_near) || !only_describes(&subject, &search.subject, labels, is_verb_last) {
+    // "Click below Paste" may also mean a spot where nothing is.
+    let has_no_noun = !is_verb_last
+        && subject
+            .those(|token| !token.has(|it| matches!(it, Meaning::Filler | Meaning::Verb(ActionType::Click))))
+            == 0;
+    let is_described = || has_no_noun || only_describes(&subject, &search.subject, labels, is_verb_last);
+    if (has_words && is_named_near) || !is_described() {
         return None;
     }
     let (position, is_loose) = match relation {
         Relation::Between => search.between(name.clone(), is_verb_last),
-        relation => search.beside(relation, name.clone()),
+        relation => {
+            let names_a_side = spatial & phrase.those(|token| LEXICON.side(&token.text).is_some()) != 0;
+            search.beside(relation, name.clone(), names_a_side)
+        }
     }?;
-    Some(Place { position, is_loose: is_loose || has_words, taken: span(name) })
+    Some(Place { position, is_loose: is_loose || has_words || has_no_noun, taken: span(name) })
 }
 
 impl Search<'_> {
@@ -188,7 +198,7 @@ impl Search<'_> {
         Some((position, misfit > 0 || has_a_rival || !anchors.is_exact))
     }
 
-    fn beside(&self, relation: Relation, name: Range<usize>) -> Option<(usize, bool)> {
+    fn beside(&self, relation: Relation, name: Range<usize>, names_a_side: bool) -> Option<(usize, bool)> {
         let (anchors, elements, roles) =
             (self.anchors(name)?, self.reading.scene.elements(), self.subject.roles);
         let each = || anchors.positions.iter().map(|anchor| &elements[*anchor]);
@@ -213,7 +223,23 @@ impl Search<'_> {
             Relation::Left => that_way(Relation::Above),
             _ => None,
         };
-        that_way(relation).or_else(|| Some((along_a_list()?.0, true)))
+        let in_doubt = |(position, _): (usize, bool)| (position, true);
+        let is_in_a_table = each().any(|anchor| anchor.role == Role::Cell);
+        match relation {
+            // The file after another is in the next row, and not in the next cell.
+            Relation::Left | Relation::Right if is_in_a_table && is_any_kind(roles) && !names_a_side => {
+                along_a_list().map(in_doubt)
+            }
+            // A button among buttons has one next to it on either side.
+            Relation::Near if each().all(|anchor| anchor.role.is_pressable()) => {
+                let (position, is_loose) = that_way(relation)?;
+                Some((
+                    position,
+                    is_loose || that_way(Relation::Left).and(that_way(Relation::Right)).is_some(),
+                ))
+            }
+            _ => that_way(relation).or_else(|| along_a_list().map(in_doubt)),
+        }
     }
 
     fn between(&self, name: Range<usize>, is_verb_last: bool) -> Option<(usize, bool)> {

@@ -1,4 +1,5 @@
 mod labelled;
+mod mood;
 mod paraphrases;
 mod places;
 mod recorded;
@@ -58,7 +59,11 @@ fn scores(ranked: &[Candidate]) -> Vec<(String, f64)> {
 }
 
 fn sure_of(instruction: &str) -> Option<Candidate> {
-    match rivals(&ranked(instruction)) {
+    sure_in(CONTROLS, instruction)
+}
+
+fn sure_in(controls: &[&str], instruction: &str) -> Option<Candidate> {
+    match rivals(&ranked_in(controls, instruction)) {
         [only] if !only.loose => Some(only.clone()),
         _ => None,
     }

@@ -9,23 +9,29 @@ const FILES: &[&str] = &[
      \n  cell photo.png 200 80 300 20\n  cell 9_MB 500 80 300 20\
      \n  cell song.ogg 200 100 300 20\n  cell 3_MB 500 100 300 20",
     "group Range 0 260 300 100\n  radio_button Everything 0 280 200 20\n  radio_button Current 0 300 200 20\
-     \n  radio_button Marked 0 320 200 20",
+     \n  radio_button Bookmarks 0 320 200 20",
     "button Help 0 570 50 30",
     "button Reload 600 570 50 30",
     "button Cancel 670 570 50 30",
     "button Open 740 570 50 30",
 ];
 
-const PLACES: [(&str, &str); 13] = [
+const PLACES: [(&str, &str); 19] = [
+    ("the first button left of Open", "button Cancel 570"),
+    ("the second button before Open", "button Reload 570"),
+    ("Bookmarks 위 첫 번째 라디오 버튼", "radio_button Current 300"),
+    ("click left of Home", "button Back 0"),
+    ("the file after notes.txt", "cell photo.png 80"),
+    ("the item to the right of notes.txt", "cell 4 kB 60"),
     ("the button to the left of Home", "button Back 0"),
     ("the button between Back and Reload", "button Home 0"),
-    ("the option below Current", "radio_button Marked 320"),
+    ("the option below Current", "radio_button Bookmarks 320"),
     ("Current 위에 있는 항목", "radio_button Everything 280"),
     ("the bottom right button", "button Open 570"),
     ("the second file in the list", "cell photo.png 80"),
     ("select the last file in the list", "cell song.ogg 100"),
     ("목록에서 첫 번째 파일", "cell notes.txt 60"),
-    ("the third option under Range", "radio_button Marked 320"),
+    ("the third option under Range", "radio_button Bookmarks 320"),
     ("the second toolbar button", "button Home 0"),
     ("the size of photo.png", "cell 9 MB 80"),
     ("Reload in the toolbar", "button Reload 0"),
@@ -44,13 +50,22 @@ fn a_place_finds_the_control() {
 }
 
 #[test]
-fn an_empty_place_is_never_certain() {
+fn an_empty_or_doubtful_place_is_never_certain() {
     for instruction in [
         "the ninth file in the list",
         "the fourth option under Range",
         "the button to the left of Back",
         "the option below Banana",
         "the size of film.mkv",
+        "the size of the file below notes.txt",
+        "the row below song.ogg",
+        "the file after song.ogg",
+        "click above Home",
+        "left of Cancel",
+        "the button next to Home",
+        "the second button left of Open",
+        "Home in the status bar",
+        "Cancel in the sidebar",
     ] {
         let found = ranked_in(FILES, instruction);
         assert!(found.iter().all(|it| it.loose), "{instruction}: {found:?}");
