@@ -123,10 +123,14 @@ pub fn can_follow(stem: &str, suffix: &str) -> bool {
 }
 
 fn is_made_of(text: &str, parts: &[String], most: usize) -> bool {
+    // Every word of every label comes here, and one byte rules out most parts.
+    let may_start_it =
+        |part: &&String| text.as_bytes().get(part.len().wrapping_sub(1)) == part.as_bytes().last();
     text.is_empty()
         || (most > 0
             && parts
                 .iter()
+                .filter(may_start_it)
                 .filter_map(|part| text.strip_prefix(part.as_str()))
                 .any(|rest| is_made_of(rest, parts, most - 1)))
 }
