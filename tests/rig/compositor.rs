@@ -156,6 +156,9 @@ impl Compositor {
 
     /// Answers the portal's dialog as the person would, with the places of its controls taken from its tree.
     pub fn answer_portal(&self, foreclick: &Foreclick, labels: &[&str]) {
+        let is_shown = || self.windows().iter().any(|it| it.title == "Remote desktop");
+        // Its tree can be read sooner, but the Shell has not yet given it its place then.
+        wait_until("the dialog", is_shown);
         for label in labels {
             let control = crate::wait_for(label, || {
                 let mut scene = foreclick.run(&["scene", "--app", "xdg-desktop-portal-gnome"]).json;
@@ -169,6 +172,6 @@ impl Compositor {
             });
             self.click(control.x + control.width / 2, control.y + control.height / 2);
         }
-        wait_until("the dialog to close", || self.windows().iter().all(|it| it.title != "Remote desktop"));
+        wait_until("the dialog to close", || !is_shown());
     }
 }
