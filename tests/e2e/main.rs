@@ -22,6 +22,7 @@ mod remembering;
 mod service;
 mod stopping;
 mod tasks;
+mod typing;
 mod wayland;
 mod wine;
 mod wrong_target;

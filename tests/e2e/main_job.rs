@@ -130,53 +130,6 @@ fn double_and_right_clicks_do_what_the_persons_would() {
 }
 
 #[test]
-fn keys_reach_a_window_without_a_tree_on_any_layout_and_leave_it_as_it_was() {
-    let desktop = Desktop::start();
-    let foreclick = Foreclick::up(&desktop, &format!("{ALLOW_ALL}risky = true\n"));
-    let screen = Screen::open(&desktop);
-    let _terminal = desktop.launch("xterm", &["-u8", "-e", "sh", "-c", "cat > typed"]);
-    wait_until("xterm", || foreclick.read(&["windows"]).contains("xterm"));
-    assert!(
-        foreclick.run(&["scene", "--app", "xterm"]).ok()["warnings"][0]
-            .as_str()
-            .unwrap()
-            .contains("no accessibility tree")
-    );
-
-    let line = "Yz@{q} ÁéЖ 가나다라마바사아자차카타파하거너더러머버서어저처😀\n";
-    for (count, layout) in (1..).zip(["us", "de", "fr", "us,ru", "ru,us"]) {
-        desktop.run("setxkbmap", &[layout]);
-        screen.press("caps");
-        desktop.run("xdotool", &["key", "shift"]);
-        let keymap = screen.keymap();
-        assert_eq!(
-            foreclick.run(&["do", "--app", "xterm", "--text", line]).ok()["result"]["effect"],
-            "unknown"
-        );
-        let typed = wait_for("the line", || {
-            fs::read_to_string(desktop.home().join("typed"))
-                .ok()
-                .filter(|typed| typed.lines().count() == count)
-        });
-        assert_eq!(typed, line.repeat(count), "{layout}");
-        assert_eq!((screen.keymap() == keymap, screen.keys_down()), (true, 0), "{layout}");
-    }
-    assert_eq!(
-        foreclick.records_of("executed")[0]["action"],
-        "type_text",
-        "a terminal may be asking for a password"
-    );
-}
-
-#[test]
-fn a_page_takes_any_text_and_text_stays_text() {
-    let mut stage = Stage::new(Toolkit::Chromium, ALLOW_ALL);
-    let text = "Hello 안녕 é😀 {enter} $(id) <b>";
-    assert_eq!(stage.doing(&["Name", "--text", text]).ok()["result"]["effect"], "verified");
-    assert_eq!(stage.app.effects().last().unwrap(), &format!("text Name {text}"));
-}
-
-#[test]
 fn the_cycle_works_step_by_step_from_the_command_line() {
     let mut stage = Stage::new(Toolkit::Gtk, ALLOW_ALL);
     let proposed = stage.foreclick.run(&["session", "propose", "Archive", "--app", "gtk_orders"]).ok();

@@ -121,11 +121,11 @@ impl Sampler {
 
     #[track_caller]
     pub fn logs(&self, effect: &str) {
+        let mut last_step = None;
         loop {
-            let line = self
-                .lines
-                .recv_timeout(PATIENCE)
-                .unwrap_or_else(|_| panic!("the app never logged `{effect}`"));
+            let Ok(line) = self.lines.recv_timeout(PATIENCE) else {
+                panic!("the app never logged `{effect}`; its last step towards that was {last_step:?}");
+            };
             let same_field = |(one, other): (&str, &str)| one == other;
             let is_a_step =
                 line.starts_with("text ") && line.split(' ').zip(effect.split(' ')).take(2).all(same_field);
@@ -133,6 +133,7 @@ impl Sampler {
                 return;
             }
             assert!(is_a_step, "the app logged `{line}`, not `{effect}`");
+            last_step = Some(line);
         }
     }
 

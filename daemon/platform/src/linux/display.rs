@@ -81,6 +81,9 @@ pub enum Keypress {
 
 /// The layout for one action.
 pub trait Typist: Send {
+    /// Puts the key on the layout if that lacks it. True if the layout has changed.
+    fn make_room_for(&mut self, key: Keypress) -> Outcome<bool>;
+
     /// Checks the focus, and presses and releases the key.
     fn strike(&mut self, permit: &Permit, window: &Window, key: Keypress) -> Outcome<()>;
 

@@ -184,16 +184,27 @@ impl Hands<'_> {
         self.input.display.run(move |_| lock(&typist).strike(&permit, &window, key)).await
     }
 
+    async fn make_room_for(&self, key: Keypress, typist: &SharedTypist) -> Result<bool> {
+        let typist = typist.clone();
+        self.input.display.run(move |_| lock(&typist).make_room_for(key)).await
+    }
+
     /// One key at a time, so that the app is never more than one key behind a check.
     async fn strike_each(&self, app: Option<&App>, keys: Vec<Keypress>, typist: &SharedTypist) -> Result<()> {
         let (node, count) = (&self.sighting.element.handle, keys.len());
         let mut is_keeping_up = true;
         for (index, key) in keys.into_iter().enumerate() {
+            let is_layout_new = is_keeping_up && self.make_room_for(key, typist).await?;
+            // Chromium hears of a layout on another connection than of keys. One that came too soon
+            // would be dropped, or give the character that it gave before.
+            if is_layout_new {
+                is_keeping_up = self.input.catch_up(&self.sighting.window).await?;
+            }
             if !is_keeping_up {
                 return Err(Reason::AppUnresponsive
                     .error("the app stopped taking keys", "Read the field to see what arrived."));
             }
-            if index > 0 {
+            if index > 0 || is_layout_new {
                 self.check_element_focus(app).await?;
             }
             // A browser takes a key long before its page does, and tells of the page later still.

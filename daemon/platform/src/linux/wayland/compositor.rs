@@ -93,9 +93,9 @@ impl Layout {
 }
 
 pub trait Keyboard: Send {
-    /// Whatever takes time comes here, before the last check.
-    fn prepare(&mut self, _key: Keypress) -> Outcome<()> {
-        Ok(())
+    /// True if the layout has changed.
+    fn make_room_for(&mut self, _key: Keypress) -> Outcome<bool> {
+        Ok(false)
     }
 
     fn check(&self, _layout: &Layout) -> Outcome<()> {

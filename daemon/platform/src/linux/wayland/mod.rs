@@ -118,8 +118,11 @@ impl Wayland {
 struct Keys(Arc<dyn Compositor>, Box<dyn Keyboard>);
 
 impl Typist for Keys {
+    fn make_room_for(&mut self, key: Keypress) -> Outcome<bool> {
+        self.1.make_room_for(key)
+    }
+
     fn strike(&mut self, permit: &Permit, window: &Window, key: Keypress) -> Outcome<()> {
-        self.1.prepare(key)?;
         self.1.check(&ready_layout(&*self.0, &Window { is_dock: false, ..window.clone() })?)?;
         permit.checkpoint()?;
         self.1.press(key)

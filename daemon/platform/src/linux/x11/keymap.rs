@@ -1,6 +1,6 @@
 //! Which keys give which characters, on the layout that XTEST's keyboard has now.
 
-use foreclick_core::{Reason, chord::Chord};
+use foreclick_core::{Error, Reason, chord::Chord};
 use x11rb::{
     protocol::{
         xkb::{self, ConnectionExt as _, KeySymMap, KeyType, MapPart},
@@ -60,18 +60,18 @@ impl Layout {
         self.modifier("Shift", [Keysym::Shift_L, Keysym::Shift_R])
     }
 
-    pub fn stroke(&mut self, server: &Server, keysym: Keysym) -> Outcome<Stroke> {
-        if let Some(key) = self.key_for(keysym, ModMask::default()) {
+    pub fn stroke(&self, keysym: Keysym) -> Outcome<Stroke> {
+        let spare = || self.spare.iter().find(|(_, held)| *held == keysym).map(|(code, _)| *code);
+        if let Some(key) = self.key_for(keysym, ModMask::default()).or_else(spare) {
             return Ok(Stroke { held: Vec::new(), key });
         }
-        match self.key_for(keysym, ModMask::SHIFT) {
-            Some(key) => Ok(Stroke { held: vec![self.shift()?], key }),
-            None => Ok(Stroke { held: Vec::new(), key: self.borrow(server, keysym)? }),
-        }
+        let key =
+            self.key_for(keysym, ModMask::SHIFT).ok_or_else(|| Error::internal("a key had no place"))?;
+        Ok(Stroke { held: vec![self.shift()?], key })
     }
 
-    pub fn chord(&mut self, server: &Server, chord: Chord) -> Outcome<Stroke> {
-        let mut stroke = self.stroke(server, keysyms::of_key(chord.key))?;
+    pub fn chord(&self, chord: Chord) -> Outcome<Stroke> {
+        let mut stroke = self.stroke(keysyms::of_key(chord.key))?;
         for (wanted, name, keysyms) in [
             (chord.modifiers.shift && stroke.held.is_empty(), "Shift", [Keysym::Shift_L, Keysym::Shift_R]),
             (chord.modifiers.ctrl, "Ctrl", [Keysym::Control_L, Keysym::Control_R]),
@@ -85,7 +85,11 @@ impl Layout {
         Ok(stroke)
     }
 
-    fn borrow(&mut self, server: &Server, keysym: Keysym) -> Outcome<Keycode> {
+    /// True if the layout has changed.
+    pub fn make_room_for(&mut self, server: &Server, keysym: Keysym) -> Outcome<bool> {
+        if [ModMask::default(), ModMask::SHIFT].into_iter().any(|held| self.key_for(keysym, held).is_some()) {
+            return Ok(false);
+        }
         if self.spare.is_empty() {
             let cause = "a character is not on the keyboard layout, which has no unused key to put it on";
             return Err(Reason::Unsupported.error(cause, "Switch to a layout that has it.").into());
@@ -109,7 +113,7 @@ impl Layout {
             // On both levels, or the server would make a lower-case letter of it.
             server.conn.change_keyboard_mapping(1, code, 2, &[keysym.raw(); 2])?.check()?;
         }
-        Ok(code)
+        Ok(held != keysym)
     }
 }
 

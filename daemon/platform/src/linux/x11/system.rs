@@ -22,11 +22,19 @@ pub struct X11(pub(super) Arc<Server>);
 struct Keys(Arc<Server>, Layout);
 
 impl Typist for Keys {
+    fn make_room_for(&mut self, key: Keypress) -> Outcome<bool> {
+        let keysym = match key {
+            Keypress::Character(character) => keysyms::of_character(character),
+            Keypress::Chord(chord) => keysyms::of_key(chord.key),
+        };
+        self.1.make_room_for(&self.0, keysym)
+    }
+
     fn strike(&mut self, permit: &Permit, window: &Window, key: Keypress) -> Outcome<()> {
         let Self(server, layout) = self;
         let stroke = match key {
-            Keypress::Character(character) => layout.stroke(server, keysyms::of_character(character))?,
-            Keypress::Chord(chord) => layout.chord(server, chord)?,
+            Keypress::Character(character) => layout.stroke(keysyms::of_character(character))?,
+            Keypress::Chord(chord) => layout.chord(chord)?,
         };
         server.strike(permit, window, &stroke)
     }

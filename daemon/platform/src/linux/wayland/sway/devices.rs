@@ -25,7 +25,7 @@ use wayland_protocols_wlr::virtual_pointer::v1::client::{
     zwlr_virtual_pointer_v1::ZwlrVirtualPointerV1,
 };
 
-use super::keymap::Keymap;
+use super::keymap::{Keymap, Level};
 use crate::linux::{
     display::{Fault, Keypress, Outcome, no_display},
     wayland::{compositor::meaning, open_socket},
@@ -40,6 +40,7 @@ const SHIFT: (u32, u32) = (42, 1);
 const CTRL: (u32, u32) = (29, 4);
 const ALT: (u32, u32) = (56, 8);
 const SUPER: (u32, u32) = (125, 64);
+const ALT_GR: (u32, u32) = (84, 128);
 
 struct Deaf;
 
@@ -130,19 +131,32 @@ impl Devices {
         Ok(())
     }
 
-    pub fn make_room_for(&mut self, key: Keypress) -> Outcome<()> {
-        if self.keymap.make_room_for(meaning(key).1) { self.send_keymap() } else { Ok(()) }
+    pub fn make_room_for(&mut self, key: Keypress) -> Outcome<bool> {
+        let has_changed = self.keymap.make_room_for(key);
+        if has_changed {
+            self.send_keymap()?;
+            // Apps are told only of the layout of the seat's keyboard.
+            self.take_the_seat();
+        }
+        Ok(has_changed)
+    }
+
+    /// A change of its modifiers makes this the seat's keyboard.
+    fn take_the_seat(&self) {
+        for held in [SHIFT.1, 0] {
+            self.keyboard.modifiers(held, 0, 0, 0);
+        }
     }
 
     pub fn strike(&mut self, key: Keypress) -> Outcome<()> {
-        let (modifiers, keysym) = meaning(key);
-        let (code, is_shifted) =
-            self.keymap.key_for(keysym).ok_or_else(|| Error::internal("a key had no place"))?;
+        let modifiers = meaning(key).0;
+        let (code, level) = self.keymap.key_for(key).ok_or_else(|| Error::internal("a key had no place"))?;
         let wanted = [
             (modifiers.ctrl, CTRL),
             (modifiers.alt, ALT),
             (modifiers.meta, SUPER),
-            (modifiers.shift || is_shifted, SHIFT),
+            (modifiers.shift || level == Level::Shift, SHIFT),
+            (level == Level::AltGr, ALT_GR),
         ];
         let keys: Vec<(u32, u32)> = wanted
             .into_iter()
@@ -177,10 +191,8 @@ impl Devices {
             );
             self.pointer.frame();
         }
-        // A change makes this the seat's keyboard, so that what the person holds does not count for the click.
-        for held in [SHIFT.1, 0] {
-            self.keyboard.modifiers(held, 0, 0, 0);
-        }
+        // So that what the person holds does not count for the click.
+        self.take_the_seat();
     }
 
     pub fn push(&self, button: u32, states: &[bool]) {

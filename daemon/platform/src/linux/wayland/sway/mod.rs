@@ -80,13 +80,13 @@ impl Sway {
     }
 
     /// A failure may have been the connection's, so the next use makes a new one.
-    fn with_devices(&self, work: impl FnOnce(&mut Devices) -> Outcome<()>) -> Outcome<()> {
+    fn with_devices<T>(&self, work: impl FnOnce(&mut Devices) -> Outcome<T>) -> Outcome<T> {
         let mut kept = lock(&self.devices);
         let mut devices = kept.take().map_or_else(Devices::create, Ok)?;
-        work(&mut devices)?;
+        let done = work(&mut devices)?;
         devices.sync()?;
         *kept = Some(devices);
-        Ok(())
+        Ok(done)
     }
 
     /// Connected only when needed, since that starts it.
@@ -103,7 +103,7 @@ impl Sway {
 struct Keys(Arc<Sway>);
 
 impl Keyboard for Keys {
-    fn prepare(&mut self, key: Keypress) -> Outcome<()> {
+    fn make_room_for(&mut self, key: Keypress) -> Outcome<bool> {
         self.0.with_devices(|devices| devices.make_room_for(key))
     }
 
