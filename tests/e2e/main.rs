@@ -4,6 +4,7 @@
 mod actions;
 mod approval;
 mod architecture;
+mod browser_popups;
 mod commands;
 mod doors;
 mod errors;

@@ -53,7 +53,7 @@ fn a_page_takes_any_text_and_text_stays_text() {
 }
 
 /// More different characters than any layout has room for, so that keys are borrowed a second time.
-pub fn a_page_takes_many_syllables(app: &Sampler) {
+fn a_page_takes_many_syllables(app: &Sampler) {
     let text: String = (0..60).map(|number| char::from_u32(0xac00 + 37 * number).unwrap()).collect();
     let typed = app.does(&["Name", "--action", "set_value", "--text", &text], &format!("text Name {text}"));
     assert_eq!(typed["result"]["effect"], "verified");

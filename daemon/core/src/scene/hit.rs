@@ -53,10 +53,17 @@ impl Scene {
             let is_above = match (other.is(State::InPopup), target.is(State::InPopup)) {
                 (true, false) => true,
                 (false, true) => false,
-                _ => self.span(other).start > self.span(target).start,
+                _ => self.span(other).start > self.span(target).start || self.is_bubble_over(other, target),
             };
             is_above && self.takes_click_from(other, target)
         })
+    }
+
+    /// A browser's own panel lies over its page, wherever it is in the tree.
+    fn is_bubble_over(&self, other: &Element, target: &Element) -> bool {
+        matches!(other.role, Role::Alert | Role::Dialog)
+            && self.page_of(other).is_none()
+            && self.page_of(target).is_some()
     }
 
     /// The elements whose middle lies under a button or a dialog that they are no part of.
@@ -77,8 +84,10 @@ impl Scene {
     /// Whether a click on `other` would do something else than a click on `target`.
     pub fn takes_click_from(&self, other: &Element, target: &Element) -> bool {
         if !self.is_within(other, target) {
-            let stands_in_the_way =
-                other.role.is_actionable() || other.role == Role::Dialog || other.is(State::Modal);
+            let stands_in_the_way = other.role.is_actionable()
+                || other.role == Role::Dialog
+                || other.is(State::Modal)
+                || self.is_bubble_over(other, target);
             return stands_in_the_way && !self.is_within(target, other);
         }
         // A combo box or a spin button is made of smaller controls.

@@ -65,6 +65,15 @@ enum Search {
     /// The app is there, but none of its nodes fits the window.
     Unmatched,
     Absent,
+    /// Chromium, on a compositor that does not list menus. Its tree hides them too, and has its pages in
+    /// another scale, so a click would go to a menu's item or to another control.
+    Misleading,
+}
+
+impl Search {
+    fn found(self) -> Option<Frame> {
+        if let Self::Found(frame) = self { Some(frame) } else { None }
+    }
 }
 
 impl Finder {
@@ -73,16 +82,21 @@ impl Finder {
     }
 
     pub async fn frame(&self, window: &Window) -> Result<Option<Frame>> {
+        Ok(self.search_patiently(window).await?.found())
+    }
+
+    async fn search_patiently(&self, window: &Window) -> Result<Search> {
         let patience = Instant::now() + WAKING;
         let mut fresh = false;
         loop {
-            let is_waking = match self.search(window, fresh).await? {
-                Search::Found(frame) => return Ok(Some(frame)),
+            let search = self.search(window, fresh).await?;
+            let is_waking = match search {
+                Search::Found(_) | Search::Misleading => false,
                 Search::Unmatched => true,
                 Search::Absent => process::age(window.process).is_some_and(|age| age < STARTING),
             };
             if !is_waking || Instant::now() >= patience {
-                return Ok(None);
+                return Ok(search);
             }
             fresh = true;
             sleep(POLL).await;
@@ -91,7 +105,7 @@ impl Finder {
 
     /// Without waiting for a tree that is yet to come.
     pub async fn frame_now(&self, window: &Window) -> Result<Option<Frame>> {
-        Ok(if let Search::Found(frame) = self.search(window, false).await? { Some(frame) } else { None })
+        Ok(self.search(window, false).await?.found())
     }
 
     async fn framing(&self, window: &Window) -> Result<Framing> {
@@ -108,26 +122,17 @@ impl Finder {
         self.display.run(move |system| system.framing(id)).await
     }
 
-    /// Only browsers are asked: other toolkits answer with the first node at a point, not the topmost.
-    async fn hit_test(
-        &self,
-        window: &Window,
-        page: &Handle,
-        point: Point,
-    ) -> Result<(Arc<App>, Option<Handle>)> {
-        let Some(Frame { app, calibration, .. }) = self.frame(window).await? else {
-            return Err(Reason::SceneDrift.drift("the page is gone"));
-        };
-        // Both browsers take this in screen pixels, whatever their scale.
-        let point = calibration.unscaled().to_reported(point);
-        let hit = app.node_at(page, point.x, point.y).await?;
-        Ok((app, hit))
+    async fn frame_of_page(&self, window: &Window) -> Result<Frame> {
+        self.frame(window).await?.ok_or_else(|| Reason::SceneDrift.drift("the page is gone"))
     }
 
     async fn search(&self, window: &Window, fresh: bool) -> Result<Search> {
         let id = window.id;
         let (apps, framing) =
             tokio::try_join!(self.bus.apps_of(window.process, fresh), self.framing(window))?;
+        if framing.hides_menus && apps.iter().any(|app| app.toolkit == Toolkit::Chromium) {
+            return Ok(Search::Misleading);
+        }
         let actual = [framing.client, framing.with_frame, framing.without_shadow];
         for app in &apps {
             app.is_on_wayland.store(framing.is_wayland, Ordering::Relaxed);
@@ -170,7 +175,11 @@ impl Finder {
     async fn read_until_steady(&self, window: &Window, extent: &Extent) -> Result<Arc<Scene>> {
         let patience = Instant::now() + WAKING;
         loop {
-            let Some(frame) = self.frame(window).await? else { return Ok(without_tree(window)) };
+            let frame = match self.search_patiently(window).await? {
+                Search::Found(frame) => frame,
+                Search::Misleading => return Ok(without_chromiums_tree(window)),
+                Search::Unmatched | Search::Absent => return Ok(without_tree(window)),
+            };
             let scene = match extent {
                 _ if frame.hides_menus => self.read_with_menus(&frame, window, extent).await?,
                 Extent::Recent => self.watches.read(self, &frame, window).await?,
@@ -339,6 +348,14 @@ fn without_tree(window: &Window) -> Arc<Scene> {
     Arc::new(Scene::without_tree(window.clone(), why))
 }
 
+fn without_chromiums_tree(window: &Window) -> Arc<Scene> {
+    let why = format!(
+        "on sway the accessibility tree of {} is not used, since it hides what covers a control; restart it with `--ozone-platform=x11`",
+        quote(&window.app.name)
+    );
+    Arc::new(Scene::without_tree(window.clone(), why))
+}
+
 #[async_trait]
 impl Diagnosable for Finder {
     async fn diagnose(&self) -> Result<String> {
@@ -362,29 +379,12 @@ impl ElementFinder for Finder {
     /// Chromium answers a hit test with a guess, and passes it on to the page's process. That process
     /// then sends what it was holding back, and the true answer for the next call.
     async fn catch_up_with_page(&self, window: &Window, page: &Handle, point: Point) -> Result<()> {
-        self.hit_test(window, page, point).await?;
+        self.frame_of_page(window).await?.hit_test(page, point).await?;
         sleep(PAGE_LAG).await;
         Ok(())
     }
 
     async fn obstacle(&self, page: &Handle, sighting: &Sighting) -> Result<Option<String>> {
-        let target = &sighting.element;
-        let (app, hit) = self.hit_test(&sighting.window, page, sighting.point).await?;
-        // Plain text, and what is drawn on a canvas, is hit as the element around it.
-        if (target.look.is_some() || !target.role.is_actionable()) && hit == target.parent {
-            return Ok(None);
-        }
-        let (mut node, own) = (hit.clone(), app.node_of(&target.handle).await?);
-        while let Some(current) = node.filter(|node| node != page) {
-            if current == own {
-                return Ok(None);
-            }
-            node = app.parent(&current).await?;
-        }
-        let name = match hit.filter(|hit| hit != page) {
-            Some(hit) => app.name(&hit).await?.filter(|name| !name.is_empty()),
-            None => None,
-        };
-        Ok(Some(name.map_or_else(|| "something else on the page".to_owned(), |name| quote(&name))))
+        self.frame_of_page(&sighting.window).await?.obstacle(page, sighting).await
     }
 }

@@ -2,6 +2,7 @@
 
 mod atspi;
 mod camera;
+mod covers;
 mod display;
 mod doors;
 mod finder;

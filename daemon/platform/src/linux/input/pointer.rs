@@ -7,13 +7,15 @@ use foreclick_core::{
     action::Direction,
     binding::Sighting,
     geometry::Point,
-    ports::ElementFinder,
     scene::{Role, State},
 };
 use tokio::time::sleep;
 
 use super::Hands;
-use crate::linux::atspi::{Control, Toolkit};
+use crate::linux::{
+    atspi::{Control, Toolkit},
+    covers::OWN_POPUP,
+};
 
 const NOTCH_PIXELS: f64 = 30.0;
 
@@ -29,25 +31,25 @@ const DRAG_STEP: Duration = Duration::from_millis(15);
 const DRAG_REST: Duration = Duration::from_millis(150);
 
 impl Hands<'_> {
-    /// GTK 4 reports some popovers as if they lay in the window, and only its own hit test tells them apart.
+    /// For what a compositor cannot tell.
     async fn check_is_in_window(&self) -> Result<()> {
-        let (finder, Sighting { window, element, .. }) = (&self.input.finder, self.sighting);
+        let Sighting { window, element, .. } = self.sighting;
         if !self.input.display.is_wayland() || element.parent.is_none() || element.look.is_some() {
             return Ok(());
         }
-        let frame = finder
-            .frame(window)
-            .await?
-            .filter(|frame| frame.hides_menus && frame.app.toolkit == Toolkit::Gtk4);
-        match frame {
-            Some(frame) if finder.obstacle(&frame.node, self.sighting).await?.is_some() => {
-                Err(Reason::Unsupported.error(
-                    format!("neither the app nor the compositor tells where {} is", element.describe()),
-                    "Reach it with keys.",
-                ))
-            }
-            _ => Ok(()),
+        let Some(frame) = self.input.finder.frame(window).await? else { return Ok(()) };
+        if frame.is_under_a_bubble(self.sighting).await? {
+            return Err(Reason::SceneDrift.drift(format!("{} is covered by {OWN_POPUP}", element.describe())));
         }
+        // GTK 4 reports some popovers as if they lay in the window, and only its own hit test tells them apart.
+        let may_be_misplaced = frame.hides_menus && frame.app.toolkit == Toolkit::Gtk4;
+        if may_be_misplaced && frame.obstacle(&frame.node, self.sighting).await?.is_some() {
+            return Err(Reason::Unsupported.error(
+                format!("neither the app nor the compositor tells where {} is", element.describe()),
+                "Reach it with keys.",
+            ));
+        }
+        Ok(())
     }
 
     async fn push(&self, button: u8, times: usize) -> Result<()> {
