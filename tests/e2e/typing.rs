@@ -91,3 +91,19 @@ fn a_borrowed_key_is_not_pressed_before_the_app_has_had_the_layout() {
     entry.0.stdout.take().unwrap().read_to_string(&mut typed).unwrap();
     assert_eq!(typed, "가다\n");
 }
+
+#[test]
+fn keys_wait_for_a_click_that_the_window_manager_holds_back() {
+    let app = Sampler::new(Kit::TK, ALLOW_ALL);
+    app.run("do", &["type Jo into Name"]).ok();
+    let manager = app.desktop.service("openbox").unwrap();
+    Process::signal(manager, Signal::STOP);
+    let mut typing = app.foreclick.start(&["do", "--window", &app.window_id, "set Name to Ana"]);
+    wait_until("the click to be held back", || app.screen.is_button_down());
+    // These calls take longer than it would take to give up.
+    let is_patient = (0..4).all(|_| app.foreclick.run(&["windows"]).code == 0 && typing.is_waiting());
+    Process::signal(manager, Signal::CONT);
+    assert!(is_patient, "{:?}", typing.finish());
+    typing.finish().ok();
+    app.does(&["Apply"], "press Apply Ana");
+}

@@ -307,6 +307,16 @@ impl Screen {
         self.conn.query_keymap().unwrap().reply().unwrap().keys.iter().map(|byte| byte.count_ones()).sum()
     }
 
+    pub fn is_button_down(&self) -> bool {
+        self.conn
+            .query_pointer(self.root)
+            .unwrap()
+            .reply()
+            .unwrap()
+            .mask
+            .contains(xproto::KeyButMask::BUTTON1)
+    }
+
     pub fn keymap(&self) -> Vec<Vec<u32>> {
         let mapping = self.conn.get_keyboard_mapping(8, 248).unwrap().reply().unwrap();
         mapping

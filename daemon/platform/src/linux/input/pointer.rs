@@ -6,12 +6,13 @@ use foreclick_core::{
     Reason, Result,
     action::Direction,
     binding::Sighting,
+    desktop::Window,
     geometry::Point,
     scene::{Role, State},
 };
-use tokio::time::sleep;
+use tokio::time::{Instant, sleep};
 
-use super::Hands;
+use super::{APP_DEADLINE, Hands, POLL};
 use crate::linux::{
     atspi::{Control, Toolkit},
     covers::OWN_POPUP,
@@ -57,8 +58,21 @@ impl Hands<'_> {
         let (permit, sighting) = (self.permit.clone(), self.sighting.clone());
         self.input.display.run(move |system| system.click(&permit, &sighting, button, times)).await?;
         // The click has gone out, so whatever follows is for verification to report.
-        let _ = self.input.catch_up(&self.sighting.window).await;
+        let _ = self.see_released(&self.sighting.window).await;
         Ok(())
+    }
+
+    /// A window manager holds a press back until it has seen it. Meanwhile the next input would be refused,
+    /// as if the person held the button.
+    async fn see_released(&self, window: &Window) -> Result<bool> {
+        let deadline = Instant::now() + APP_DEADLINE;
+        while self.input.display.on_x11(|server| server.is_button_down()).await? == Some(true)
+            && Instant::now() < deadline
+        {
+            self.permit.check_brake()?;
+            sleep(POLL).await;
+        }
+        self.input.catch_up(window).await
     }
 
     pub(super) async fn click(&self, times: usize) -> Result<()> {
@@ -113,7 +127,7 @@ impl Hands<'_> {
         let carried = self.carry(from, end).await;
         let place = if carried.is_ok() { to } else { from };
         let released = display.run(move |system| system.let_go(place, LEFT_BUTTON)).await;
-        let _ = self.input.catch_up(&end.window).await;
+        let _ = self.see_released(&end.window).await;
         carried.and(released)
     }
 

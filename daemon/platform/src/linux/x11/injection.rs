@@ -36,6 +36,10 @@ const USERS_OWN_WISH: u32 = 2;
 
 const MAX_GRAB_WAIT: Duration = Duration::from_secs(1);
 
+fn buttons() -> KeyButMask {
+    KeyButMask::BUTTON1 | KeyButMask::BUTTON2 | KeyButMask::BUTTON3
+}
+
 /// One key, with the modifiers held around it.
 #[derive(Clone, Debug)]
 pub struct Stroke {
@@ -95,6 +99,10 @@ impl Server {
         Ok(window == native(id))
     }
 
+    pub fn is_button_down(&self) -> Outcome<bool> {
+        Ok(self.conn.query_pointer(self.root)?.reply()?.mask.intersects(buttons()))
+    }
+
     fn check_ready(&self, window: &Window, needs_focus: bool) -> Outcome<()> {
         let pointer = self.conn.query_pointer(self.root)?;
         // An open menu may have the input focus itself.
@@ -106,11 +114,7 @@ impl Server {
         }
         let held =
             KeyButMask::SHIFT | KeyButMask::CONTROL | KeyButMask::MOD1 | KeyButMask::MOD4 | KeyButMask::MOD5;
-        if pointer
-            .reply()?
-            .mask
-            .intersects(held | KeyButMask::BUTTON1 | KeyButMask::BUTTON2 | KeyButMask::BUTTON3)
-        {
+        if pointer.reply()?.mask.intersects(held | buttons()) {
             return Err(refusals::something_held().into());
         }
         Ok(())
