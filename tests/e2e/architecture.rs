@@ -38,6 +38,7 @@ fn crates_depend_on_one_another_as_the_table_says() {
             "foreclick-proto: ",
             "foreclick-server: core proto",
             "foreclick-tests: proto core",
+            "foreclick-vocabulary: ",
             "foreclick-web: proto",
             "foreclickd: platform server",
         ]
