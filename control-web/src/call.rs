@@ -10,7 +10,7 @@ use axum::{
     response::{IntoResponse, Response},
 };
 use foreclick_proto::{
-    LOGIN_PREFIX,
+    LOGIN_PREFIX, Reason,
     client::{Approver, Automation, Connection, Credential},
     v1::Error,
 };
@@ -70,7 +70,7 @@ impl Call {
 
 pub fn bad_request(problem: impl std::fmt::Display) -> Error {
     let problem: String = problem.to_string().chars().take(300).collect();
-    Error::new("bad_request", problem, "/api/openapi.json describes every route.")
+    Error::new(Reason::BadRequest, problem, "/api/openapi.json describes every route.")
 }
 
 pub fn read_query<T: DeserializeOwned>(parts: &Parts) -> Result<T> {
@@ -84,7 +84,7 @@ pub async fn read_body<T: DeserializeOwned>(body: Body) -> Result<T> {
         Ok(Ok(bytes)) => bytes,
         Ok(Err(_)) => {
             return Err(Error::new(
-                "limit_exceeded",
+                Reason::LimitExceeded,
                 "the body is larger than 256 KiB, or was cut short",
                 "Send a smaller request.",
             ));

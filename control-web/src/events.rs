@@ -6,7 +6,7 @@ use axum::response::{
     IntoResponse, Response, Sse,
     sse::{Event, KeepAlive},
 };
-use foreclick_proto::v1 as pb;
+use foreclick_proto::{Reason, v1 as pb};
 use futures_util::{Stream, StreamExt, stream, stream::BoxStream};
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -34,7 +34,7 @@ impl Place {
         let place = (!call.is_console).then(|| PLACES.try_acquire()).transpose();
         place.map(Self).map_err(|_| {
             pb::Error::new(
-                "limit_exceeded",
+                Reason::LimitExceeded,
                 format!("{MAX_CLIENT_STREAMS} event streams are open"),
                 "Close some.",
             )

@@ -9,7 +9,10 @@ use axum::{
     middleware::Next,
     response::Response,
 };
-use foreclick_proto::v1::{AdmitPeerRequest, Error};
+use foreclick_proto::{
+    Reason,
+    v1::{AdmitPeerRequest, Error},
+};
 
 use crate::{Proxy, Result, call::failure, listener::Ends, lock};
 
@@ -64,14 +67,14 @@ fn check_origin(headers: &HeaderMap, local: SocketAddr, is_page: bool) -> Result
         [host] if is_ours(host) => host,
         _ => {
             let hint = format!("Use http://{own}. Through SSH, forward to the same port number.");
-            return Err(Error::new("origin_denied", "the Host header does not name this server", hint));
+            return Err(Error::new(Reason::OriginDenied, "the Host header does not name this server", hint));
         }
     };
     let is_foreign = values("origin").any(|origin| origin.strip_prefix("http://") != Some(host))
         || (!is_page && values("sec-fetch-site").any(|site| !matches!(site, "same-origin" | "none")));
     if is_foreign {
         let hint = "Web pages cannot use Foreclick. Call it from a program, without an Origin header.";
-        return Err(Error::new("origin_denied", "the request comes from another site's page", hint));
+        return Err(Error::new(Reason::OriginDenied, "the request comes from another site's page", hint));
     }
     Ok(())
 }

@@ -19,6 +19,7 @@ use std::{
 
 use clap::Parser;
 use foreclick_proto::{
+    Reason,
     client::Connection,
     home::{Home, decode_text, file_error},
     planes::{Plane, Registration},
@@ -85,7 +86,7 @@ async fn run(arguments: Arguments) -> Result<()> {
     let wanted = arguments.bind.unwrap_or_else(|| configured_bind(&home));
     let cannot_listen = |error: std::io::Error| {
         Error::new(
-            "config_invalid",
+            Reason::ConfigInvalid,
             format!("cannot listen on {wanted}: {error}"),
             "Choose another address with web.bind in config.toml.",
         )

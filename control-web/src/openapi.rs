@@ -1,6 +1,9 @@
 //! The OpenAPI document, built from the routes and the types that their handlers take and return.
 
+use std::collections::BTreeMap;
+
 use axum::http::Method;
+use foreclick_proto::{ErrorClass, Reason, Word};
 use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
@@ -9,17 +12,15 @@ use crate::{
     table::{Access, Reply, Route},
 };
 
-const FAILURES: [(&str, &str); 9] = [
-    ("400", "`bad_request`"),
-    ("401", "`unauthorized`: the client token or the session's token"),
-    ("403", "Refused by the policy or the person, or `origin_denied`"),
-    ("404", "`not_found`"),
-    ("409", "`focus_drift` or `scene_drift`: the target has changed"),
-    ("422", "`no_match`, `ambiguous`, `candidate_invalid`, `ticket_invalid` or `wrong_state`"),
-    ("429", "`limit_exceeded` or `busy`"),
-    ("500", "`internal`"),
-    ("503", "Something that Foreclick depends on is missing"),
-];
+/// Each status of a failure, with the reasons that it stands for.
+fn failures() -> BTreeMap<String, Vec<String>> {
+    let mut failures = BTreeMap::<_, Vec<_>>::new();
+    for &reason in Reason::ALL {
+        let status = ErrorClass::from(reason).http_status();
+        failures.entry(status.to_string()).or_default().push(format!("`{reason}`"));
+    }
+    failures
+}
 
 pub struct Document {
     paths: Map<String, Value>,
@@ -57,7 +58,7 @@ impl Document {
             parameters.push(json!({ "name": "Last-Event-ID", "in": "header", "description": "Resume after this event", "schema": schema }));
         }
         let mut responses = json!({ "200": { "description": "Success", "content": content } });
-        for (status, _) in FAILURES {
+        for status in failures().keys() {
             responses[status] = json!({ "$ref": format!("#/components/responses/{status}") });
         }
         let (tag, security) = match route.access {
@@ -84,8 +85,8 @@ impl Document {
 
     pub fn finish(mut self) -> Value {
         let content = self.json_response::<Failure>();
-        let failure = |(status, reasons): (&str, &str)| {
-            (status.to_owned(), json!({ "description": reasons, "content": content }))
+        let failure = |(status, reasons): (String, Vec<String>)| {
+            (status, json!({ "description": reasons.join(", "), "content": content }))
         };
         json!({
             "openapi": "3.1.0",
@@ -96,7 +97,7 @@ impl Document {
             },
             "paths": self.paths,
             "components": {
-                "responses": Map::from_iter(FAILURES.map(failure)),
+                "responses": Map::from_iter(failures().into_iter().map(failure)),
                 "schemas": self.responses.take_definitions(true),
                 "securitySchemes": {
                     "client": { "type": "http", "scheme": "bearer", "description": "From `foreclick token NAME`" },

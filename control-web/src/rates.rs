@@ -3,7 +3,7 @@
 
 use std::{collections::HashMap, net::IpAddr, time::Instant};
 
-use foreclick_proto::v1::Error;
+use foreclick_proto::{Reason, v1::Error};
 
 use crate::Result;
 
@@ -36,7 +36,7 @@ impl Bucket {
         }
         let Allowance { at_once, per_second } = allowance;
         let message = format!("too many {what}: the limit is {at_once} at once, then {per_second} a second");
-        Err(Error::new("limit_exceeded", message, "Wait a second, then go more slowly."))
+        Err(Error::new(Reason::LimitExceeded, message, "Wait a second, then go more slowly."))
     }
 
     fn fill(&mut self, allowance: Allowance, now: Instant) {

@@ -9,7 +9,10 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{MethodFilter, on},
 };
-use foreclick_proto::v1::{self as pb, Error};
+use foreclick_proto::{
+    Dispatched, Reason,
+    v1::{self as pb, Error},
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
@@ -100,10 +103,7 @@ impl Table {
         let proxy = self.proxy.clone();
         let respond = move |Extension(ends): Extension<Ends>, request: Request| async move {
             serve(&proxy, &route, ends, request, handler).await.unwrap_or_else(|error| {
-                failure(Error {
-                    dispatched: error.dispatched.or(route.acts.then(|| "none".to_owned())),
-                    ..error
-                })
+                failure(if route.acts { error.or_dispatched(Dispatched::None) } else { error })
             })
         };
         self.router = std::mem::take(&mut self.router).route(path, on(method, respond));
@@ -128,7 +128,7 @@ async fn serve<In: DeserializeOwned, Out: Reply, Work: Future<Output = Result<Ou
     }
     if token.is_none() && route.access != Access::Anyone {
         let hint = "Send `Authorization: Bearer TOKEN`, with a token from `foreclick token NAME`.";
-        return Err(Error::new("unauthorized", "the request has no client token", hint));
+        return Err(Error::new(Reason::Unauthorized, "the request has no client token", hint));
     }
     let answered = async {
         let call = Call::new(&proxy.daemon, &mut parts, peer).await?;
@@ -140,10 +140,10 @@ async fn serve<In: DeserializeOwned, Out: Reply, Work: Future<Output = Result<Ou
     };
     let answered = answered.await;
     let mut rates = lock(&proxy.rates);
-    match (answered.as_ref().err().map(|error| error.reason.as_str()), token) {
+    match (answered.as_ref().err().map(Error::reason), token) {
         (_, Some(token)) if rates.knows(&token) => {}
-        (Some("unauthorized"), _) => rates.note_refusal(peer, Instant::now()),
-        (Some("daemon_unreachable"), _) | (_, None) => {}
+        (Some(Reason::Unauthorized), _) => rates.note_refusal(peer, Instant::now()),
+        (Some(Reason::DaemonUnreachable), _) | (_, None) => {}
         (_, Some(token)) => rates.note_accepted(&token, Instant::now()),
     }
     answered
@@ -161,7 +161,7 @@ pub async fn authenticate(call: &Call, access: Access) -> Result<()> {
                 capability_token: call.session_token.clone(),
             };
             let refusal = call.automation().get_session(request).await.err().map(Error::from);
-            return refusal.filter(|error| error.reason != "not_found").map_or(Ok(()), Err);
+            return refusal.filter(|error| error.reason() != Reason::NotFound).map_or(Ok(()), Err);
         }
     }
     Ok(())

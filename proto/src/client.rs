@@ -12,7 +12,7 @@ use tonic::{
 use tower::util::BoxCloneService;
 
 use crate::{
-    APPROVER_HEADER, PEER_HEADER,
+    APPROVER_HEADER, PEER_HEADER, Reason,
     home::{Home, read_key},
     transport::{Dialled, dial, socket_path},
     v1::{
@@ -35,7 +35,7 @@ impl Credential {
     fn with(mut self, header: &'static str, value: &str) -> Result<Self, Error> {
         let value = value.parse().map_err(|_| {
             Error::new(
-                "unauthorized",
+                Reason::Unauthorized,
                 "the credential has characters that no credential has",
                 "Copy it again, whole.",
             )
@@ -88,7 +88,7 @@ impl Connection {
             let cause =
                 std::error::Error::source(&error).map_or_else(|| error.to_string(), ToString::to_string);
             Error::new(
-                "daemon_unreachable",
+                Reason::DaemonUnreachable,
                 format!("no daemon answers at {}: {cause}", socket.display()),
                 "Start it with `foreclick up`.",
             )
@@ -121,7 +121,7 @@ impl Connection {
         let path = self.home.approver_file();
         let key = read_key(&path).map_err(|error| {
             Error::new(
-                "unauthorized",
+                Reason::Unauthorized,
                 format!("cannot use the approver credential {}: {error}", path.display()),
                 "Run `foreclick setup`.",
             )

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::v1::Error;
+use crate::{Dispatched, Reason, Word, v1::Error};
 
 /// Reasons that share a status code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -18,36 +18,52 @@ pub enum ErrorClass {
     Unavailable,
 }
 
-impl ErrorClass {
-    /// A reason from a newer daemon counts as internal.
-    pub fn of(reason: &str) -> Self {
+impl From<Reason> for ErrorClass {
+    fn from(reason: Reason) -> Self {
         match reason {
-            "bad_request" => Self::BadRequest,
-            "unauthorized" => Self::Unauthenticated,
-            "exec_disabled"
-            | "exec_remote_bind_disabled"
-            | "policy_denied"
-            | "privacy_denied"
-            | "approval_denied"
-            | "approval_timeout"
-            | "stopped"
-            | "origin_denied" => Self::Denied,
-            "not_found" => Self::NotFound,
-            "focus_drift" | "scene_drift" => Self::Drift,
-            "no_match" | "ambiguous" | "candidate_invalid" | "ticket_invalid" | "wrong_state"
-            | "wait_timeout" | "no_effect" => Self::Precondition,
-            "limit_exceeded" | "busy" => Self::Exhausted,
-            "secret_missing"
-            | "no_display"
-            | "permission_missing"
-            | "overlay_unavailable"
-            | "app_unresponsive"
-            | "unsupported"
-            | "audit_unavailable"
-            | "config_invalid"
-            | "daemon_unreachable" => Self::Unavailable,
-            _ => Self::Internal,
+            Reason::BadRequest => Self::BadRequest,
+            Reason::Unauthorized => Self::Unauthenticated,
+            Reason::ExecDisabled
+            | Reason::ExecRemoteBindDisabled
+            | Reason::PolicyDenied
+            | Reason::PrivacyDenied
+            | Reason::ApprovalDenied
+            | Reason::ApprovalTimeout
+            | Reason::Stopped
+            | Reason::OriginDenied => Self::Denied,
+            Reason::NotFound => Self::NotFound,
+            Reason::FocusDrift | Reason::SceneDrift => Self::Drift,
+            Reason::NoMatch
+            | Reason::Ambiguous
+            | Reason::CandidateInvalid
+            | Reason::TicketInvalid
+            | Reason::WrongState
+            | Reason::WaitTimeout
+            | Reason::NoEffect => Self::Precondition,
+            Reason::LimitExceeded | Reason::Busy => Self::Exhausted,
+            Reason::SecretMissing
+            | Reason::NoDisplay
+            | Reason::PermissionMissing
+            | Reason::OverlayUnavailable
+            | Reason::AppUnresponsive
+            | Reason::Unsupported
+            | Reason::AuditUnavailable
+            | Reason::ConfigInvalid
+            | Reason::DaemonUnreachable => Self::Unavailable,
+            Reason::Internal => Self::Internal,
         }
+    }
+}
+
+/// The reason that a name on the wire stands for. One from a newer daemon counts as internal.
+fn reason_named(name: &str) -> Reason {
+    Reason::from_name(name).unwrap_or(Reason::Internal)
+}
+
+impl ErrorClass {
+    /// The class of a reason as it is named on the wire.
+    pub fn of(reason: &str) -> Self {
+        reason_named(reason).into()
     }
 
     pub fn http_status(self) -> u16 {
@@ -77,12 +93,42 @@ impl ErrorClass {
 }
 
 impl Error {
-    pub fn new(reason: &str, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { reason: reason.to_owned(), message: message.into(), hint: hint.into(), ..Self::default() }
+    pub fn new(reason: Reason, message: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { reason: reason.to_string(), message: message.into(), hint: hint.into(), ..Self::default() }
+    }
+
+    /// The error of a stream that ended without its last message.
+    pub fn ended_early() -> Self {
+        Self::new(Reason::DaemonUnreachable, "the daemon ended the call early", "See `foreclick audit`.")
+    }
+
+    /// The reason, to branch on. One from a newer daemon counts as internal, and the field keeps its name.
+    pub fn reason(&self) -> Reason {
+        reason_named(&self.reason)
     }
 
     pub fn class(&self) -> ErrorClass {
-        ErrorClass::of(&self.reason)
+        self.reason().into()
+    }
+
+    /// How much input went out, if the error says. A word from a newer daemon counts as unknown.
+    pub fn input_sent(&self) -> Option<Dispatched> {
+        let name = self.dispatched.as_deref()?;
+        Some(Dispatched::from_name(name).unwrap_or(Dispatched::Unknown))
+    }
+
+    /// Says how much input went out, unless that is known already.
+    pub fn or_dispatched(mut self, dispatched: Dispatched) -> Self {
+        self.dispatched.get_or_insert_with(|| dispatched.to_string());
+        self
+    }
+
+    /// Marks the error of a call that may send input. If the daemon has gone, nobody knows how much went out.
+    pub fn while_acting(self) -> Self {
+        match self.reason() {
+            Reason::DaemonUnreachable => self.or_dispatched(Dispatched::Unknown),
+            _ => self,
+        }
     }
 }
 
@@ -93,3 +139,17 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_from_a_newer_daemon_count_as_internal_and_unknown() {
+        let error =
+            Error { reason: "moon_phase".into(), dispatched: Some("half".into()), ..Error::default() };
+        assert_eq!(error.class(), ErrorClass::Internal);
+        assert_eq!(error.input_sent(), Some(Dispatched::Unknown));
+        assert!(error.to_string().contains("moon_phase"));
+    }
+}

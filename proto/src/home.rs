@@ -11,6 +11,7 @@ use std::{
 pub use crate::private::current_uid;
 pub use crate::private::{create_private_folder, open_private};
 use crate::{
+    Reason,
     private::{check_private, make_private, sync_folder},
     v1::Error,
 };
@@ -41,7 +42,11 @@ impl Home {
             return Ok(Self::at(&root));
         }
         let home = env::home_dir().ok_or_else(|| {
-            Error::new("config_invalid", "this user has no home folder", "Set FORECLICK_HOME to a folder.")
+            Error::new(
+                Reason::ConfigInvalid,
+                "this user has no home folder",
+                "Set FORECLICK_HOME to a folder.",
+            )
         })?;
         Ok(Self::usual(&home))
     }
@@ -157,7 +162,7 @@ pub fn ignore_missing(result: io::Result<()>) -> io::Result<()> {
 
 pub fn file_error(verb: &str, path: &Path, error: &io::Error) -> Error {
     Error::new(
-        "config_invalid",
+        Reason::ConfigInvalid,
         format!("cannot {verb} {}: {error}", path.display()),
         "Check its owner, its permissions and the free disk space, or set FORECLICK_HOME to another folder.",
     )

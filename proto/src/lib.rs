@@ -17,6 +17,7 @@ mod status;
 pub mod transport;
 
 pub use error::ErrorClass;
+pub use foreclick_vocabulary::{ActionType, Direction, Dispatched, Reason, Role, Word};
 
 /// The public API, generated from `foreclick/v1/*.proto`.
 pub mod v1 {

@@ -7,7 +7,7 @@ use prost_types::Any;
 use tonic::{Code, Status};
 use tonic_types::pb;
 
-use crate::{ErrorClass, v1::Error};
+use crate::{ErrorClass, Reason, v1::Error};
 
 const ERROR_URL: &str = "type.googleapis.com/foreclick.v1.Error";
 const ERROR_INFO_URL: &str = "type.googleapis.com/google.rpc.ErrorInfo";
@@ -49,20 +49,22 @@ impl From<Status> for Error {
             .and_then(|details| details.details.into_iter().find(|any| any.type_url == ERROR_URL))
             .and_then(|any| Error::decode(any.value.as_slice()).ok());
         ours.unwrap_or_else(|| match status.code() {
-            Code::OutOfRange => Error::new("limit_exceeded", status.message(), "Send a smaller request."),
+            Code::OutOfRange => {
+                Error::new(Reason::LimitExceeded, status.message(), "Send a smaller request.")
+            }
             Code::Unimplemented => Error::new(
-                "unsupported",
+                Reason::Unsupported,
                 "the running daemon does not know this call",
                 "Restart it with `foreclick down` and `foreclick up`.",
             ),
             // What a connection that is made on demand gives when nothing listens.
             Code::Unavailable => Error::new(
-                "daemon_unreachable",
+                Reason::DaemonUnreachable,
                 format!("no daemon answers: {}", status.message()),
                 "Start it with `foreclick up`.",
             ),
             _ => Error::new(
-                "daemon_unreachable",
+                Reason::DaemonUnreachable,
                 format!("the connection to the daemon broke: {}", status.message()),
                 "Run `foreclick status`. If an action was under way, see `foreclick audit` before retrying.",
             ),
@@ -77,15 +79,15 @@ mod tests {
     #[test]
     fn an_error_survives_grpc_with_the_documented_codes() {
         for (reason, code, exit) in [
-            ("bad_request", Code::InvalidArgument, 2),
-            ("unauthorized", Code::Unauthenticated, 3),
-            ("stopped", Code::PermissionDenied, 3),
-            ("not_found", Code::NotFound, 5),
-            ("scene_drift", Code::Aborted, 4),
-            ("ticket_invalid", Code::FailedPrecondition, 5),
-            ("busy", Code::ResourceExhausted, 6),
-            ("internal", Code::Internal, 1),
-            ("no_display", Code::Unavailable, 6),
+            (Reason::BadRequest, Code::InvalidArgument, 2),
+            (Reason::Unauthorized, Code::Unauthenticated, 3),
+            (Reason::Stopped, Code::PermissionDenied, 3),
+            (Reason::NotFound, Code::NotFound, 5),
+            (Reason::SceneDrift, Code::Aborted, 4),
+            (Reason::TicketInvalid, Code::FailedPrecondition, 5),
+            (Reason::Busy, Code::ResourceExhausted, 6),
+            (Reason::Internal, Code::Internal, 1),
+            (Reason::NoDisplay, Code::Unavailable, 6),
         ] {
             let error = Error { dispatched: Some("partial".into()), ..Error::new(reason, "왜", "hint") };
             let status = Status::from(error.clone());

@@ -35,7 +35,7 @@ fn crates_depend_on_one_another_as_the_table_says() {
             "foreclick-core: ",
             "foreclick-overlay: proto",
             "foreclick-platform: core",
-            "foreclick-proto: ",
+            "foreclick-proto: vocabulary",
             "foreclick-server: core proto",
             "foreclick-tests: proto core",
             "foreclick-vocabulary: ",

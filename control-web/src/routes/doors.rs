@@ -2,7 +2,10 @@
 
 use axum::Json;
 use base64::{Engine, engine::general_purpose::STANDARD};
-use foreclick_proto::v1::{self as pb, Error, act_response, run_response::Update};
+use foreclick_proto::{
+    Reason,
+    v1::{self as pb, Error, act_response, run_response::Update},
+};
 use futures_util::{StreamExt, stream};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -98,8 +101,7 @@ struct Act {
 }
 
 fn ended_early() -> Error {
-    let error = Error::new("daemon_unreachable", "the daemon ended the call early", "See `foreclick audit`.");
-    Error { dispatched: Some("unknown".to_owned()), ..error }
+    Error::ended_early().while_acting()
 }
 
 async fn act(call: Call, request: Act) -> Result<Json<Versioned<pb::ExecuteResponse>>> {
@@ -163,7 +165,7 @@ struct Ran {
 
 async fn next(updates: &mut Streaming<pb::RunResponse>) -> Result<Update> {
     let message = updates.message().await.map_err(|status| match Error::from(status) {
-        error if error.reason == "daemon_unreachable" => ended_early(),
+        error if error.reason() == Reason::DaemonUnreachable => ended_early(),
         error => error,
     });
     message?.and_then(|message| message.update).ok_or_else(ended_early)

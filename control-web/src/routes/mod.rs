@@ -13,7 +13,7 @@ use axum::{
     middleware::from_fn_with_state,
     routing::get,
 };
-use foreclick_proto::v1::Error;
+use foreclick_proto::{Reason, v1::Error};
 use tonic::{Response, Status};
 
 use crate::{
@@ -41,7 +41,7 @@ pub fn all(proxy: Arc<Proxy>) -> Router {
     }
     router
         .fallback(async || {
-            failure(Error::new("not_found", "there is no such route", "/api/openapi.json lists them."))
+            failure(Error::new(Reason::NotFound, "there is no such route", "/api/openapi.json lists them."))
         })
         .method_not_allowed_fallback(async |method: Method| {
             (

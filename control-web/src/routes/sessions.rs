@@ -69,10 +69,7 @@ fn versioned<T>(answer: std::result::Result<Response<T>, Status>) -> Result<Json
 
 /// If the daemon goes during an action, nobody can say how much input went out.
 pub fn executed<T>(answer: std::result::Result<Response<T>, Status>) -> Result<Json<Versioned<T>>> {
-    versioned(answer).map_err(|error| match error.reason.as_str() {
-        "daemon_unreachable" => Error { dispatched: Some("unknown".to_owned()), ..error },
-        _ => error,
-    })
+    versioned(answer).map_err(Error::while_acting)
 }
 
 /// With no instruction and no role, every actionable element is a candidate.

@@ -3,7 +3,7 @@
 use std::{io, time::Duration};
 
 use foreclick_proto::{
-    SCHEMA_VERSION,
+    Dispatched, Reason, SCHEMA_VERSION, Word,
     v1::{self as pb, Error, act_response::Update},
 };
 use serde::Serialize;
@@ -43,38 +43,27 @@ pub async fn perform(
 ) -> Result<pb::ExecuteResponse> {
     if query.instruction.is_none() && query.target_role.is_none() && action == pb::Action::default() {
         return Err(Error::new(
-            "bad_request",
+            Reason::BadRequest,
             "there is nothing to do",
             "Give an instruction, or --text, --key, --menu, --script or --action.",
         ));
     }
     let request = pb::ActRequest { query: Some(query), action: Some(action) };
     let mut updates = cli.automation().await?.act(request).await?.into_inner();
+    // Only the daemon's own errors know how much input went out.
+    let unknown = |error: Error| error.or_dispatched(Dispatched::Unknown);
     loop {
-        // Only the daemon's own errors know how much input went out.
-        let unknown =
-            |error: Error| Error { dispatched: error.dispatched.or(Some("unknown".to_owned())), ..error };
-        match updates
-            .message()
-            .await
-            .map_err(|status| unknown(status.into()))?
-            .and_then(|message| message.update)
-        {
+        let message = updates.message().await.map_err(|status| unknown(status.into()))?;
+        match message.and_then(|message| message.update) {
             Some(Update::Waiting(approval)) => on_question(&approval),
             Some(Update::Finished(finished)) => return Ok(*finished),
-            None => {
-                return Err(unknown(Error::new(
-                    "daemon_unreachable",
-                    "the daemon ended the call early",
-                    "See `foreclick audit`.",
-                )));
-            }
+            None => return Err(unknown(Error::ended_early())),
         }
     }
 }
 
 pub fn describe_execution(execution: &pb::ExecuteResponse) -> Vec<String> {
-    if execution.outcome.as_ref().is_some_and(|outcome| outcome.dispatched == "none") {
+    if execution.outcome.as_ref().is_some_and(|outcome| outcome.dispatched == Dispatched::None.as_str()) {
         return vec!["It is as you asked, and no input was needed.".to_owned()];
     }
     describe_result(&execution.result.clone().unwrap_or_default())
@@ -214,7 +203,7 @@ pub async fn session(cli: &Cli, command: SessionCommand) -> Result<()> {
 fn read_ticket(argument: String) -> Result<pb::Ticket> {
     let invalid = |cause: String| {
         Error::new(
-            "bad_request",
+            Reason::BadRequest,
             format!("the ticket cannot be read: {cause}"),
             "Pass what `session confirm` printed.",
         )

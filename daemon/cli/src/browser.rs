@@ -10,6 +10,7 @@ use std::{
 };
 
 use foreclick_proto::{
+    Reason,
     home::{CONSOLE_PROFILE, Home, SECRET_VARIABLES, create_private_folder, file_error, write_private},
     v1::Error,
 };
@@ -73,7 +74,7 @@ pub fn choose(named: Option<PathBuf>) -> Result<PathBuf> {
             .all(|name| env::var_os(name).is_none_or(|value| value.is_empty()))
     {
         return Err(Error::new(
-            "no_display",
+            Reason::NoDisplay,
             "there is no display to open a browser on",
             "Take the link from `foreclick console --print`.",
         ));
@@ -82,10 +83,14 @@ pub fn choose(named: Option<PathBuf>) -> Result<PathBuf> {
     let installed = |name: &Path| folders.iter().map(|folder| folder.join(name)).find(|file| file.is_file());
     match named {
         Some(name) => installed(&name).or(name.is_file().then(|| name.clone())).ok_or_else(|| {
-            Error::new("not_found", format!("there is no program {}", name.display()), BY_HAND)
+            Error::new(Reason::NotFound, format!("there is no program {}", name.display()), BY_HAND)
         }),
         None => BROWSERS.iter().find_map(|name| installed(Path::new(name))).ok_or_else(|| {
-            Error::new("unsupported", "no browser of the Chromium or Firefox family is installed", BY_HAND)
+            Error::new(
+                Reason::Unsupported,
+                "no browser of the Chromium or Firefox family is installed",
+                BY_HAND,
+            )
         }),
     }
 }
@@ -146,7 +151,7 @@ pub async fn open(browser: &Path, home: &Home, link: &str) -> Result<()> {
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     let failed = |cause: String| {
         let _ = fs::remove_file(&page);
-        Error::new("unsupported", format!("{} did not start: {cause}", browser.display()), BY_HAND)
+        Error::new(Reason::Unsupported, format!("{} did not start: {cause}", browser.display()), BY_HAND)
     };
     let (mut child, began) =
         (background::start(&mut command).map_err(|error| failed(error.to_string()))?, Instant::now());

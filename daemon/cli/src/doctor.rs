@@ -7,7 +7,7 @@ use std::{
 };
 
 use foreclick_proto::{
-    ErrorClass,
+    ErrorClass, Reason,
     home::sibling_program,
     v1::{self as pb, Error},
 };
@@ -64,7 +64,7 @@ impl Drop for Practice {
 }
 
 fn failed(cause: impl Into<String>) -> Error {
-    Error::new("unsupported", cause, "Mend any other finding, and run the self-test again.")
+    Error::new(Reason::Unsupported, cause, "Mend any other finding, and run the self-test again.")
 }
 
 impl Practice {

@@ -8,6 +8,7 @@ use std::{
 };
 
 use foreclick_proto::{
+    Reason,
     client::Connection,
     home::{Home, SECRET_VARIABLES, open_log, sibling_program},
     transport::{is_claimed, socket_path},
@@ -41,7 +42,7 @@ pub async fn start(home: &Home, arguments: &[&str]) -> Result<()> {
     home.prepare()?;
     let failed = |cause: String| {
         Error::new(
-            "daemon_unreachable",
+            Reason::DaemonUnreachable,
             format!("the daemon did not start: {cause}"),
             "Run `foreclickd` in a terminal to see why.",
         )
@@ -90,7 +91,7 @@ pub async fn end(cli: &Cli) -> Result<bool> {
         let asked = async { Ok::<_, Error>(cli.approver().await?.shutdown(pb::ShutdownRequest {}).await?) };
         // One that is already ending no longer answers.
         if let Err(error) = asked.await
-            && error.reason != "daemon_unreachable"
+            && error.reason() != Reason::DaemonUnreachable
         {
             return Err(error);
         }
@@ -99,7 +100,7 @@ pub async fn end(cli: &Cli) -> Result<bool> {
     while is_claimed(&cli.home) {
         if Instant::now() >= deadline {
             return Err(Error::new(
-                "busy",
+                Reason::Busy,
                 "the daemon has not ended yet",
                 "Run `foreclick down` again, or end the process foreclickd.",
             ));

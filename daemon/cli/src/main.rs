@@ -31,6 +31,7 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use foreclick_proto::{
+    Reason,
     client::{Approver, Automation, Connection},
     home::Home,
     v1::{Condition, Error, GetSceneRequest},
@@ -119,7 +120,7 @@ async fn main() -> ExitCode {
             let message = error.to_string();
             let problem = message.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
             return Output { json: true }.fail(&Error::new(
-                "bad_request",
+                Reason::BadRequest,
                 problem,
                 "See `foreclick --help`.",
             ));

@@ -5,7 +5,7 @@ use std::{
     process::ExitCode,
 };
 
-use foreclick_proto::v1::Error;
+use foreclick_proto::{Dispatched, v1::Error};
 use serde::Serialize;
 
 #[derive(Clone, Copy)]
@@ -24,9 +24,9 @@ impl Output {
             print_json(&serde_json::json!({ "error": error }));
         } else {
             note(&format!("error: {} ({})", error.message, error.reason));
-            match error.dispatched.as_deref() {
-                Some("partial") => note("Part of the input had already gone out."),
-                Some("unknown") => note("It is not known whether the input went out."),
+            match error.input_sent() {
+                Some(Dispatched::Partial) => note("Part of the input had already gone out."),
+                Some(Dispatched::Unknown) => note("It is not known whether the input went out."),
                 _ => {}
             }
             note(&format!("hint: {}", error.hint));

@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use foreclick_proto::{
+    Reason,
     client::{Approver, Connection},
     home::file_error,
     v1::{self as pb, Error},
@@ -144,7 +145,7 @@ async fn pending(daemon: &mut Approver) -> Result<pb::Approval> {
     let listed = daemon.list_approvals(pb::ListApprovalsRequest {}).await?.into_inner();
     listed.approvals.into_iter().next().ok_or_else(|| {
         Error::new(
-            "not_found",
+            Reason::NotFound,
             "nothing is waiting for approval",
             "It may have timed out; the caller has to ask again.",
         )
@@ -158,7 +159,7 @@ async fn the_one_meant(daemon: &mut Approver) -> Result<String> {
         return Ok(approval.approval_id);
     }
     Err(Error::new(
-        "wrong_state",
+        Reason::WrongState,
         format!("the question has just changed, and is now: {}", approval.summary),
         format!("If you mean this one, run `foreclick approve {}`.", approval.approval_id),
     ))
@@ -175,7 +176,7 @@ async fn pick_another(daemon: &mut Approver, approval_id: String, number: u32) -
             Ok(next) if next.session_id == session_id && next.number == number => return Ok(next.approval_id),
             _ if Instant::now() >= deadline => {
                 return Err(Error::new(
-                    "candidate_invalid",
+                    Reason::CandidateInvalid,
                     format!("control {number} cannot take this action"),
                     "See `foreclick approvals`.",
                 ));

@@ -51,21 +51,12 @@ pub async fn follow(
     mut on_step: impl FnMut(pb::StepResult),
 ) -> Result<()> {
     let mut updates = cli.automation().await?.run_plan(pb::RunPlanRequest { steps }).await?.into_inner();
-    // Only the daemon's own errors know how much input went out.
-    let unknown = |error: Error| {
-        if error.reason == "daemon_unreachable" {
-            Error { dispatched: Some("unknown".to_owned()), ..error }
-        } else {
-            error
-        }
-    };
-    while let Some(update) =
-        updates.message().await.map_err(|status| unknown(status.into()))?.and_then(|message| message.update)
-    {
-        match update {
-            Update::Waiting(approval) => on_question(&approval),
-            Update::Ran(step) => on_step(*step),
+    loop {
+        let message = updates.message().await.map_err(|status| Error::from(status).while_acting())?;
+        match message.and_then(|message| message.update) {
+            Some(Update::Waiting(approval)) => on_question(&approval),
+            Some(Update::Ran(step)) => on_step(*step),
+            None => return Ok(()),
         }
     }
-    Ok(())
 }

@@ -8,6 +8,7 @@ use std::{
 };
 
 use foreclick_proto::{
+    Reason,
     home::decode_text,
     v1::{self as pb, Error},
 };
@@ -40,7 +41,7 @@ const OF_WAIT: &[&str] = &["wait", "role", "app", "window", "gone", "value", "ti
 pub fn read(file: &Path) -> Result<Vec<(usize, pb::Step)>> {
     let failed = |cause: String| {
         Error::new(
-            "bad_request",
+            Reason::BadRequest,
             format!("{} cannot be read: {cause}", file.display()),
             "Give a plan, which is a small TOML file in UTF-8.",
         )
@@ -72,7 +73,7 @@ impl Source<'_> {
     }
 
     fn mistake(&self, span: Option<Range<usize>>, problem: &str, hint: &str) -> Error {
-        Error::new("bad_request", format!("{}, line {}: {problem}", self.name, self.line(span)), hint)
+        Error::new(Reason::BadRequest, format!("{}, line {}: {problem}", self.name, self.line(span)), hint)
     }
 
     fn check_keys(&self, table: &dyn TableLike, known: &[&str]) -> Result<()> {

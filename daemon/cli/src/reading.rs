@@ -3,6 +3,7 @@
 use std::{io::Write, path::Path};
 
 use foreclick_proto::{
+    Reason,
     home::open_private,
     v1::{self as pb, Error},
 };
@@ -52,7 +53,11 @@ pub async fn screenshot(cli: &Cli, Target { app, window }: Target, file: &Path) 
     let written = open_private(file)
         .and_then(|mut opened| opened.set_len(0).and_then(|()| opened.write_all(&shot.png)));
     written.map_err(|error| {
-        Error::new("bad_request", format!("cannot write {}: {error}", file.display()), "Name another file.")
+        Error::new(
+            Reason::BadRequest,
+            format!("cannot write {}: {error}", file.display()),
+            "Name another file.",
+        )
     })?;
     let report = json!({ "file": file.to_string_lossy(), "bounds": shot.bounds, "blanked": shot.blanked });
     cli.output.print(&report, |_| {

@@ -7,6 +7,7 @@ use std::{
 };
 
 use foreclick_proto::{
+    Reason,
     client::Automation,
     v1::{self as pb, Error, run_response::Update},
 };
@@ -53,7 +54,7 @@ pub async fn follow(
             update => on_update(update),
         }
     }
-    Err(Error::new("daemon_unreachable", "the daemon ended the call early", "See `foreclick audit`."))
+    Err(Error::ended_early())
 }
 
 pub async fn run(cli: &Cli, program: Program, tty: bool) -> Result<ExitCode> {
@@ -159,7 +160,7 @@ async fn feed(mut daemon: Automation, run_id: String) {
             && daemon
                 .feed_terminal(request.clone())
                 .await
-                .is_err_and(|status| Error::from(status).reason == "busy")
+                .is_err_and(|status| Error::from(status).reason() == Reason::Busy)
         {}
     }
 }

@@ -3,6 +3,7 @@
 use std::{env, fs, io, path::Path, process::Command};
 
 use foreclick_proto::{
+    Reason,
     home::{SECRET_VARIABLES, decode_text, ensure_key, file_error, sibling_program, write_private},
     v1::Error,
 };
@@ -62,7 +63,7 @@ pub async fn run(cli: &Cli, enable_exec: bool, keep_desktop: bool, as_service: b
 fn write_config(path: &Path, enable_exec: bool) -> Result<bool> {
     let invalid = |problem: String| {
         Error::new(
-            "config_invalid",
+            Reason::ConfigInvalid,
             format!("{}{problem}", path.display()),
             "Correct the file; it was not changed.",
         )

@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use foreclick_proto::{
+    Reason,
     home::{Home, file_error},
     planes::{self, Plane},
     v1::Error,
@@ -22,7 +23,7 @@ fn running(home: &Home) -> Result<Vec<Plane>> {
 pub async fn ensure_running(home: &Home) -> Result<Vec<Plane>> {
     let failed = |cause: String| {
         Error::new(
-            "daemon_unreachable",
+            Reason::DaemonUnreachable,
             format!("the web control plane did not start: {}", cause.trim_start_matches("foreclick-web: ")),
             "HTTP and the console need it; everything else works.",
         )
@@ -57,7 +58,7 @@ pub async fn end(home: &Home) -> Result<()> {
     while let Some(plane) = running(home).unwrap_or_default().into_iter().find(|plane| plane.managed) {
         if Instant::now() >= deadline {
             return Err(Error::new(
-                "busy",
+                Reason::Busy,
                 "the web control plane has not ended",
                 format!("End process {}.", plane.pid),
             ));

@@ -35,7 +35,9 @@ pub fn survey(apps: Vec<Surveyed>) -> pb::SurveyResponse {
 }
 
 fn probes(Probes { scripting, accessibility, menu_bar, window_server }: Probes) -> pb::Probes {
-    let problem = |it: Option<Problem>| it.map(|it| pb::Error::new(it.reason.as_str(), it.message, it.hint));
+    let problem = |it: Option<Problem>| {
+        it.map(|it| pb::Error::new(crate::wire::reason(it.reason), it.message, it.hint))
+    };
     pb::Probes {
         scripting: Some(pb::ScriptingProbe {
             interfaces: scripting.interfaces,

@@ -33,12 +33,16 @@ pub fn status(failure: core::Error) -> Status {
     failure.into()
 }
 
+pub fn reason(reason: core::Reason) -> foreclick_proto::Reason {
+    foreclick_proto::Word::from_name(reason.as_str()).unwrap_or(foreclick_proto::Reason::Internal)
+}
+
 pub fn error(error: core::Error) -> pb::Error {
     pb::Error {
         dispatched: error.dispatched.map(|dispatched| dispatched.to_string()),
         step: error.step.map(u32::from),
         candidates: error.candidates.iter().map(|rival| candidate(rival, None)).collect(),
-        ..pb::Error::new(error.reason.as_str(), error.message, error.hint)
+        ..pb::Error::new(reason(error.reason), error.message, error.hint)
     }
 }
 

@@ -13,6 +13,7 @@ pub use system::{Accepted, Listener, socket_path};
 pub(crate) use system::{Dialled, dial};
 
 use crate::{
+    Reason,
     home::{Home, file_error, open_private},
     v1::Error,
 };
@@ -39,7 +40,7 @@ impl Instance {
         };
         (0..10).fold(lock.try_lock(), again).map_err(|error| match error {
             TryLockError::WouldBlock => Error::new(
-                "busy",
+                Reason::Busy,
                 format!("another foreclickd already serves {}", socket.display()),
                 "Use that one, end it with `foreclick down`, or set another FORECLICK_HOME.",
             ),

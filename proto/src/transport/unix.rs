@@ -12,6 +12,7 @@ use tokio::net::{UnixListener, UnixStream};
 
 use super::another_user;
 use crate::{
+    Reason,
     home::{Home, current_uid, ignore_missing},
     private::make_private,
     v1::Error,
@@ -29,7 +30,7 @@ pub fn socket_path(home: &Home) -> Result<PathBuf, Error> {
         return Ok(socket);
     }
     Err(Error::new(
-        "config_invalid",
+        Reason::ConfigInvalid,
         format!("the socket path {} is longer than {MAX_SOCKET_PATH} bytes", socket.display()),
         "Set FORECLICK_HOME to a shorter path.",
     ))

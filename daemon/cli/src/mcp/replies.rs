@@ -1,6 +1,6 @@
 //! What a model reads. Whatever may hold an app's text is set apart, line by line.
 
-use foreclick_proto::v1::Error;
+use foreclick_proto::{Dispatched, Reason, v1::Error};
 use rmcp::model::{CallToolResult, ContentBlock};
 
 use crate::{output::one_line, reading};
@@ -17,23 +17,31 @@ pub fn success(lines: Vec<String>) -> CallToolResult {
     CallToolResult::success(vec![ContentBlock::text(from_the_screen(lines))])
 }
 
-fn advice(reason: &str) -> &'static str {
+fn advice(reason: Reason) -> &'static str {
     match reason {
-        "bad_request" => "Correct the arguments, and call again.",
-        "no_match" => "Use one of the nearest labels, or call `scene` to see what is there.",
-        "ambiguous" => {
+        Reason::BadRequest => "Correct the arguments, and call again.",
+        Reason::NoMatch => "Use one of the nearest labels, or call `scene` to see what is there.",
+        Reason::Ambiguous => {
             "Call again with the row, the place (\"the second\") or the `role` of the one that you mean."
         }
-        "not_found" => {
+        Reason::NotFound => {
             "Call `windows` to see what is open. To start an app, call `act` with \"launch\" and its name."
         }
-        "focus_drift" | "scene_drift" | "candidate_invalid" | "no_effect" | "wait_timeout" => {
+        Reason::FocusDrift
+        | Reason::SceneDrift
+        | Reason::CandidateInvalid
+        | Reason::NoEffect
+        | Reason::WaitTimeout => {
             "Call `scene` to see how things stand, and then decide whether to try again."
         }
-        "approval_denied" => "The person said no. Do not try this again, or another way, unless they ask.",
-        "approval_timeout" => "Nobody answered. Tell the person what you need, and then call again.",
-        "busy" | "app_unresponsive" => "Wait a moment, and call again.",
-        "limit_exceeded" | "unsupported" => "Ask for less, or reach the same end with another action.",
+        Reason::ApprovalDenied => {
+            "The person said no. Do not try this again, or another way, unless they ask."
+        }
+        Reason::ApprovalTimeout => "Nobody answered. Tell the person what you need, and then call again.",
+        Reason::Busy | Reason::AppUnresponsive => "Wait a moment, and call again.",
+        Reason::LimitExceeded | Reason::Unsupported => {
+            "Ask for less, or reach the same end with another action."
+        }
         _ => "Only the person can change this. Tell them what is below, and do not work around it.",
     }
 }
@@ -41,10 +49,12 @@ fn advice(reason: &str) -> &'static str {
 /// `done` is what a plan got through.
 pub fn failure(error: &Error, done: Vec<String>) -> CallToolResult {
     let step = error.step.map(|step| format!(" at step {step}")).unwrap_or_default();
-    let sent = match error.dispatched.as_deref() {
-        Some("none") if done.is_empty() => " No input was sent.",
-        Some("complete") => " The input was sent, so do not repeat it blindly.",
-        Some("partial" | "unknown") => " Input may have been sent, so do not repeat it blindly.",
+    let sent = match error.input_sent() {
+        Some(Dispatched::None) if done.is_empty() => " No input was sent.",
+        Some(Dispatched::Complete) => " The input was sent, so do not repeat it blindly.",
+        Some(Dispatched::Partial | Dispatched::Unknown) => {
+            " Input may have been sent, so do not repeat it blindly."
+        }
         _ => "",
     };
     let details =
@@ -52,7 +62,7 @@ pub fn failure(error: &Error, done: Vec<String>) -> CallToolResult {
     let text = format!(
         "Failed{step}: {}.{sent} {}\n{}",
         error.reason,
-        advice(&error.reason),
+        advice(error.reason()),
         from_the_screen(details.concat())
     );
     CallToolResult::error(vec![ContentBlock::text(text)])

@@ -1,6 +1,6 @@
 //! The tools' arguments: described as plainly as every host can take, and checked against that.
 
-use foreclick_proto::v1::Error;
+use foreclick_proto::{Reason, v1::Error};
 use rmcp::model::JsonObject;
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
 use serde::de::DeserializeOwned;
@@ -59,5 +59,5 @@ pub fn parse<T: JsonSchema + DeserializeOwned>(arguments: JsonObject) -> Result<
     let arguments = Value::Object(arguments);
     let parsed = check(&arguments, &of::<T>().into(), "")
         .and_then(|()| serde_json::from_value(arguments).map_err(|error| error.to_string()));
-    parsed.map_err(|cause| Error::new("bad_request", cause, "See the tool's schema."))
+    parsed.map_err(|cause| Error::new(Reason::BadRequest, cause, "See the tool's schema."))
 }

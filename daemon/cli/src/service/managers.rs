@@ -6,6 +6,7 @@ use std::{
 };
 
 use foreclick_proto::{
+    Reason,
     home::{Home, sibling_program},
     v1::Error,
 };
@@ -90,8 +91,9 @@ fn plist_strings(entries: &[(&str, impl AsRef<str>)]) -> String {
 
 impl Surroundings {
     pub fn find(home: &Home) -> Result<Self> {
-        let unknown =
-            |what: &str| Error::new("config_invalid", format!("{what} is not known"), "Use `foreclick up`.");
+        let unknown = |what: &str| {
+            Error::new(Reason::ConfigInvalid, format!("{what} is not known"), "Use `foreclick up`.")
+        };
         let daemon = sibling_program("foreclickd").map_err(|_| unknown("this program's folder"))?;
         let user_folder = env::home_dir().ok_or_else(|| unknown("your home folder"))?;
         let chosen = Home::chosen().map(|root| ("FORECLICK_HOME", text(&root)));
@@ -112,7 +114,7 @@ impl Surroundings {
             |word: &&String| word.contains(|it: char| it.is_control() || it == char::REPLACEMENT_CHARACTER);
         if let Some(odd) = paths.iter().chain(variables.iter().map(|(_, value)| value)).find(is_odd) {
             let cause = format!("{odd:?} has a character that no service file can hold");
-            return Err(Error::new("config_invalid", cause, "Use another folder."));
+            return Err(Error::new(Reason::ConfigInvalid, cause, "Use another folder."));
         }
         Ok(Self { name, daemon, home: home.clone(), user_folder, variables })
     }
@@ -230,7 +232,7 @@ impl Surroundings {
         if Home::chosen().is_some() {
             let cause = "a logon task cannot be given FORECLICK_HOME";
             return Err(Error::new(
-                "unsupported",
+                Reason::Unsupported,
                 cause,
                 "Unset it, or start this daemon with `foreclick up`.",
             ));

@@ -6,6 +6,7 @@ use std::{fmt, fs, io, path::Path, process::Command, time::Instant};
 
 use clap::ValueEnum;
 use foreclick_proto::{
+    Reason,
     client::Connection,
     home::{file_error, ignore_missing, sibling_program},
     transport::is_claimed,
@@ -61,7 +62,7 @@ fn execute(words: &[impl AsRef<str>]) -> Result<()> {
         Err(error) => error.to_string(),
     };
     Err(Error::new(
-        "unsupported",
+        Reason::Unsupported,
         format!("`{}` failed: {cause}", words.join(" ")),
         "Run this inside your desktop session, or start Foreclick yourself with `foreclick up`.",
     ))
@@ -114,7 +115,7 @@ fn put_in_place(service: &Service) -> Result<()> {
 pub async fn install(cli: &Cli, manager: Option<Manager>) -> Result<Manager> {
     let (manager, around) = (manager.unwrap_or_else(usual_manager), Surroundings::find(&cli.home)?);
     let service = around.service(manager)?;
-    let refused = |cause: String, hint: &str| Err(Error::new("unsupported", cause, hint));
+    let refused = |cause: String, hint: &str| Err(Error::new(Reason::Unsupported, cause, hint));
     if !OF_THIS_SYSTEM.contains(&manager) {
         return refused(format!("this system has no {manager}"), "Leave out --with, or add --dry-run.");
     }
@@ -134,7 +135,7 @@ pub async fn install(cli: &Cli, manager: Option<Manager>) -> Result<Manager> {
     }
     if !cli.home.approver_file().exists() {
         return Err(Error::new(
-            "secret_missing",
+            Reason::SecretMissing,
             "Foreclick is not set up",
             "Run `foreclick setup --service`.",
         ));
@@ -150,7 +151,7 @@ pub async fn install(cli: &Cli, manager: Option<Manager>) -> Result<Manager> {
         if Instant::now() >= deadline {
             let cause = format!("the service is installed with {manager}, but the daemon has not started");
             return Err(Error::new(
-                "daemon_unreachable",
+                Reason::DaemonUnreachable,
                 cause,
                 "Run `foreclickd` in a terminal to see why.",
             ));
