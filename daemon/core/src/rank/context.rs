@@ -1,9 +1,10 @@
 //! Explains the words that a control's own label does not have by what lies around it.
 
+use super::params::coverage;
 use super::{
-    labels::{Fit, Likeness},
+    labels::{LabelMatch, MatchKind},
     lexicon::Relation,
-    phrase::{Rest, Tokens, each_bit},
+    phrase::{Tokens, UnmatchedTokens, each_bit},
 };
 use crate::{
     geometry::Rect,
@@ -17,12 +18,13 @@ const MAX_ANCHORS: usize = 48;
 pub const REACH_ACROSS: i32 = 600;
 pub const REACH_DOWN: i32 = 120;
 
+/// What a control's surroundings have of the words that its label lacks.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Explained {
+pub struct ContextMatch {
     pub tokens: Tokens,
-    /// Of those, the ones that are only a part of some other text, or only like it.
+    /// The tokens that are only a part of some other text, or only like it.
     pub partly: Tokens,
-    /// In pixels, where only nearness ties the control to those words.
+    /// The distance in pixels, where only nearness ties the control to those words.
     pub distance: Option<i32>,
     /// Nothing says that the words belong to the control, but that they lie above it.
     pub is_weak: bool,
@@ -43,12 +45,13 @@ impl Words {
     }
 }
 
+/// An index of which of a phrase's tokens lie in and around each element.
 pub struct Surroundings<'a> {
     scene: &'a Scene,
     own: Vec<Words>,
-    /// Those of each element and everything in it, apart from commands.
+    /// The words of each element and everything in it, apart from commands.
     inside: Vec<Words>,
-    /// Those of the labels of its containers.
+    /// The words of the labels of its containers.
     around: Vec<Words>,
     rows: Vec<Option<u32>>,
     /// For each token, the elements that have it.
@@ -60,6 +63,7 @@ fn is_command(element: &Element) -> bool {
     matches!(element.role, Role::Button | Role::ToggleButton | Role::MenuItem | Role::DockItem)
 }
 
+/// Whether two boxes are on one line.
 pub fn is_level(one: Rect, other: Rect) -> bool {
     let (taller, shorter) = if one.height > other.height { (one, other) } else { (other, one) };
     (taller.y..taller.bottom()).contains(&shorter.center().y) && taller.height <= 4 * shorter.height
@@ -67,24 +71,32 @@ pub fn is_level(one: Rect, other: Rect) -> bool {
 
 impl<'a> Surroundings<'a> {
     /// `fits` has each element's label and value.
-    pub fn new(scene: &'a Scene, fits: impl Iterator<Item = [Fit; 2]>, token_count: usize) -> Self {
-        let words = |fit: Fit| Words {
+    pub fn new(scene: &'a Scene, fits: impl Iterator<Item = [LabelMatch; 2]>, token_count: usize) -> Self {
+        let words = |fit: LabelMatch| Words {
             any: fit.tokens,
-            whole: if fit.coverage > 0.8 && fit.likeness <= Likeness::Synonym { fit.tokens } else { 0 },
+            whole: if fit.coverage > coverage::WHOLE_CONTEXT && fit.kind <= MatchKind::Synonym {
+                fit.tokens
+            } else {
+                0
+            },
         };
         let (elements, own): (_, Vec<Words>) =
             (scene.elements(), fits.map(|[label, value]| words(label).with(words(value))).collect());
         let count = elements.len();
-        let (mut inside, mut around, mut rows) =
-            (own.clone(), vec![Words::default(); count], vec![None; count]);
-        let (mut anchors, mut headings) = (vec![Vec::new(); token_count], Vec::new());
+        let mut inside = own.clone();
+        let mut around = vec![Words::default(); count];
+        let mut rows = vec![None; count];
+        let mut anchors = vec![Vec::new(); token_count];
+        let mut headings = Vec::new();
         for (position, element) in elements.iter().enumerate().skip(1) {
             let parent = scene.parent_position(position);
             let is_row = matches!(element.role, Role::Row | Role::ListItem | Role::TreeItem);
-            (around[position], rows[position]) =
-                (around[parent].with(own[parent]), is_row.then_some(position as u32).or(rows[parent]));
+            around[position] = around[parent].with(own[parent]);
+            rows[position] = if is_row { Some(position as u32) } else { rows[parent] };
             each_bit(own[position].any).for_each(|token| anchors[token].push(position));
-            headings.extend((element.role == Role::Heading).then_some(position));
+            if element.role == Role::Heading {
+                headings.push(position);
+            }
         }
         for position in (1..count).rev().filter(|position| !is_command(&elements[*position])) {
             let parent = scene.parent_position(position);
@@ -93,45 +105,50 @@ impl<'a> Surroundings<'a> {
         Self { scene, own, inside, around, rows, anchors, headings }
     }
 
-    pub fn explain(&self, position: usize, rest: &Rest) -> Explained {
-        let is_spatial = rest.relation > Some(Relation::Near);
+    /// The unmatched tokens that the surroundings of an element account for.
+    pub fn explain(&self, position: usize, unmatched: &UnmatchedTokens) -> ContextMatch {
+        let is_spatial = unmatched.relation > Some(Relation::Near);
         let mut words = self.around[position].with(self.inside[position]);
-        if let Some(row) = self.rows[position].filter(|_| !is_spatial) {
+        if !is_spatial && let Some(row) = self.rows[position] {
             words = words.with(self.inside[row as usize]);
         }
         if is_spatial && !self.scene.elements()[position].role.is_field() {
             words = self.around[position];
         }
-        let mut explained = Explained::default();
+        let mut explained = ContextMatch::default();
         let is_rare = |token: &usize| (1..=MAX_ANCHORS).contains(&self.anchors[*token].len());
-        for token in each_bit(rest.telling & !words.any).filter(is_rare) {
+        for token in each_bit(unmatched.content_words & !words.any).filter(is_rare) {
             let is_whole = |anchor: &&usize| self.own[**anchor].whole & 1 << token != 0;
             let has_whole = is_spatial && self.anchors[token].iter().any(|anchor| is_whole(&anchor));
-            let tied = self.anchors[token]
+            let nearby = self.anchors[token]
                 .iter()
                 .filter(|anchor| !has_whole || is_whole(anchor))
-                .filter_map(|anchor| Some((self.tie(position, *anchor, rest.relation)?, *anchor)));
-            let best = tied.min_by_key(|(tie, anchor)| {
-                (std::cmp::Reverse((self.own[*anchor].any & rest.open).count_ones()), *tie)
+                .filter_map(|anchor| Some((self.proximity(position, *anchor, unmatched.relation)?, *anchor)));
+            let best = nearby.min_by_key(|(proximity, anchor)| {
+                (std::cmp::Reverse((self.own[*anchor].any & unmatched.to_explain).count_ones()), *proximity)
             });
-            if let Some(((is_weak, distance), anchor)) = best.filter(|_| words.any & 1 << token == 0) {
+            if let Some(((is_weak, distance), anchor)) = best
+                && words.any & 1 << token == 0
+            {
                 words = words.with(self.own[anchor]);
                 explained.distance = Some(explained.distance.unwrap_or(0) + distance);
                 explained.is_weak |= is_weak;
                 explained.has_header |= self.scene.elements()[anchor].role == Role::Header;
             }
         }
-        Explained {
-            tokens: words.any & rest.open,
-            partly: words.any & !words.whole & rest.telling,
+        ContextMatch {
+            tokens: words.any & unmatched.to_explain,
+            partly: words.any & !words.whole & unmatched.content_words,
             ..explained
         }
     }
 
-    /// Whether the tie between them is weak, and how far apart they are.
-    fn tie(&self, position: usize, anchor: usize, relation: Option<Relation>) -> Option<(bool, i32)> {
-        let (control, other) = (&self.scene.elements()[position], &self.scene.elements()[anchor]);
-        let (own, its) = (control.bounds, other.bounds);
+    /// Whether an anchor's claim on a control is weak, and their distance. `None` if the anchor has no claim.
+    fn proximity(&self, position: usize, anchor: usize, relation: Option<Relation>) -> Option<(bool, i32)> {
+        let control = &self.scene.elements()[position];
+        let other = &self.scene.elements()[anchor];
+        let own = control.bounds;
+        let its = other.bounds;
         let is_said = relation >= Some(Relation::Near);
         let is_a_rival = other.role.is_field() && control.role.is_field() && relation != Some(Relation::Row);
         if position == anchor
@@ -144,8 +161,10 @@ impl<'a> Surroundings<'a> {
         {
             return None;
         }
-        let (gap, is_level) = (own.distance(its) as i32, is_level(own, its));
-        let (is_after, is_below) = (own.center().x > its.center().x, !is_level && own.y > its.y);
+        let gap = own.distance(its) as i32;
+        let is_level = is_level(own, its);
+        let is_after = own.center().x > its.center().x;
+        let is_below = !is_level && own.y > its.y;
         let is_in_line = own.x < its.right() && its.x < own.right();
         let is_stacked = !is_level && gap <= REACH_DOWN && (is_in_line || own.x.abs_diff(its.x) <= 48);
         let near = match relation {
@@ -172,8 +191,8 @@ impl<'a> Surroundings<'a> {
             _ => false,
         };
         let is_a_title = other.role != Role::Text || (is_stacked && gap <= 24) || relation.is_some();
-        (heads && (may_head_it || (other.role == Role::Header && is_below)))
-            .then_some((!is_a_title, REACH_ACROSS + gap))
+        let is_under_it = may_head_it || (other.role == Role::Header && is_below);
+        if heads && is_under_it { Some((!is_a_title, REACH_ACROSS + gap)) } else { None }
     }
 
     /// Whether the control is in the title's container, with no other heading between them.
@@ -187,7 +206,8 @@ impl<'a> Surroundings<'a> {
         let Some(container) = containers.skip(1).find(holds_more).map(|outer| &elements[outer]) else {
             return false;
         };
-        let (top, control) = (elements[title].bounds, elements[position].bounds);
+        let top = elements[title].bounds;
+        let control = elements[position].bounds;
         let is_between = |heading: &usize| {
             let heading = &elements[*heading];
             (top.bottom()..control.y).contains(&heading.bounds.y)

@@ -11,18 +11,19 @@ use super::{
 };
 use crate::action::ActionType;
 
-const MAX_SPLITS: usize = 8;
+/// The longest target of a frame. An instruction with a longer one is read without the frame.
 const MAX_TARGET_WORDS: usize = 12;
 const MAX_PHRASE_WORDS: usize = 3;
 
 const QUOTES: [(char, char); 6] =
     [('"', '"'), ('\'', '\''), ('“', '”'), ('‘', '’'), ('「', '」'), ('`', '`')];
 
+/// A sentence pattern with slots for a target and a text.
 pub struct Frame {
     action: ActionType,
     parts: Vec<Part>,
     target: String,
-    is_loose: bool,
+    is_tentative: bool,
 }
 
 enum Part {
@@ -33,15 +34,22 @@ enum Part {
 
 /// One way to read an instruction by a frame.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Split {
+pub struct FrameMatch {
     pub action: ActionType,
     pub target: String,
     pub text: String,
     /// The words may as well be a label, so a person has to say that this is meant.
-    pub is_loose: bool,
+    pub is_tentative: bool,
 }
 
-/// What stands between two spaces, or in quotes.
+impl FrameMatch {
+    /// Whether its text is certainly one to be typed or set.
+    pub fn enters_text(&self) -> bool {
+        !self.is_tentative && matches!(self.action, ActionType::TypeText | ActionType::SetValue)
+    }
+}
+
+/// The text between two spaces, or in quotes.
 pub struct Chunk<'a> {
     start: usize,
     pub whole: &'a str,
@@ -50,7 +58,8 @@ pub struct Chunk<'a> {
 }
 
 pub fn chunks(instruction: &str) -> Vec<Chunk<'_>> {
-    let (mut chunks, mut rest) = (Vec::new(), instruction.trim_start());
+    let mut chunks = Vec::new();
+    let mut rest = instruction.trim_start();
     while let Some(first) = rest.chars().next() {
         let opened = first.len_utf8();
         let closed = QUOTES.iter().find(|(open, _)| *open == first).and_then(|(_, close)| {
@@ -82,7 +91,9 @@ impl Frame {
             (_, Some((name, particles))) => {
                 let mut listed: Vec<String> =
                     particles.trim_start_matches(['~', '?']).split('|').map(Into::into).collect();
-                listed.extend(particles.starts_with("~?").then(String::new));
+                if particles.starts_with("~?") {
+                    listed.push(String::new());
+                }
                 Part::Slot { name: name.into(), particles: listed }
             }
             _ => Part::Words(part.split('|').map(joined).collect()),
@@ -91,7 +102,7 @@ impl Frame {
             action: verb(action.trim_end_matches('?')),
             parts: rest.split(' ').map(part).collect(),
             target: target.into(),
-            is_loose: action.ends_with('?'),
+            is_tentative: action.ends_with('?'),
         }
     }
 }
@@ -101,10 +112,11 @@ struct Search<'a> {
     chunks: Vec<Chunk<'a>>,
     /// Each chunk as the lexicon has it; empty for one in quotes.
     words: Vec<String>,
-    found: Vec<Split>,
+    found: Vec<FrameMatch>,
 }
 
-pub fn splits(instruction: &str) -> Vec<Split> {
+/// Every way in which a frame fits the instruction. Tentative ones count only where there is no other.
+pub fn frame_matches(instruction: &str) -> Vec<FrameMatch> {
     let chunks = chunks(instruction);
     let words = chunks
         .iter()
@@ -121,18 +133,18 @@ pub fn splits(instruction: &str) -> Vec<Split> {
                 search.follow(
                     &frame.parts,
                     start,
-                    Split {
+                    FrameMatch {
                         action: frame.action,
                         target: frame.target.clone(),
                         text: String::new(),
-                        is_loose: frame.is_loose,
+                        is_tentative: frame.is_tentative,
                     },
                 );
             }
         }
     }
-    if search.found.iter().any(|split| !split.is_loose) {
-        search.found.retain(|split| !split.is_loose);
+    if search.found.iter().any(|frame_match| !frame_match.is_tentative) {
+        search.found.retain(|frame_match| !frame_match.is_tentative);
     }
     search.found
 }
@@ -167,13 +179,15 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// Without its particle, and without its quotes if it is a text.
+    /// The words that fill a slot, without their particle, and without their quotes if they are a text.
     fn filling(&self, from: usize, to: usize, name: &str, particles: &[String]) -> Option<&'a str> {
-        let (first, last) = (&self.chunks[from], &self.chunks[to - 1]);
+        let first = &self.chunks[from];
+        let last = &self.chunks[to - 1];
         let whole = &self.instruction[first.start..last.start + last.whole.len()];
         let is_a_number =
             from + 1 == to && whole.trim_start_matches('-').starts_with(|it: char| it.is_ascii_digit());
-        match (last.quoted.filter(|_| from + 1 == to), name) {
+        let quoted = if from + 1 == to { last.quoted } else { None };
+        match (quoted, name) {
             (Some((inside, after)), "text" | "quoted") => particles
                 .iter()
                 .any(|particle| particle == after.trim_end_matches([',', '.']))
@@ -188,12 +202,12 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn follow(&mut self, parts: &[Part], at: usize, split: Split) {
+    /// Matches the remaining parts of a frame from chunk `at` on, and records each complete match.
+    fn follow(&mut self, parts: &[Part], at: usize, frame_match: FrameMatch) {
         let count = self.chunks.len();
         match parts.split_first() {
-            _ if self.found.len() >= MAX_SPLITS => {}
-            None if (at..count).all(|rest| self.is_filler(rest)) && !self.found.contains(&split) => {
-                self.found.push(split)
+            None if (at..count).all(|rest| self.is_filler(rest)) && !self.found.contains(&frame_match) => {
+                self.found.push(frame_match)
             }
             None => {}
             Some((Part::Slot { name, particles }, rest)) => {
@@ -204,21 +218,25 @@ impl<'a> Search<'a> {
                 let ends: Vec<usize> = (at + 1..=farthest).filter(is_whole).collect();
                 for to in ends {
                     let Some(filling) = self.filling(at, to, name, particles) else { continue };
-                    let mut split = split.clone();
+                    let mut frame_match = frame_match.clone();
                     // "Type hello but not in Search" has no text that ends in "not".
-                    split.is_loose |=
+                    frame_match.is_tentative |=
                         name != "target" && !rest.is_empty() && to > at + 1 && self.negates(to - 1);
-                    *(if name == "target" { &mut split.target } else { &mut split.text }) =
-                        filling.to_owned();
-                    self.follow(rest, to, split);
+                    if name == "target" {
+                        frame_match.target = filling.to_owned();
+                    } else {
+                        frame_match.text = filling.to_owned();
+                    }
+                    self.follow(rest, to, frame_match);
                     if name != "target" && self.chunks[at].quoted.is_some() {
                         break;
                     }
                 }
             }
             Some((part, rest)) => {
-                for length in self.lengths(part, at).take(1).collect::<Vec<_>>() {
-                    self.follow(rest, at + length, split.clone());
+                let longest = self.lengths(part, at).next();
+                if let Some(length) = longest {
+                    self.follow(rest, at + length, frame_match);
                 }
             }
         }

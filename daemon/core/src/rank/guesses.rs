@@ -16,7 +16,7 @@ pub fn wrong_guesses(scene: &Scene, query: &Query, masking: Masking) -> Option<u
     let values = |text: &str| -> Vec<String> {
         privacy::spans(text, masking).into_iter().map(|span| sensitive_word(&text[span.range])).collect()
     };
-    let targets = query.splits().into_iter().map(|split| split.target);
+    let targets = query.frame_matches().into_iter().map(|frame| frame.target);
     let guesses: HashSet<String> =
         targets.chain([query.without_secrets(masking)]).flat_map(|words| values(&words)).collect();
     if guesses.is_empty() {

@@ -1,6 +1,7 @@
 //! Which kind of control the words ask for, and what they would have done to it.
 
-use super::{frames::Split, lexicon::Intent, phrase::Rest};
+use super::params::role_score;
+use super::{frames::FrameMatch, lexicon::Intent, phrase::UnmatchedTokens};
 use crate::{
     action::ActionType,
     scene::{Element, Role, State},
@@ -17,6 +18,7 @@ impl std::fmt::Debug for Implied {
     }
 }
 
+/// How well an element's role suits the instruction.
 #[derive(Clone, Copy)]
 pub struct RoleFit {
     /// From 0 to 1.
@@ -25,32 +27,32 @@ pub struct RoleFit {
     pub is_wrong: bool,
 }
 
-/// How likely it is to be meant when nothing says which kind is.
+/// The role score of an element when the instruction names no kind of control.
 fn prior(element: &Element) -> f64 {
     match element.role {
-        Role::TextField if !element.is(State::Editable) => 0.55,
-        Role::Cell | Role::ListItem | Role::TreeItem => 0.65,
-        Role::Header | Role::Row => 0.55,
-        Role::Menu => 0.8,
-        role if role.is_actionable() => 0.8,
-        _ => 0.2,
+        Role::TextField if !element.is(State::Editable) => role_score::READ_ONLY_FIELD,
+        Role::Cell | Role::ListItem | Role::TreeItem => role_score::ITEM,
+        Role::Header | Role::Row => role_score::HEADER_OR_ROW,
+        Role::Menu => role_score::CONTROL,
+        role if role.is_actionable() => role_score::CONTROL,
+        _ => role_score::NO_CONTROL,
     }
 }
 
-/// The one that says most, since "double click" also says "click".
-fn verb(rest: &Rest, element: &Element) -> Option<ActionType> {
+/// The most specific of the verbs that suit the element, since "double click" also says "click".
+fn verb(unmatched: &UnmatchedTokens, element: &Element) -> Option<ActionType> {
     use ActionType::*;
-    if rest.verbs.is_empty() {
+    if unmatched.verbs.is_empty() {
         return None;
     }
     let is_meant = |verb: &ActionType| match verb {
         // 켜 turns a switch on and starts an app, and "turn" may go either way.
-        Check if rest.intents.contains(&Intent::Launch) || rest.verbs.contains(&SetValue) => {
+        Check if unmatched.intents.contains(&Intent::Launch) || unmatched.verbs.contains(&SetValue) => {
             Check.suits(element)
         }
         TypeText | SetValue | Drag | Select => {
             verb.suits(element)
-                && !rest.verbs.contains(&Click)
+                && !unmatched.verbs.contains(&Click)
                 && (*verb == Select || element.role.is_field())
         }
         _ => true,
@@ -70,23 +72,31 @@ fn verb(rest: &Rest, element: &Element) -> Option<ActionType> {
         SetValue,
         Click,
     ];
-    verbs.into_iter().filter(|verb| rest.verbs.contains(verb)).find(is_meant)
+    verbs.into_iter().filter(|verb| unmatched.verbs.contains(verb)).find(is_meant)
 }
 
-pub fn implied(rest: &Rest, split: Option<&Split>, element: &Element) -> Option<Implied> {
-    if let Some(split) = split {
-        return Some(Implied(split.action, Some(split.text.clone())));
+/// The action that the instruction asks for on this element, if it names one.
+pub fn implied(
+    unmatched: &UnmatchedTokens,
+    frame: Option<&FrameMatch>,
+    element: &Element,
+) -> Option<Implied> {
+    if let Some(frame) = frame {
+        return Some(Implied(frame.action, Some(frame.text.clone())));
     }
-    let action = match verb(rest, element) {
-        _ if element.parent.is_none() && rest.intents.contains(&Intent::Quit) => ActionType::CloseWindow,
+    let action = match verb(unmatched, element) {
+        _ if element.parent.is_none() && unmatched.intents.contains(&Intent::Quit) => ActionType::CloseWindow,
         Some(ActionType::Scroll) => {
-            return Some(Implied(ActionType::Scroll, rest.direction.map(|direction| direction.to_string())));
+            return Some(Implied(
+                ActionType::Scroll,
+                unmatched.direction.map(|direction| direction.to_string()),
+            ));
         }
         _ if element.parent.is_none() => ActionType::ActivateWindow,
-        Some(ActionType::Uncheck) if rest.is_negated => ActionType::Check,
-        _ if rest.is_negated => ActionType::Uncheck,
-        None if rest.verbs.contains(&ActionType::Select) && element.is_checkable() => ActionType::Check,
-        None if rest.intents.contains(&Intent::Launch) && element.role == Role::Cell => {
+        Some(ActionType::Uncheck) if unmatched.is_negated => ActionType::Check,
+        _ if unmatched.is_negated => ActionType::Uncheck,
+        None if unmatched.verbs.contains(&ActionType::Select) && element.is_checkable() => ActionType::Check,
+        None if unmatched.intents.contains(&Intent::Launch) && element.role == Role::Cell => {
             ActionType::DoubleClick
         }
         // With no option to choose, a list or a combo box is only opened.
@@ -96,7 +106,8 @@ pub fn implied(rest: &Rest, split: Option<&Split>, element: &Element) -> Option<
     Some(Implied(action, None))
 }
 
-/// People call anything that can be pressed a button, and many a button a menu.
+/// Whether people would call the element by that kind. They call anything that can be pressed a button, and
+/// many a button a menu.
 pub fn passes_for(element: &Element, kind: &[Role]) -> bool {
     let role = if element.role == Role::Menu { Role::MenuItem } else { element.role };
     (kind.contains(&Role::Button) && (role.is_pressable() || matches!(role, Role::Tab | Role::Image)))
@@ -105,17 +116,18 @@ pub fn passes_for(element: &Element, kind: &[Role]) -> bool {
         || (kind.contains(&Role::CheckBox) && element.is_checkable())
 }
 
-/// `asked` is the action that the caller or a frame names, and `outer` holds the roles around the element.
+/// How well the element's role suits the words. `asked` is the action that the caller or a frame names, and
+/// `outer` holds the roles around the element.
 pub fn role_fit(
     element: &Element,
-    rest: &Rest,
+    unmatched: &UnmatchedTokens,
     asked: Option<ActionType>,
     mut outer: impl Iterator<Item = Role>,
 ) -> RoleFit {
-    let (role, prior) =
-        (if element.role == Role::Menu { Role::MenuItem } else { element.role }, prior(element));
+    let role = if element.role == Role::Menu { Role::MenuItem } else { element.role };
+    let prior = prior(element);
     let fit = |score, reason, is_wrong| RoleFit { score, reason, is_wrong };
-    let is_telling = |action: &ActionType| {
+    let narrows_the_role = |action: &ActionType| {
         !matches!(
             action,
             ActionType::Click
@@ -126,35 +138,35 @@ pub fn role_fit(
                 | ActionType::Drag
         )
     };
-    let action = asked.or_else(|| verb(rest, element)).filter(is_telling);
+    let action = asked.or_else(|| verb(unmatched, element)).filter(narrows_the_role);
     // In an open menu, "insert" and "paste" are commands.
     let wants_a_field = action.is_none()
         && !element.is(State::InPopup)
-        && (rest.verbs == [ActionType::TypeText]
-            || (role == Role::Text && rest.verbs.contains(&ActionType::SetValue)));
+        && (unmatched.verbs == [ActionType::TypeText]
+            || (role == Role::Text && unmatched.verbs.contains(&ActionType::SetValue)));
     if action.is_some_and(|action| !action.suits(element)) || (wants_a_field && !role.is_field()) {
-        return fit(0.2 * prior, "cannot take that action", true);
+        return fit(role_score::WRONG_FACTOR * prior, "cannot take that action", true);
     }
     // Pressing a thing does not close it.
-    if rest.intents.contains(&Intent::Quit) && role != Role::MenuItem {
-        return fit(0.2 * prior, "does not suit the intent", true);
+    if unmatched.intents.contains(&Intent::Quit) && role != Role::MenuItem {
+        return fit(role_score::WRONG_FACTOR * prior, "does not suit the intent", true);
     }
-    if rest.roles.contains(&role) {
-        return fit(1.0, "is the kind of control named", false);
+    if unmatched.roles.contains(&role) {
+        return fit(role_score::ASKED_FOR, "is the kind of control named", false);
     }
-    let is_its_container = !rest.roles.is_empty() && outer.any(|role| rest.roles.contains(&role));
-    let passes = passes_for(element, rest.roles);
+    let is_its_container = !unmatched.roles.is_empty() && outer.any(|role| unmatched.roles.contains(&role));
+    let passes = passes_for(element, unmatched.roles);
     let prefers = |intent: &Intent| if *intent == Intent::Launch { Role::DockItem } else { Role::MenuItem };
-    if !(rest.roles.is_empty() || rest.roles_are_vague || is_its_container || passes) {
-        fit(0.2 * prior, "is another kind of control", true)
-    } else if rest.intents.iter().any(|intent| prefers(intent) == role) {
-        fit(1.0, "suits the intent", false)
+    if !(unmatched.roles.is_empty() || unmatched.roles_are_vague || is_its_container || passes) {
+        fit(role_score::WRONG_FACTOR * prior, "is another kind of control", true)
+    } else if unmatched.intents.iter().any(|intent| prefers(intent) == role) {
+        fit(role_score::ASKED_FOR, "suits the intent", false)
     } else if action.is_some_and(|action| action != ActionType::Select) {
-        fit(1.0, "can take that action", false)
+        fit(role_score::ASKED_FOR, "can take that action", false)
     } else {
-        let is_second_best = !(rest.roles.is_empty() && rest.intents.is_empty());
+        let is_second_best = !(unmatched.roles.is_empty() && unmatched.intents.is_empty());
         fit(
-            prior - if is_second_best { 0.05 } else { 0.0 },
+            prior - if is_second_best { role_score::SECOND_BEST_PENALTY } else { 0.0 },
             if role.is_actionable() { "is a control" } else { "is no control" },
             false,
         )

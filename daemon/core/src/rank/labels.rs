@@ -5,9 +5,10 @@ use std::ops::Range;
 use foldhash::{HashMap, HashMapExt};
 
 use super::{
-    lexicon::{LEXICON, Meaning},
+    lexicon::{LEXICON, Meaning, Relation},
+    params::{coverage, label_word},
     phrase::{MAX_PHRASE_TOKENS, Phrase, Tokens, can_join},
-    words::{Kind, each_word, is_hangul, is_letter, slip},
+    words::{Kind, each_word, is_hangul, is_letter, typo},
 };
 use crate::{
     privacy::Masking,
@@ -19,23 +20,25 @@ const MAX_VALUE_BYTES: usize = 400;
 
 /// How a word of the instruction can stand for one of a label, the best first.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Likeness {
+pub enum MatchKind {
     #[default]
     Same,
     Synonym,
-    /// A slip that leaves no doubt.
+    /// A typo that leaves no doubt.
     Typo,
-    /// A word of the same family, or a slip that may as well be another word.
+    /// A word of the same family, or a typo that may as well be another word.
     Remote,
-    /// A slip in so short a word that it counts only beside other words.
+    /// A typo in so short a word that it counts only beside other words.
     Faint,
 }
 
+/// What one label has of a phrase.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Fit {
+pub struct LabelMatch {
+    /// The tokens that the label has.
     pub tokens: Tokens,
-    /// That of the worst of its words.
-    pub likeness: Likeness,
+    /// The kind of its worst match of a word.
+    pub kind: MatchKind,
     /// How much of the label the phrase has, from 0 to 1.
     pub coverage: f64,
     pub is_reordered: bool,
@@ -47,10 +50,11 @@ pub struct Fit {
 #[derive(Default)]
 pub struct Labels {
     known: HashMap<String, usize>,
-    /// Each with how much of a label it is.
+    /// The distinct words, each with its weight in a label.
     pub words: Vec<(String, f64)>,
-    /// A word's place and its weight here.
+    /// The words of all texts in a row, each as its index in `words` and its weight in that text.
     pub uses: Vec<(usize, f64)>,
+    /// The distinct texts, as ranges of `uses`.
     pub texts: Vec<Range<usize>>,
     /// For each element, the places in `texts` of its label and its value.
     pub of_elements: Vec<[usize; 2]>,
@@ -58,7 +62,8 @@ pub struct Labels {
 
 impl Labels {
     pub fn of(scene: &Scene, masking: Masking) -> Self {
-        let (mut labels, mut buffer) = (Self::default(), String::new());
+        let mut labels = Self::default();
+        let mut buffer = String::new();
         let mut places = HashMap::with_capacity(scene.elements().len() / 2);
         labels.of_elements.reserve(scene.elements().len());
         labels.texts.push(0..0);
@@ -77,13 +82,14 @@ impl Labels {
     }
 
     fn add(&mut self, text: &str, masking: Masking, buffer: &mut String) -> usize {
-        let (start, has_letters) = (self.uses.len(), text.contains(is_letter));
+        let start = self.uses.len();
+        let has_letters = text.contains(is_letter);
         each_word(text, masking, buffer, |word| {
             let share = match word.kind {
                 Kind::Punctuation if has_letters => return,
-                _ if word.is_aside => 0.05,
-                Kind::Symbol if has_letters => 0.5,
-                _ => 1.0,
+                _ if word.is_aside => label_word::IN_BRACKETS,
+                Kind::Symbol if has_letters => label_word::SYMBOL,
+                _ => label_word::FULL,
             };
             let place = self.known.get(word.text).copied().unwrap_or_else(|| {
                 self.known.insert(word.text.to_owned(), self.words.len());
@@ -96,43 +102,56 @@ impl Labels {
         self.texts.len() - 1
     }
 
-    /// For each of `texts`.
-    pub fn fits(&self, phrase: &Phrase) -> Vec<Fit> {
+    /// The match of each of `texts` with the phrase.
+    pub fn fits(&self, phrase: &Phrase) -> Vec<LabelMatch> {
         let forms = Forms::of(phrase, self);
         let words: Vec<(Vec<Hit>, bool)> =
-            self.words.iter().map(|(word, _)| (forms.hits(word, true), forms.goes_on_from(word))).collect();
+            self.words.iter().map(|(word, _)| (forms.hits(word, true), forms.is_prefix(word))).collect();
         let fit = |text: &Range<usize>| {
-            let (uses, mut fit, mut at, mut latest) = (&self.uses[text.clone()], Fit::default(), 0, 0);
-            let (mut beyond, mut is_in_a_gap) = (Tokens::MAX, false);
+            let uses = &self.uses[text.clone()];
+            let mut fit = LabelMatch::default();
+            let mut at = 0;
+            let mut latest = 0;
+            let mut beyond = Tokens::MAX;
+            let mut is_in_a_gap = false;
             while let Some((word, weight)) = uses.get(at) {
                 let is_free = |hit: &&Hit| hit.tokens & fit.tokens == 0;
                 let longer = words[*word].1.then(|| self.longest(&forms, &uses[at..], fit.tokens)).flatten();
                 let Some((length, hit)) = longer.or_else(|| Some((1, *words[*word].0.iter().find(is_free)?)))
                 else {
-                    (at, is_in_a_gap) = (at + 1, is_in_a_gap || *weight >= 1.0);
+                    at += 1;
+                    is_in_a_gap |= *weight >= label_word::FULL;
                     continue;
                 };
                 fit.coverage += uses[at..at + length].iter().map(|(_, weight)| weight).sum::<f64>();
-                (fit.tokens, fit.likeness, at) =
-                    (fit.tokens | hit.tokens, fit.likeness.max(hit.likeness), at + length);
+                fit.tokens |= hit.tokens;
+                fit.kind = fit.kind.max(hit.kind);
+                at += length;
                 if hit.tokens & !phrase.filler != 0 {
                     let before = (hit.tokens & hit.tokens.wrapping_neg()) - 1;
-                    fit.gaps |= if std::mem::take(&mut is_in_a_gap) { beyond & before } else { 0 };
+                    if is_in_a_gap {
+                        fit.gaps |= beyond & before;
+                    }
+                    is_in_a_gap = false;
                     beyond = !(before | hit.tokens);
                 }
-                if hit.likeness == Likeness::Same && hit.tokens & !phrase.filler != 0 {
-                    fit.is_reordered |= hit.tokens < std::mem::replace(&mut latest, hit.tokens);
+                if hit.kind == MatchKind::Same && hit.tokens & !phrase.filler != 0 {
+                    fit.is_reordered |= hit.tokens < latest;
+                    latest = hit.tokens;
                 }
             }
-            fit.gaps |= if is_in_a_gap { beyond } else { 0 };
+            if is_in_a_gap {
+                fit.gaps |= beyond;
+            }
             fit.coverage /= uses.iter().map(|(_, weight)| weight).sum::<f64>().max(f64::MIN_POSITIVE);
             // "The" alone matches nothing, unless it is the whole label.
-            let is_all_faint =
-                fit.likeness == Likeness::Faint && (fit.tokens & !phrase.filler).count_ones() < 2;
+            let is_all_faint = fit.kind == MatchKind::Faint && (fit.tokens & !phrase.filler).count_ones() < 2;
             if is_all_faint
-                || (fit.tokens & !phrase.filler == 0 && fit.coverage < 0.999 && phrase.tokens.len() > 1)
+                || (fit.tokens & !phrase.filler == 0
+                    && fit.coverage < coverage::EXACT
+                    && phrase.tokens.len() > 1)
             {
-                Fit::default()
+                LabelMatch::default()
             } else {
                 fit
             }
@@ -140,12 +159,13 @@ impl Labels {
         self.texts.iter().map(fit).collect()
     }
 
-    /// Several words of a label as one, as "Sign out" is "logout".
+    /// The longest match of several words of a label as one, as "Sign out" is "logout", and its length.
     fn longest(&self, forms: &Forms, uses: &[(usize, f64)], taken: Tokens) -> Option<(usize, Hit)> {
-        let (mut joined, mut best) = (self.words[uses[0].0].0.clone(), None);
+        let mut joined = self.words[uses[0].0].0.clone();
+        let mut best = None;
         for (length, (next, _)) in (2..).zip(&uses[1..]) {
             let next = &self.words[*next].0;
-            if !(forms.goes_on_from(&joined) && can_join(&joined, next)) {
+            if !(forms.is_prefix(&joined) && can_join(&joined, next)) {
                 break;
             }
             joined.push_str(next);
@@ -160,41 +180,42 @@ impl Labels {
     }
 }
 
+/// How much of a label the word is.
 fn weight(word: &str) -> f64 {
     if word.starts_with(|first: char| first.is_ascii_digit()) {
-        return 1.0;
+        return label_word::FULL;
     }
     let meanings = LEXICON.inflected_meanings(word);
     if meanings.contains(&&Meaning::Filler)
-        || meanings
-            .iter()
-            .any(|it| matches!(it, Meaning::Relation { relation: super::lexicon::Relation::Within, .. }))
+        || meanings.iter().any(|it| matches!(it, Meaning::Relation { relation: Relation::Within, .. }))
     {
-        0.3
+        label_word::FILLER
     } else if meanings.contains(&&Meaning::Light) {
-        0.5
+        label_word::LIGHT
     } else {
-        1.0
+        label_word::FULL
     }
 }
 
+/// The tokens that one word of a label matches.
 #[derive(Clone, Copy)]
 struct Hit {
     tokens: Tokens,
-    likeness: Likeness,
+    kind: MatchKind,
 }
 
 /// Every way in which a label could have some of a phrase's words.
 struct Forms<'a> {
-    /// Sorted, each with whether it has lost a suffix.
-    spellings: Vec<(String, bool, Hit)>,
-    /// The phrase's words that no label has, which may be slips.
-    strays: Vec<(&'a str, Tokens)>,
+    /// The spellings that match, sorted.
+    spellings: Vec<(String, Hit)>,
+    /// The phrase's words that no label has, which may be typos.
+    possible_typos: Vec<(&'a str, Tokens)>,
 }
 
 impl<'a> Forms<'a> {
     fn of(phrase: &'a Phrase, labels: &Labels) -> Self {
-        let (mut spellings, mut strays) = (Vec::new(), Vec::new());
+        let mut spellings = Vec::new();
+        let mut possible_typos = Vec::new();
         for (start, token) in phrase.tokens.iter().enumerate() {
             for (length, joined) in
                 (1..=MAX_PHRASE_TOKENS).map_while(|length| Some((length, phrase.joined(start, length)?)))
@@ -204,47 +225,44 @@ impl<'a> Forms<'a> {
                     .stems(&joined)
                     .filter(|stem| stem.len() > joined.len() - phrase.tokens[start + length - 1].text.len())
                 {
-                    spellings.push((
-                        stem.to_owned(),
-                        stem != joined,
-                        Hit { tokens, likeness: Likeness::Same },
-                    ));
+                    spellings.push((stem.to_owned(), Hit { tokens, kind: MatchKind::Same }));
                 }
                 for meaning in phrase.meanings(start, length) {
                     let Meaning::Same(concept) = meaning else { continue };
                     spellings.extend(
-                        LEXICON.synonyms(*concept).map(|word| {
-                            (word.to_owned(), false, Hit { tokens, likeness: Likeness::Synonym })
-                        }),
+                        LEXICON
+                            .synonyms(*concept)
+                            .map(|word| (word.to_owned(), Hit { tokens, kind: MatchKind::Synonym })),
                     );
                 }
             }
             let is_a_word = token.text.len() >= 4
                 && token.text.chars().all(char::is_alphabetic)
                 && phrase.filler & 1 << start == 0;
-            strays.extend(
+            possible_typos.extend(
                 LEXICON
                     .stems(&token.text)
                     .filter(|stem| is_a_word && stem.len() >= 4)
                     .map(|stem| (stem, 1 << start)),
             );
         }
-        strays.retain(|(word, _)| !labels.known.contains_key(*word) || word.is_ascii());
+        possible_typos.retain(|(word, _)| !labels.known.contains_key(*word) || word.is_ascii());
         spellings.sort_by(|one, other| one.0.cmp(&other.0));
-        Self { spellings, strays }
+        Self { spellings, possible_typos }
     }
 
-    fn from(&self, word: &str) -> impl Iterator<Item = &(String, bool, Hit)> {
+    fn from(&self, word: &str) -> impl Iterator<Item = &(String, Hit)> {
         self.spellings[self.spellings.partition_point(|(spelling, ..)| spelling.as_str() < word)..].iter()
     }
 
-    fn goes_on_from(&self, word: &str) -> bool {
+    fn is_prefix(&self, word: &str) -> bool {
         self.from(word)
             .find(|(spelling, ..)| spelling != word)
             .is_some_and(|(spelling, ..)| spelling.starts_with(word))
     }
 
-    /// The best first, and of equals the longest and then the last, since a verb comes before a label.
+    /// The matches of a label's word. The best come first, and of equals the longest and then the last, since a
+    /// verb comes before a label.
     fn hits(&self, word: &str, may_be_remote: bool) -> Vec<Hit> {
         let mut hits = Vec::new();
         let is_a_number = word.starts_with(|first: char| first.is_ascii_digit());
@@ -258,8 +276,8 @@ impl<'a> Forms<'a> {
             );
         }
         if hits.is_empty() && may_be_remote && !is_a_number {
-            hits.extend(self.strays.iter().filter_map(|(stray, tokens)| {
-                Some(Hit { tokens: *tokens, likeness: likeness(stray, word)? })
+            hits.extend(self.possible_typos.iter().filter_map(|(typed, tokens)| {
+                Some(Hit { tokens: *tokens, kind: approximate_match(typed, word)? })
             }));
         }
         // "Menu" has both words of "hamburger menu", and is no less the same for that.
@@ -270,18 +288,19 @@ impl<'a> Forms<'a> {
                 .filter(|wider| wider.tokens & own == own)
                 .fold(own, |all, wider| all | wider.tokens);
         }
-        hits.sort_by_key(|hit| (hit.likeness, std::cmp::Reverse((hit.tokens.count_ones(), hit.tokens))));
+        hits.sort_by_key(|hit| (hit.kind, std::cmp::Reverse((hit.tokens.count_ones(), hit.tokens))));
         hits
     }
 }
 
-pub fn likeness(typed: &str, word: &str) -> Option<Likeness> {
+/// How a typed word matches another word of a label, if it is a typo for it or of its family.
+pub fn approximate_match(typed: &str, word: &str) -> Option<MatchKind> {
     let is_known = |word: &str| !LEXICON.inflected_meanings(word).is_empty();
     let is_korean = word.starts_with(is_hangul);
     // Korean nouns are joined without a space.
     let is_a_part = is_korean && word.len() >= 6 && (word.starts_with(typed) || word.ends_with(typed));
-    if is_a_part || (word.is_ascii() && LEXICON.are_kin(typed, word)) {
-        return Some(Likeness::Remote);
+    if is_a_part || (word.is_ascii() && LEXICON.share_a_stem(typed, word)) {
+        return Some(MatchKind::Remote);
     }
     if typed.len().abs_diff(word.len()) > 1
         || typed.as_bytes().first() != word.as_bytes().first()
@@ -289,11 +308,12 @@ pub fn likeness(typed: &str, word: &str) -> Option<Likeness> {
     {
         return None;
     }
-    let (is_a_wrong_letter, length) = (slip(typed, word)?, word.chars().count());
-    let is_beyond_doubt = length >= if is_korean { 3 } else { 5 } && (is_known(word) || !is_a_wrong_letter);
-    Some(match is_known(word) || length > if is_korean { 2 } else { 4 } || !is_a_wrong_letter {
-        _ if is_beyond_doubt => Likeness::Typo,
-        true => Likeness::Remote,
-        false => Likeness::Faint,
+    let is_a_wrong_letter = typo(typed, word)?;
+    let is_long = word.chars().count() >= if is_korean { 3 } else { 5 };
+    let is_plausible = is_known(word) || !is_a_wrong_letter;
+    Some(match (is_long, is_plausible) {
+        (true, true) => MatchKind::Typo,
+        (true, false) | (false, true) => MatchKind::Remote,
+        (false, false) => MatchKind::Faint,
     })
 }

@@ -80,10 +80,11 @@ fn list(words: &str) -> impl Iterator<Item = String> {
 }
 
 pub fn built_in() -> Lexicon {
-    let (mut lexicon, mut concepts) = (Lexicon::default(), HashMap::new());
+    let mut lexicon = Lexicon::default();
+    let mut concepts = HashMap::new();
     for (grammar, thesaurus) in LANGUAGES {
-        learn_grammar(&mut lexicon, toml::from_str(grammar).expect("built-in grammars are valid"));
-        learn_thesaurus(&mut lexicon, thesaurus, &mut concepts);
+        load_grammar(&mut lexicon, toml::from_str(grammar).expect("built-in grammars are valid"));
+        load_thesaurus(&mut lexicon, thesaurus, &mut concepts);
     }
     let named = |line: &str| -> Vec<Concept> { line.split(' ').map(|name| concepts[name]).collect() };
     lexicon.contrasts = lines(CONTRASTS).map(named).collect();
@@ -94,6 +95,36 @@ pub fn built_in() -> Lexicon {
     lexicon
 }
 
+/// The groups of words that can stand for each other in a sure match, across languages and as they are written.
+pub fn sure_synonyms() -> Vec<Vec<&'static str>> {
+    let mut groups: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+    for (_, thesaurus) in LANGUAGES {
+        for entry in lines(thesaurus).map(Entry::parse) {
+            let words = entry.same.split(',').map(str::trim).filter(|word| !word.is_empty());
+            groups.entry(entry.concept).or_default().extend(words);
+        }
+    }
+    groups.into_values().collect()
+}
+
+/// One line of a thesaurus. Its words are separated by commas.
+struct Entry<'a> {
+    concept: &'a str,
+    same: &'a str,
+    near: &'a str,
+    hinting: &'a str,
+}
+
+impl<'a> Entry<'a> {
+    fn parse(line: &'a str) -> Self {
+        let (concept, words) = line.split_once(':').expect("a thesaurus's lines start with their concept");
+        let (names, hinting) = words.split_once('~').unwrap_or((words, ""));
+        let (same, near) = names.split_once('|').unwrap_or((names, ""));
+        Self { concept, same, near, hinting }
+    }
+}
+
+/// The lines of a file that are no comments.
 pub fn lines(file: &str) -> impl Iterator<Item = &str> {
     file.lines().filter(|line| !line.starts_with('#'))
 }
@@ -113,11 +144,9 @@ fn add_meaning(lexicon: &mut Lexicon, meaning: Meaning) -> u16 {
     small(lexicon.meanings.len() - 1)
 }
 
-fn learn_thesaurus<'a>(lexicon: &mut Lexicon, thesaurus: &'a str, concepts: &mut HashMap<&'a str, Concept>) {
+fn load_thesaurus<'a>(lexicon: &mut Lexicon, thesaurus: &'a str, concepts: &mut HashMap<&'a str, Concept>) {
     for line in lines(thesaurus) {
-        let (name, words) = line.split_once(':').expect("a thesaurus's lines start with their concept");
-        let (same, hinting) = words.split_once('~').unwrap_or((words, ""));
-        let (same, near) = same.split_once('|').unwrap_or((same, ""));
+        let Entry { concept: name, same, near, hinting } = Entry::parse(line);
         // A concept's number is the place of its meaning.
         let next = Meaning::Same(small(lexicon.meanings.len()));
         let concept = *concepts.entry(name).or_insert_with(|| add_meaning(lexicon, next));
@@ -127,7 +156,7 @@ fn learn_thesaurus<'a>(lexicon: &mut Lexicon, thesaurus: &'a str, concepts: &mut
     }
 }
 
-fn learn_grammar(lexicon: &mut Lexicon, grammar: Grammar) {
+fn load_grammar(lexicon: &mut Lexicon, grammar: Grammar) {
     let follows_its_object = grammar.context_comes_first;
     let role = |name| Role::parse("role", name).expect("built-in languages name real roles");
     let plain = [

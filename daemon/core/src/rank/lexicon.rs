@@ -61,6 +61,7 @@ pub enum Side {
     Middle,
 }
 
+/// What a word can mean. `Grammar` in `language.rs` describes the classes.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Meaning {
     Filler,
@@ -81,7 +82,7 @@ pub enum Meaning {
     Same(Concept),
 }
 
-/// Its number among the thesauruses' concepts.
+/// A concept's number among the thesauruses' concepts.
 pub type Concept = u16;
 
 /// The endings that a class of verbs can have, as Hangul's letters.
@@ -90,6 +91,7 @@ pub struct Conjugation {
     pub others: Vec<String>,
 }
 
+/// The words and grammar of all built-in languages.
 #[derive(Default)]
 pub struct Lexicon {
     pub meanings: Vec<Meaning>,
@@ -115,7 +117,7 @@ pub struct Lexicon {
     pub frames: Vec<Frame>,
 }
 
-/// 을, 은, 이 and 으로 follow a consonant, so 가을 is no 가 with a particle.
+/// Whether the suffix can follow the stem. 을, 은, 이 and 으로 follow a consonant, so 가을 is no 가 with a particle.
 pub fn can_follow(stem: &str, suffix: &str) -> bool {
     let ends_in_a_vowel =
         stem.ends_with(|last| is_hangul(last) && (u32::from(last) - u32::from('가')).is_multiple_of(28));
@@ -136,17 +138,17 @@ fn is_made_of(text: &str, parts: &[String], most: usize) -> bool {
 }
 
 impl Lexicon {
-    /// Of exactly this word.
+    /// The meanings of exactly this word.
     pub fn meanings(&self, word: &str) -> impl Iterator<Item = &Meaning> + use<'_> {
         self.words.values(word).map(|place| &self.meanings[usize::from(place)])
     }
 
-    /// In every language.
+    /// A concept's sure synonyms, in every language.
     pub fn synonyms(&self, concept: Concept) -> impl Iterator<Item = &str> {
         self.words.words_with(concept)
     }
 
-    /// Those that have exactly this word as their own.
+    /// The concepts that have exactly this word as their own.
     pub fn concepts(&self, word: &str) -> impl Iterator<Item = Concept> + use<'_> {
         self.names.values(word)
     }
@@ -160,7 +162,7 @@ impl Lexicon {
         self.stems(word).any(|stem| self.things.iter().any(|thing| thing == stem))
     }
 
-    /// Korean ends a verb with one, so it is the end of a longer word there.
+    /// Whether the word joins clauses. In Korean, a conjunction is the ending of a verb.
     pub fn is_conjunction(&self, word: &str) -> bool {
         let ends_it = |it: &String| !it.is_ascii() && word.len() > it.len() && word.ends_with(it);
         self.conjunctions.iter().any(|it| it == word && it.is_ascii() || ends_it(it) && !self.knows(word))
@@ -182,7 +184,7 @@ impl Lexicon {
         self.words.values(word).chain(self.names.values(word)).chain(self.hints.values(word)).next().is_some()
     }
 
-    /// Its stems, then the known words that it is derived from, as "deleting" is from "delete".
+    /// A word's stems, then the known words that it is derived from, as "deleting" is from "delete".
     pub fn roots(&self, word: &str) -> Vec<String> {
         let mut roots: Vec<String> = self.stems(word).map(str::to_owned).collect();
         let bare = word.trim_end_matches('s');
@@ -244,15 +246,17 @@ impl Lexicon {
         std::iter::once(word).chain(cuts.map(|(at, _)| &word[..at]).filter(is_stem))
     }
 
-    /// Of its longest stem that has any. A verb of one syllable takes no particles: 가로 is not 가.
+    /// The meanings of the word's longest stem that has any.
+    /// A verb of one syllable takes no particles: 가로 is not 가.
     pub fn inflected_meanings(&self, word: &str) -> Vec<&Meaning> {
         self.meanings_beyond(word, 0)
     }
 
-    /// The same for several words as one, whose stem has to reach into the last, which starts at `start`.
+    /// The inflected meanings of several words as one. The stem has to reach into the last, at byte `start`.
     pub fn meanings_beyond(&self, word: &str, start: usize) -> Vec<&Meaning> {
         let of_stem = |stem: &str| -> Vec<&Meaning> {
-            let (suffix, is_short) = (&word[stem.len()..], stem.chars().count() == 1);
+            let suffix = &word[stem.len()..];
+            let is_short = stem.chars().count() == 1;
             let fits = |meaning: &&Meaning| match meaning {
                 _ if suffix.is_empty() => true,
                 Meaning::Verb(_) | Meaning::Intent(_) | Meaning::Light | Meaning::Negation => {
@@ -276,8 +280,8 @@ impl Lexicon {
         found
     }
 
-    /// As "closing" and "closed" are.
-    pub fn are_kin(&self, one: &str, other: &str) -> bool {
+    /// Whether two words are derived from one stem, as "closing" and "closed" are.
+    pub fn share_a_stem(&self, one: &str, other: &str) -> bool {
         let shared = one.bytes().zip(other.bytes()).take_while(|(a, b)| a == b).count();
         let is_derived = |word: &str, at: usize| {
             word.get(at..).is_some_and(|rest| {

@@ -1,19 +1,22 @@
 //! Ranks a scene's elements against an instruction. Pure and deterministic, with no model.
 
-mod choice;
+mod certainty;
+mod compare;
 mod context;
 mod frames;
-mod gist;
+mod fuzzy;
 mod guesses;
 mod intent;
+mod interpretation;
 mod labels;
 mod language;
 mod lexicon;
+mod params;
 mod phrase;
 mod places;
 mod query;
-mod reading;
 mod score;
+mod strategy;
 #[cfg(test)]
 mod tests;
 mod word_table;
@@ -21,10 +24,13 @@ mod words;
 
 pub use guesses::{nearest_labels, wrong_guesses};
 pub use intent::Implied;
-use labels::{Labels, Likeness};
+use interpretation::{Interpretation, Match, Scored};
+use labels::{Labels, MatchKind};
+pub use language::sure_synonyms;
+pub(crate) use params::CLOSE;
+use params::CLOSE_WHEN_ROUNDED;
 use phrase::Phrase;
 pub use query::Query;
-use reading::{Found, Reading, Scored};
 pub use words::is_same_label;
 
 use crate::{
@@ -33,17 +39,15 @@ use crate::{
     scene::{Element, Handle, Role, Scene, State},
 };
 
-/// Candidates whose scores differ by less than this fit about equally well.
-pub(crate) const CLOSE: f64 = 0.05;
-
+/// An element that an instruction may mean.
 #[derive(Clone, Debug)]
 pub struct Candidate {
     pub element: Element,
     pub score: f64,
     pub reason: String,
-    /// The label is only like the instruction, so it takes a person to say that this is the one.
+    /// There is a doubt, which `reason` names, so it takes a person to say that this is the one.
     pub loose: bool,
-    /// The instruction's own words are all there, with no synonym or slip, and not only around it.
+    /// The instruction's own words are all there, with no synonym or typo, and not only around it.
     pub is_literal: bool,
     /// What the instruction's verb would do to it.
     pub implied: Option<Implied>,
@@ -66,25 +70,27 @@ impl Candidate {
     }
 }
 
-/// From the top left. What has no place comes last.
+/// A sort key that goes from the top left. An element without bounds comes last.
 fn reading_order(element: &Element) -> (bool, i32, i32, &Handle) {
     (element.bounds.is_empty(), element.bounds.center().y, element.bounds.x, &element.handle)
 }
 
 /// The best `query.limit` candidates. Values that `masking` hides match only when given whole.
 pub fn rank(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
-    let (labels, readings) = (Labels::of(scene, masking), Reading::all(scene, query, masking));
-    candidates(scene, query, choice::by_any_means(&readings, &labels))
+    let labels = Labels::of(scene, masking);
+    let interpretations = Interpretation::all(scene, query, masking);
+    candidates(scene, query, strategy::by_any_means(&interpretations, &labels))
 }
 
-/// The same without paraphrases and neighbours, for where no person is there to confirm one.
+/// The best candidates without paraphrases and neighbours, for where no person is there to confirm one.
 pub fn rank_by_label(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
-    let (labels, readings) = (Labels::of(scene, masking), Reading::all(scene, query, masking));
-    candidates(scene, query, choice::by_label(&readings, &labels))
+    let labels = Labels::of(scene, masking);
+    let interpretations = Interpretation::all(scene, query, masking);
+    candidates(scene, query, strategy::by_label(&interpretations, &labels))
 }
 
-fn candidates(scene: &Scene, query: &Query, mut best: Vec<Found>) -> Vec<Candidate> {
-    // Each element keeps its best reading, and of equals the first.
+fn candidates(scene: &Scene, query: &Query, mut best: Vec<Match>) -> Vec<Candidate> {
+    // Each element keeps its best interpretation, and of equals the first.
     best.sort_by(|(one, _), (other, _)| {
         one.position.cmp(&other.position).then(other.score.total_cmp(&one.score))
     });
@@ -101,20 +107,21 @@ fn candidates(scene: &Scene, query: &Query, mut best: Vec<Found>) -> Vec<Candida
         best.truncate(query.limit);
     }
     best.sort_by(order);
-    let candidate = |(scored, reading): &Found| {
+    let candidate = |(scored, interpretation): &Match| {
         let element = &scene.elements()[scored.position];
+        let implied = match query.instruction {
+            Some(_) => intent::implied(&scored.unmatched, interpretation.frame.as_ref(), element),
+            None => None,
+        };
         Candidate {
             element: element.clone(),
             score: scored.score,
-            reason: reading.reason(scored),
-            loose: scored.is_loose,
-            is_literal: scored.fit.likeness == Likeness::Same
+            reason: interpretation.reason(scored),
+            loose: !scored.is_sure(),
+            is_literal: scored.fit.kind == MatchKind::Same
                 && scored.is_complete()
-                && (scored.fit.tokens != 0 || scored.rest.telling == 0),
-            implied: query
-                .instruction
-                .as_ref()
-                .and_then(|_| intent::implied(&scored.rest, reading.split.as_ref(), element)),
+                && (scored.is_named() || scored.unmatched.content_words == 0),
+            implied,
         }
     };
     best.iter().map(candidate).collect()
@@ -124,7 +131,7 @@ fn candidates(scene: &Scene, query: &Query, mut best: Vec<Found>) -> Vec<Candida
 pub fn rivals(candidates: &[Candidate]) -> &[Candidate] {
     let count = candidates
         .iter()
-        .take_while(|candidate| candidates[0].score - candidate.score < CLOSE - 1e-6)
+        .take_while(|candidate| candidates[0].score - candidate.score < CLOSE_WHEN_ROUNDED)
         .count();
     &candidates[..count]
 }
@@ -134,5 +141,6 @@ pub fn asks_to_launch(query: &Query) -> bool {
     let words = query.instruction.as_deref().unwrap_or_default();
     query.action == Some(ActionType::Launch)
         || query.role == Some(Role::DockItem)
-        || Phrase::new(words, Masking::Raw).rest(0).intents.contains(&lexicon::Intent::Launch)
+        || Phrase::new(words, Masking::Raw)
+            .is_some_and(|phrase| phrase.unmatched(0).intents.contains(&lexicon::Intent::Launch))
 }

@@ -1,6 +1,9 @@
 //! Which control a caller means.
 
-use super::frames::{self, Split};
+use super::{
+    frames::{self, FrameMatch},
+    phrase::{MAX_TOKENS, token_count},
+};
 use crate::{
     Reason, Result,
     action::ActionType,
@@ -12,6 +15,7 @@ use crate::{
 
 const MAX_INSTRUCTION_CHARS: usize = 1_000;
 
+/// A caller's description of a control, and how many candidates it wants.
 #[derive(Clone, Debug)]
 pub struct Query {
     pub instruction: Option<String>,
@@ -24,6 +28,7 @@ pub struct Query {
 }
 
 impl Query {
+    /// A query whose instruction can be read whole. A longer one is refused with `limit_exceeded`.
     pub fn new(
         instruction: Option<String>,
         role: Option<&str>,
@@ -31,12 +36,8 @@ impl Query {
         min_confidence: Option<f64>,
         max_candidates: Option<u32>,
     ) -> Result<Self> {
-        let length = instruction.as_ref().map_or(0, |instruction| instruction.chars().count());
-        if length > MAX_INSTRUCTION_CHARS {
-            return Err(Reason::LimitExceeded.error(
-                format!("the instruction has {length} characters, and the limit is {MAX_INSTRUCTION_CHARS}"),
-                "Give the control's label.",
-            ));
+        if let Some(instruction) = &instruction {
+            check_length(instruction)?;
         }
         Ok(Self {
             instruction: instruction.filter(|instruction| !instruction.trim().is_empty()),
@@ -56,31 +57,52 @@ impl Query {
         self.instruction.is_none() && self.role.is_none()
     }
 
-    pub(super) fn splits(&self) -> Vec<Split> {
-        self.instruction.as_deref().map(frames::splits).unwrap_or_default()
+    pub(super) fn frame_matches(&self) -> Vec<FrameMatch> {
+        self.instruction.as_deref().map(frames::frame_matches).unwrap_or_default()
     }
 
     /// The text that the instruction would have typed, however it is read, and so no part of any label.
-    fn typed(&self) -> Option<Split> {
-        let is_typed = |split: &Split| {
-            !split.is_loose && matches!(split.action, ActionType::TypeText | ActionType::SetValue)
-        };
-        self.splits().into_iter().filter(is_typed).max_by_key(|split| split.text.len())
+    fn typed(&self) -> Option<FrameMatch> {
+        self.frame_matches().into_iter().filter(FrameMatch::enters_text).max_by_key(|frame| frame.text.len())
     }
 
     /// The words that name the control, without a text to be typed, which may be a password.
     pub fn naming(&self) -> Option<String> {
-        self.typed().map(|split| split.target).or_else(|| self.instruction.clone())
+        self.typed().map(|frame| frame.target).or_else(|| self.instruction.clone())
     }
 
-    /// A masked value that is to be typed is no guess at what the screen shows, so it must match nothing there.
+    /// The instruction with its text to be typed masked, since that is no guess at what the screen shows.
     pub(super) fn without_secrets(&self, masking: Masking) -> String {
         let instruction = self.instruction.clone().unwrap_or_default();
         match self.typed() {
-            Some(split) if !privacy::spans(&split.text, masking).is_empty() => {
-                instruction.replace(&split.text, &masking.text(&split.text))
+            Some(frame) if !privacy::spans(&frame.text, masking).is_empty() => {
+                instruction.replace(&frame.text, &masking.text(&frame.text))
             }
             _ => instruction,
         }
     }
+}
+
+/// Refuses an instruction that no interpretation can read to its end, where a "do not" may stand.
+fn check_length(instruction: &str) -> Result<()> {
+    let characters = instruction.chars().count();
+    if characters > MAX_INSTRUCTION_CHARS {
+        return Err(Reason::LimitExceeded.error(
+            format!("the instruction has {characters} characters, and the limit is {MAX_INSTRUCTION_CHARS}"),
+            "Give the control's label.",
+        ));
+    }
+    let words = token_count(instruction);
+    if words <= MAX_TOKENS {
+        return Ok(());
+    }
+    // A text to be typed is passed on whole, so only the words for its control count.
+    let is_readable = |frame: &FrameMatch| frame.enters_text() && token_count(&frame.target) <= MAX_TOKENS;
+    if frames::frame_matches(instruction).iter().any(is_readable) {
+        return Ok(());
+    }
+    Err(Reason::LimitExceeded.error(
+        format!("the instruction has {words} words, and the limit is {MAX_TOKENS}"),
+        "Give just the control's label. To enter a long text, quote it: type \"…\" into LABEL.",
+    ))
 }

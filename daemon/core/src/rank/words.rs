@@ -69,7 +69,8 @@ fn fold_into(text: &str, folded: &mut String) {
     }
 }
 
-/// A sensitive value is a single word, so no part of it can match by itself. `buffer` is only for reuse.
+/// Visits the words of a text. A sensitive value is a single word, so no part of it can match by itself.
+/// `buffer` is only for reuse.
 pub fn each_word(text: &str, masking: Masking, buffer: &mut String, mut visit: impl FnMut(Word)) {
     let mut done = 0;
     for span in privacy::spans(text, masking) {
@@ -81,6 +82,7 @@ pub fn each_word(text: &str, masking: Masking, buffer: &mut String, mut visit: i
     split(&text[done..], buffer, &mut visit);
 }
 
+/// The single word that stands for a sensitive value.
 pub fn sensitive_word(value: &str) -> String {
     // No ordinary word starts with a space.
     std::iter::once(' ')
@@ -90,10 +92,14 @@ pub fn sensitive_word(value: &str) -> String {
 
 fn split(text: &str, folded: &mut String, visit: &mut impl FnMut(Word)) {
     fold_into(text, folded);
-    let (mut rest, mut is_glued, mut is_aside, mut has_letters) = (folded.as_str(), false, false, false);
+    let mut rest = folded.as_str();
+    let mut is_glued = false;
+    let mut is_aside = false;
+    let mut has_letters = false;
     while let Some(first) = rest.chars().next() {
         if first.is_whitespace() {
-            (rest, is_glued) = (&rest[first.len_utf8()..], false);
+            rest = &rest[first.len_utf8()..];
+            is_glued = false;
             continue;
         }
         let goes_on = |next: char| match next {
@@ -109,7 +115,8 @@ fn split(text: &str, folded: &mut String, visit: &mut impl FnMut(Word)) {
         if let Some((one, other)) = factors.filter(|(one, other)| is_a_number(one) && is_a_number(other)) {
             visit(Word { text: one, kind: Kind::Letters, is_aside, is_glued });
             visit(Word { text: "×", kind: Kind::Symbol, is_aside, is_glued: false });
-            (rest, is_glued) = (&rest[word.len() - other.len()..], false);
+            rest = &rest[word.len() - other.len()..];
+            is_glued = false;
             continue;
         }
         let text;
@@ -127,13 +134,15 @@ fn split(text: &str, folded: &mut String, visit: &mut impl FnMut(Word)) {
         if !is_a_mnemonic {
             visit(Word { text, kind, is_aside, is_glued });
         }
-        (is_glued, has_letters) = (true, has_letters || kind == Kind::Letters);
+        is_glued = true;
+        has_letters |= kind == Kind::Letters;
     }
 }
 
 /// All of the words as one, so that spaces and hyphens make no difference either.
 pub fn joined(text: &str) -> String {
-    let (mut words, mut all) = (String::new(), String::new());
+    let mut words = String::new();
+    let mut all = String::new();
     each_word(text, Masking::Raw, &mut String::new(), |word| {
         all.push_str(word.text);
         words.push_str(if word.kind == Kind::Punctuation { "" } else { word.text });
@@ -155,12 +164,13 @@ pub fn is_same_label(one: &str, other: &str) -> bool {
     bare(one) == bare(other)
 }
 
-/// One slip of the hand that turns a word into the other, and whether it is a wrong letter. Hangul is
+/// One typing mistake that turns a word into the other, and whether it is a wrong letter. Hangul is
 /// compared by its letters.
-pub fn slip(one: &str, other: &str) -> Option<bool> {
+pub fn typo(one: &str, other: &str) -> Option<bool> {
     let [one, other] = [one, other].map(|word| word.nfd().collect::<Vec<char>>());
     let same_start = one.iter().zip(&other).take_while(|(a, b)| a == b).count();
-    let (one, other) = (&one[same_start..], &other[same_start..]);
+    let one = &one[same_start..];
+    let other = &other[same_start..];
     let same_end = one.iter().rev().zip(other.iter().rev()).take_while(|(a, b)| a == b).count();
     match (&one[..one.len() - same_end], &other[..other.len() - same_end]) {
         _ if same_start == 0 => None,

@@ -1,31 +1,37 @@
 //! The words that name a control, and what each may mean.
 //!
 //! Which of them are the label depends on the control: "Close" is a verb for a tab and a label for a button.
-//! So a label takes its words first, and [`Phrase::rest`] then reads the others.
+//! So a label takes its words first, and [`Phrase::unmatched`] then reads the others.
 
 mod mood;
 mod names;
-mod rest;
 mod token;
+mod unmatched;
 
-pub use rest::Rest;
 pub use token::Token;
-use token::{NUMBER, VAGUE, tokens};
+use token::tokens;
+pub use unmatched::UnmatchedTokens;
 
 use super::{
     lexicon::{LEXICON, Meaning, Region, Relation},
+    params::cost::{NUMBER, VAGUE, WORD},
     words::is_hangul,
 };
 use crate::{action::ActionType, privacy::Masking};
 
-/// One bit for each token.
+/// A set of a phrase's tokens, with one bit for each.
 pub type Tokens = u64;
 
+/// The most tokens that a phrase can have.
+pub const MAX_TOKENS: usize = Tokens::BITS as usize;
+
+/// The most tokens that are looked up as one term.
 pub const MAX_PHRASE_TOKENS: usize = 4;
 
+/// The parsed words of an instruction, or of a frame's target.
 pub struct Phrase {
     pub tokens: Vec<Token>,
-    /// Those that say where the control is, as "in the Bananas row" does.
+    /// The tokens that say where the control is, as "in the Bananas row" does.
     pub context: Tokens,
     pub filler: Tokens,
     question: Tokens,
@@ -33,10 +39,16 @@ pub struct Phrase {
     pub region: Option<(Region, Tokens)>,
 }
 
+/// The number of tokens in an instruction, with nothing masked.
+pub fn token_count(instruction: &str) -> usize {
+    tokens(instruction, Masking::Raw).len()
+}
+
+/// The indices of the tokens in a set.
 pub fn each_bit(tokens: Tokens) -> impl Iterator<Item = usize> {
-    std::iter::successors(Some(tokens), |rest| Some(rest & rest.wrapping_sub(1)))
-        .take_while(|rest| *rest != 0)
-        .map(|rest| rest.trailing_zeros() as usize)
+    std::iter::successors(Some(tokens), |bits| Some(bits & bits.wrapping_sub(1)))
+        .take_while(|bits| *bits != 0)
+        .map(|bits| bits.trailing_zeros() as usize)
 }
 
 pub fn from_bits(places: impl Iterator<Item = usize>) -> Tokens {
@@ -47,21 +59,25 @@ pub fn span(places: std::ops::Range<usize>) -> Tokens {
     from_bits(places)
 }
 
-/// Two numbers side by side are not one.
+/// Whether two words can be read as one. Two numbers side by side cannot.
 pub fn can_join(one: &str, next: &str) -> bool {
     !(one.ends_with(|last: char| last.is_ascii_digit())
         && next.starts_with(|first: char| first.is_ascii_digit()))
 }
 
 impl Phrase {
-    pub fn new(instruction: &str, masking: Masking) -> Self {
-        let mut phrase =
-            Self { tokens: tokens(instruction, masking), context: 0, filler: 0, question: 0, region: None };
+    /// The parsed instruction, or `None` if it has more than [`MAX_TOKENS`].
+    pub fn new(instruction: &str, masking: Masking) -> Option<Self> {
+        let tokens = tokens(instruction, masking);
+        if tokens.len() > MAX_TOKENS {
+            return None;
+        }
+        let mut phrase = Self { tokens, context: 0, filler: 0, question: 0, region: None };
         phrase.add_meanings();
         phrase.find_negations_of_verbs();
         phrase.question = phrase.find_question();
-        phrase.take_capitals_for_names(instruction);
-        phrase.take_menus_and_tabs_for_named();
+        phrase.mark_capitalised_names(instruction);
+        phrase.mark_menu_and_tab_names();
         phrase.find_context();
         phrase.region = phrase
             .spans(|words| LEXICON.region(words))
@@ -69,12 +85,12 @@ impl Phrase {
             .find(|(_, tokens)| tokens & phrase.context != 0);
         phrase.demote_second_verbs();
         phrase.give_relations_an_object();
-        phrase
+        Some(phrase)
     }
 
     /// Some of the tokens, as the name of a control.
     pub fn part(&self, range: std::ops::Range<usize>) -> Self {
-        let filler = (self.filler >> range.start) & span(0..range.len());
+        let filler = self.filler.unbounded_shr(range.start as u32) & span(0..range.len());
         Self {
             tokens: self.tokens[range].to_vec(),
             context: 0,
@@ -84,18 +100,18 @@ impl Phrase {
         }
     }
 
-    /// Those for which the test holds.
-    pub fn those(&self, test: impl Fn(&Token) -> bool) -> Tokens {
+    /// The tokens for which the test holds.
+    pub fn tokens_where(&self, test: impl Fn(&Token) -> bool) -> Tokens {
         from_bits((0..self.tokens.len()).filter(|place| test(&self.tokens[*place])))
     }
 
-    pub fn content(&self) -> Tokens {
+    pub fn non_filler(&self) -> Tokens {
         span(0..self.tokens.len()) & !self.filler
     }
 
-    /// Those that are one with a neighbour, as the parts of "notes.txt" are.
+    /// The tokens that are one with a neighbour, as the parts of "notes.txt" are.
     pub fn glued(&self) -> Tokens {
-        let later = self.those(|token| token.is_glued && token.cost > 0.0);
+        let later = self.tokens_where(|token| token.is_glued && token.cost > 0.0);
         later | later >> 1
     }
 
@@ -105,8 +121,8 @@ impl Phrase {
 
     /// The token that stands where a command's verb does.
     pub fn verb(&self) -> Tokens {
-        let mut content = each_bit(self.content());
-        from_bits(if self.is_verb_last() { content.last() } else { content.next() }.into_iter())
+        let mut non_filler = each_bit(self.non_filler());
+        from_bits(if self.is_verb_last() { non_filler.last() } else { non_filler.next() }.into_iter())
     }
 
     pub fn clauses(&self) -> Vec<Tokens> {
@@ -141,12 +157,14 @@ impl Phrase {
     }
 
     pub fn meanings(&self, start: usize, length: usize) -> Vec<&'static Meaning> {
-        let Some(joined) = self.joined(start, length).filter(|_| !self.tokens[start].is_quoted) else {
+        let Some(joined) = self.joined(start, length) else { return Vec::new() };
+        if self.tokens[start].is_quoted {
             return Vec::new();
-        };
+        }
         LEXICON.meanings_beyond(&joined, joined.len() - self.tokens[start + length - 1].text.len())
     }
 
+    /// Gives each token the meanings of the longest term that it is in, and its cost.
     fn add_meanings(&mut self) {
         let mut at = 0;
         while at < self.tokens.len() {
@@ -162,7 +180,7 @@ impl Phrase {
                     && meanings.is_empty()
                     && LEXICON.inflected_meanings(&token.text).is_empty();
                 if LEXICON.clitics.contains(&token.text) && !token.is_glued && length == 1 {
-                    token.take_for_a_name();
+                    token.treat_as_name();
                     continue;
                 }
                 let is_filler = !token.is_quoted
@@ -177,7 +195,7 @@ impl Phrase {
                 token.cost = match meanings.is_empty() && !token.is_aside {
                     _ if is_filler => 0.0,
                     true if token.text.contains(|character: char| character.is_ascii_digit()) => NUMBER,
-                    true => 1.0,
+                    true => WORD,
                     false if is_vague => VAGUE,
                     false => 0.0,
                 };
@@ -187,6 +205,7 @@ impl Phrase {
         }
     }
 
+    /// Marks the tokens that a relation governs.
     fn find_context(&mut self) {
         let mut is_open = false;
         for (place, token) in self.tokens.iter().enumerate() {

@@ -13,6 +13,8 @@ fn negates(token: &Token) -> bool {
 }
 
 impl Phrase {
+    /// Marks the words that negate the verb after them.
+    ///
     /// 안 is "not" in 저장 안 해 and 저장 안해, and "inside" in 목록 안의 and 칸 안 오른쪽.
     pub(super) fn find_negations_of_verbs(&mut self) {
         for place in 0..self.tokens.len() {
@@ -29,14 +31,16 @@ impl Phrase {
             let token = &self.tokens[place];
             let mut joined = LEXICON.negations_of_verbs.iter().filter_map(|it| token.text.strip_prefix(it));
             if !token.is_quoted && joined.any(has_a_verb) {
-                (self.tokens[place].meanings, self.tokens[place].cost) = (vec![&Meaning::Negation], 0.0);
+                self.tokens[place].meanings = vec![&Meaning::Negation];
+                self.tokens[place].cost = 0.0;
             }
         }
     }
 
     /// What a negation rules out, with itself: the rest of its clause, on the side where its language has that.
     pub fn ruled_out(&self) -> Tokens {
-        let (mut ruled_out, mut start) = (0, 0);
+        let mut ruled_out = 0;
+        let mut start = 0;
         for clause in self.tokens.chunk_by(|token, _| !token.ends_a_clause) {
             for (at, token) in clause.iter().enumerate().filter(|(_, it)| negates(it)) {
                 let reach = if LEXICON.negations_of_verbs.contains(&token.text) {
@@ -54,7 +58,7 @@ impl Phrase {
         ruled_out
     }
 
-    /// A label also takes a word with a question's ending, as 저장 takes 저장했어요.
+    /// Whether a word that the label may have matched has a question's ending, as 저장했어요 has for 저장.
     pub fn asks_in_a_word_of(&self, label: &str) -> bool {
         let mut words = each_bit(self.question).map(|place| &self.tokens[place].text);
         words.any(|word| word.starts_with(is_hangul) && !label.contains(word))

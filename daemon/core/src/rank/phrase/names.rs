@@ -1,18 +1,21 @@
 //! Words that the grammar knows, but that stand where only a name can.
 
-use super::{Phrase, Token, each_bit, token::VAGUE};
+use super::{Phrase, Token, each_bit};
 use crate::{
     action::ActionType,
     rank::{
         lexicon::{Intent, LEXICON, Meaning, Relation},
+        params::cost::{VAGUE, WORD},
         words::{is_hangul, joined},
     },
     scene::Role,
 };
 
 impl Phrase {
+    /// Marks capitalised words as names.
+    ///
     /// "Files" in "Find in Files" is a part of a label, and "file" in "save the file" need not be.
-    pub(super) fn take_capitals_for_names(&mut self, instruction: &str) {
+    pub(super) fn mark_capitalised_names(&mut self, instruction: &str) {
         let is_capitalised =
             |word: &&str| word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase);
         let names: Vec<String> = instruction
@@ -31,13 +34,15 @@ impl Phrase {
                 && !token.has(|it| *it == Meaning::Verb(ActionType::Click))
                 && !token.meanings.is_empty()
             {
-                token.take_for_a_name();
+                token.treat_as_name();
             }
         }
     }
 
+    /// Marks a vague Korean word before "menu" or "tab" as a name.
+    ///
     /// 도구 is vague in 펜 도구, and a name in 도구 메뉴. Hangul has no capitals to say so.
-    pub(super) fn take_menus_and_tabs_for_named(&mut self) {
+    pub(super) fn mark_menu_and_tab_names(&mut self) {
         for place in 1..self.tokens.len() {
             let before = &self.tokens[place - 1];
             let is_a_region =
@@ -48,11 +53,13 @@ impl Phrase {
                 && self.meanings(place - 1, 2).is_empty()
                 && !(is_a_region(1) || is_a_region(2))
             {
-                self.tokens[place - 1].take_for_a_name();
+                self.tokens[place - 1].treat_as_name();
             }
         }
     }
 
+    /// Makes a name of a verb beside "click".
+    ///
     /// In "click Insert Table", the verb is "click", so "Insert" has to be found on the screen.
     pub(super) fn demote_second_verbs(&mut self) {
         let clicks = |token: &Token| {
@@ -75,12 +82,12 @@ impl Phrase {
                 && !token.has(|it| matches!(it, Meaning::Roles(_)))
                 && !LEXICON.is_ending(&token.text)
             {
-                token.take_for_a_name();
+                token.treat_as_name();
             }
         }
     }
 
-    /// In "the button next to Settings", that word is no intent.
+    /// Makes names of the words that a spatial relation governs, as Settings in "the button next to Settings".
     pub(super) fn give_relations_an_object(&mut self) {
         let is_spatial = self
             .tokens
@@ -94,14 +101,14 @@ impl Phrase {
         let spares_kinds = each_bit(self.context).filter(|place| is_a_kind(&self.tokens[*place])).count() < 2;
         for place in each_bit(self.context & !self.filler) {
             let token = &mut self.tokens[place];
-            let has_a_job = token.has(|it| {
+            let has_a_grammar_role = token.has(|it| {
                 matches!(
                     it,
                     Meaning::Relation { .. } | Meaning::Ordinal(_) | Meaning::Verb(ActionType::Scroll)
                 )
             });
-            if !(has_a_job || (spares_kinds && is_a_kind(token))) {
-                token.take_for_a_name();
+            if !(has_a_grammar_role || (spares_kinds && is_a_kind(token))) {
+                token.treat_as_name();
             }
         }
     }
@@ -110,10 +117,11 @@ impl Phrase {
     /// never certain.
     pub fn by_position(&self) -> Self {
         let mut phrase = Self { tokens: self.tokens.clone(), ..*self };
-        let has_a_row = self.those(Token::is_telling).count_ones() > 1;
-        let content: Vec<usize> = each_bit(self.content()).collect();
-        for (at, place) in content.iter().enumerate() {
-            let (own, token) = (&self.tokens[*place], &mut phrase.tokens[*place]);
+        let has_a_row = self.tokens_where(Token::is_content_word).count_ones() > 1;
+        let non_filler: Vec<usize> = each_bit(self.non_filler()).collect();
+        for (at, place) in non_filler.iter().enumerate() {
+            let own = &self.tokens[*place];
+            let token = &mut phrase.tokens[*place];
             let is_only = |test: fn(&Meaning) -> bool| {
                 !own.meanings.is_empty() && own.meanings.iter().all(|it| test(it))
             };
@@ -123,31 +131,32 @@ impl Phrase {
             if is_alone && !only_points(own) {
                 if self.verb() == 1 << place {
                     // "Create a folder" is about creating.
-                    token.cost = if LEXICON.is_command(&own.text) { 1.0 } else { own.cost };
+                    token.cost = if LEXICON.is_command(&own.text) { WORD } else { own.cost };
                 } else if is_only(|it| matches!(it, Meaning::Verb(verb) if *verb != ActionType::Uncheck)) {
-                    token.take_for_a_name();
+                    token.treat_as_name();
                 }
             }
             if !has_a_row && is_only(|it| matches!(it, Meaning::Relation { relation: Relation::Row, .. })) {
-                token.take_for_a_name();
+                token.treat_as_name();
             }
             // As in "open links in the background" and "the tab width".
             let is_plural = own.text.is_ascii() && LEXICON.meanings(&own.text).next().is_none();
-            let qualifies_the_next = content.get(at + 1).is_some_and(|next| {
-                self.tokens[*next].is_telling() && (self.context & 1 << next == 0 || self.is_verb_last())
+            let qualifies_the_next = non_filler.get(at + 1).is_some_and(|next| {
+                self.tokens[*next].is_content_word() && (self.context & 1 << next == 0 || self.is_verb_last())
             });
             if is_alone
                 && own.roles().is_some()
                 && ((is_plural && own.text.ends_with('s')) || qualifies_the_next)
             {
-                (token.meanings, token.cost) = (vec![&Meaning::Vague], VAGUE);
+                token.meanings = vec![&Meaning::Vague];
+                token.cost = VAGUE;
             }
         }
         phrase
     }
 }
 
-/// As "click" and "open" do, which leave it to another word to say what for.
+/// Whether it is a verb such as "click" or "open", which leaves it to another word to say what for.
 fn only_points(token: &Token) -> bool {
     use ActionType::{Check, Click, DoubleClick, RightClick, Select};
     token.has(|it| {

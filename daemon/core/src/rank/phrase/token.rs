@@ -1,20 +1,17 @@
 //! One word of an instruction.
 
-use super::Tokens;
 use crate::{
     privacy::Masking,
     rank::{
         frames,
         lexicon::{LEXICON, Meaning, Relation},
+        params::cost::{VAGUE, WORD},
         words::{Kind, each_word, is_hangul},
     },
     scene::Role,
 };
 
-/// What it costs to leave a word unexplained. A number that differs is another thing altogether.
-pub const VAGUE: f64 = 0.12;
-pub const NUMBER: f64 = 3.0;
-
+/// A word of an instruction, with what the grammar makes of it.
 #[derive(Clone, Debug, Default)]
 pub struct Token {
     pub text: String,
@@ -26,17 +23,21 @@ pub struct Token {
     pub is_punctuation: bool,
     /// A comma or the like follows it.
     pub ends_a_clause: bool,
-    /// Those of the longest known phrase that it is in.
+    /// The meanings of the longest known phrase that it is in.
     pub meanings: Vec<&'static Meaning>,
+    /// What it costs to leave it unexplained.
     pub cost: f64,
     /// No language file has it.
     pub is_rare: bool,
 }
 
+/// All of the words of an instruction, without their meanings.
 pub fn tokens(instruction: &str, masking: Masking) -> Vec<Token> {
-    let (mut tokens, mut buffer) = (Vec::<Token>::new(), String::new());
+    let mut tokens = Vec::<Token>::new();
+    let mut buffer = String::new();
     let mut add = |text: &str, is_quoted: bool, follows_a_quote: bool| {
-        let (mut is_first, mut is_in_a_chunk) = (true, false);
+        let mut is_first = true;
+        let mut is_in_a_chunk = false;
         each_word(text, masking, &mut buffer, |word| {
             let is_glued = word.is_glued || (follows_a_quote && std::mem::take(&mut is_first));
             let is_punctuation = word.kind == Kind::Punctuation;
@@ -52,7 +53,9 @@ pub fn tokens(instruction: &str, masking: Masking) -> Vec<Token> {
                 Some((noun, role)) if !is_quoted => vec![noun, role],
                 _ => vec![word.text],
             };
-            if let Some(last) = tokens.last_mut().filter(|_| matches!(word.text, "," | ";" | "—")) {
+            if matches!(word.text, "," | ";" | "—")
+                && let Some(last) = tokens.last_mut()
+            {
                 last.ends_a_clause = true;
             }
             is_in_a_chunk &= word.is_glued;
@@ -76,11 +79,11 @@ pub fn tokens(instruction: &str, masking: Masking) -> Vec<Token> {
             None => add(&run.iter().map(|chunk| chunk.whole).collect::<Vec<_>>().join(" "), false, false),
         }
     }
-    tokens.truncate(Tokens::BITS as usize);
+
     tokens
 }
 
-/// Korean joins a role word to its noun, as in 주소란에.
+/// The noun and the role word of a Korean compound, such as 주소란에.
 fn without_role_word(word: &str) -> Option<(&str, &str)> {
     if !word.starts_with(is_hangul)
         || LEXICON.stems(word).any(|stem| LEXICON.meanings(stem).next().is_some() && stem.len() > 3)
@@ -105,12 +108,14 @@ impl Token {
             .find_map(|it| if let Meaning::Roles(roles) = it { Some(&roles[..]) } else { None })
     }
 
-    /// From now on, something on the screen has to have it.
-    pub fn take_for_a_name(&mut self) {
-        (self.meanings, self.cost) = (Vec::new(), 1.0);
+    /// Drops its meanings, so that something on the screen has to have it.
+    pub fn treat_as_name(&mut self) {
+        self.meanings.clear();
+        self.cost = WORD;
     }
 
-    pub fn is_telling(&self) -> bool {
+    /// Whether it is a word that names something, rather than grammar or a vague word.
+    pub fn is_content_word(&self) -> bool {
         self.cost > VAGUE
     }
 
@@ -118,7 +123,7 @@ impl Token {
         self.cost == VAGUE
     }
 
-    /// And whether it follows what it relates to.
+    /// The relation that it expresses, and whether it follows what it relates to.
     pub fn relation(&self) -> Option<(Relation, bool)> {
         let of = |meaning: &Meaning| match meaning {
             Meaning::Relation { relation, follows_its_object } => Some((*relation, *follows_its_object)),

@@ -1,17 +1,19 @@
 //! The parts of a window that people name.
 
 use crate::{
-    rank::lexicon::Region,
+    rank::{lexicon::Region, params::place::MAIN_LIST_WIDTH},
     scene::{Element, Role, Scene, State},
 };
 
+/// Whether the element lies in that part of the window.
 pub fn region_holds(scene: &Scene, region: Region, element: &Element) -> bool {
-    let (window, centre) = (scene.root().bounds, element.bounds.center());
+    let window = scene.root().bounds;
+    let centre = element.bounds.center();
     let is_in = |role: Role| scene.lineage(element).any(|outer| outer.role == role);
     let third = |offset: i32, size: i32| 3 * i64::from(offset) / i64::from(size.max(1));
-    let (across, down) =
-        (third(centre.x - window.x, window.width), third(centre.y - window.y, window.height));
-    let is_wide = |outer: &Element| f64::from(outer.bounds.width) > 0.4 * f64::from(window.width);
+    let across = third(centre.x - window.x, window.width);
+    let down = third(centre.y - window.y, window.height);
+    let is_wide = |outer: &Element| f64::from(outer.bounds.width) > MAIN_LIST_WIDTH * f64::from(window.width);
     match region {
         Region::Menu => {
             element.is(State::InPopup) || (element.role == Role::MenuItem && !is_in(Role::MenuBar))

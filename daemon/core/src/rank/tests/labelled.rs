@@ -1,6 +1,9 @@
 //! Reads the labelled instructions in `tests/instructions`, and the scenes that were recorded from real apps.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use crate::{
     desktop::Window,
@@ -13,10 +16,10 @@ pub const PLAIN: &str = "tsv";
 pub const FREE: &str = "free.tsv";
 
 pub struct Labelled {
-    /// That of the app, a hyphen, and that of its window.
+    /// The app's name, a hyphen, and the window's.
     pub name: String,
     pub scene: Scene,
-    /// Each with the positions of its right answers.
+    /// The instructions, each with the positions of its right answers.
     pub instructions: Vec<(String, Vec<usize>)>,
 }
 
@@ -46,9 +49,13 @@ fn scene(file: &Path) -> Scene {
     Scene::new(Window { focused: true, menus, ..Window::default() }, elements, Vec::new())
 }
 
+pub fn folder() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/instructions")
+}
+
 pub fn labelled(set: &str, wording: &str) -> Vec<Labelled> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../tests/instructions").join(set);
-    let mut files: Vec<_> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    let mut files: Vec<_> =
+        fs::read_dir(folder().join(set)).unwrap().map(|entry| entry.unwrap().path()).collect();
     files.retain(|file| file.extension().unwrap() == "scene");
     files.sort();
     let read = |file: &Path| {

@@ -1,10 +1,12 @@
+mod doubts;
+mod fit;
 mod labelled;
+mod limits;
 mod mood;
 mod paraphrases;
 mod places;
 mod recorded;
 mod vocabulary;
-mod weights;
 
 use proptest::prelude::*;
 
@@ -214,7 +216,13 @@ proptest! {
 
     #[test]
     fn any_text_can_be_an_instruction(words in prop::collection::vec(prop::sample::select(&["type", "into", "\"", "'", " ", "에", "을", "입력", "é", "\u{301}", "_", "(", "1", "Name", "😀", "set", "to", "ing"][..]), 0..90)) {
-        prop_assert!(ranked(&words.concat()).iter().all(|it| (0.0..=1.0).contains(&it.score)));
+        match Query::of(&words.concat()) {
+            Ok(query) => {
+                let found = rank(&drawn(CONTROLS), &query, Masking::Standard);
+                prop_assert!(found.iter().all(|it| (0.0..=1.0).contains(&it.score)));
+            }
+            Err(error) => prop_assert!(error.reason == crate::Reason::LimitExceeded && words.len() > 32),
+        }
     }
 }
 

@@ -1,15 +1,22 @@
-//! How often the first candidate is right, for labelled instructions over real apps.
+//! The ranker's results for labelled instructions over real apps.
+//!
+//! Only the tuning set is asserted on. A test on the held-out set would select changes by it, and so tune to it.
 
-use super::labelled::{FREE, Labelled, PLAIN, labelled};
+use std::{fs, path::PathBuf};
+
+use super::labelled::{FREE, Labelled, PLAIN, folder, labelled};
 use crate::{
     privacy::Masking,
-    rank::{Query, rank, rivals},
-    scene::Element,
+    rank::{Query, rank, rivals, words::is_hangul},
 };
 
+/// The outcome of one instruction.
 struct Trial {
-    is_korean: bool,
+    window: String,
+    instruction: String,
     has_answer: bool,
+    /// The position of the first candidate in the scene.
+    first: Option<usize>,
     /// The first candidate is right, or there is none where none is.
     is_right: bool,
     /// It would be acted on without a person.
@@ -20,94 +27,104 @@ struct Trial {
 fn trials(set: &str, wording: &str) -> Vec<Trial> {
     let mut trials = Vec::new();
     for Labelled { name, scene, instructions } in labelled(set, wording) {
-        for (instruction, answers) in &instructions {
-            let answers: Vec<&Element> =
-                answers.iter().map(|position| &scene.elements()[*position]).collect();
-            let ranked = rank(&scene, &Query::of(instruction).unwrap(), Masking::Standard);
-            let trial = Trial {
-                is_korean: instruction.contains(crate::rank::words::is_hangul),
+        for (instruction, answers) in instructions {
+            let ranked = rank(&scene, &Query::of(&instruction).unwrap(), Masking::Standard);
+            let best = ranked.first();
+            let first = best.and_then(|best| scene.elements().iter().position(|it| *it == best.element));
+            trials.push(Trial {
+                window: name.clone(),
+                instruction,
                 has_answer: !answers.is_empty(),
-                is_right: ranked
-                    .first()
-                    .map_or(answers.is_empty(), |first| answers.contains(&&first.element)),
+                first,
+                is_right: first.map_or(answers.is_empty(), |first| answers.contains(&first)),
                 is_sure: matches!(rivals(&ranked), [only] if !only.loose),
-                score: ranked.first().map(|first| first.score),
-            };
-            // Those of the other set are not shown, so that nobody tunes on them.
-            if set == "tuning" && !trial.is_right {
-                let found: Vec<String> = ranked
-                    .iter()
-                    .take(2)
-                    .map(|it| format!("{} {} ({})", it.element.describe(), it.score, it.reason))
-                    .collect();
-                let sure = if trial.is_sure { "SURE " } else { "" };
-                println!(
-                    "{sure}{name}: {instruction}: wanted {:?}, found {found:?}",
-                    answers.first().map(|it| it.describe())
-                );
-            }
-            trials.push(trial);
+                score: best.map(|best| best.score),
+            });
         }
     }
     trials
 }
 
-/// Prints the figures, and returns the shares that are right and confidently wrong.
-fn report(set: &str, wording: &str) -> (f64, f64) {
+fn snapshot_file(wording: &str) -> PathBuf {
+    folder().join("tuning-results").with_extension(wording)
+}
+
+/// One line for each tuning instruction. Scores are left out, so that only a change of outcome shows.
+fn snapshot(wording: &str) -> Vec<String> {
+    let line = |trial: &Trial| {
+        let first = trial.first.map_or("-".to_owned(), |first| first.to_string());
+        let verdict = if trial.is_right { "right" } else { "wrong" };
+        let certainty = if trial.is_sure { "sure" } else { "unsure" };
+        format!("{}\t{}\t{first}\t{verdict}\t{certainty}", trial.window, trial.instruction)
+    };
+    trials("tuning", wording).iter().map(line).collect()
+}
+
+fn assert_matches_snapshot(wording: &str) {
+    let recorded = fs::read_to_string(snapshot_file(wording)).unwrap();
+    let current = snapshot(wording);
+    let changes: Vec<String> = (recorded.lines().zip(&current))
+        .filter(|(old, new)| old != new)
+        .map(|(old, new)| format!("- {old}\n+ {new}\n"))
+        .collect();
+    let advice = "If that is intended, run the ignored test `write_snapshot` and commit the result.";
+    assert_eq!(recorded.lines().count(), current.len(), "The instructions have changed. {advice}");
+    assert!(changes.is_empty(), "{}The results have changed. {advice}", changes.concat());
+}
+
+#[test]
+fn plain_tuning_instructions_match_the_snapshot() {
+    assert_matches_snapshot(PLAIN);
+}
+
+#[test]
+fn free_tuning_instructions_match_the_snapshot() {
+    assert_matches_snapshot(FREE);
+}
+
+#[test]
+#[ignore = "rewrites the snapshot"]
+fn write_snapshot() {
+    for wording in [PLAIN, FREE] {
+        fs::write(snapshot_file(wording), snapshot(wording).join("\n") + "\n").unwrap();
+        print_totals("tuning", wording);
+    }
+}
+
+/// Prints totals and never a single miss, so that nobody tunes on one.
+#[test]
+#[ignore = "a report for releases"]
+fn held_out_report() {
+    for wording in [PLAIN, FREE] {
+        print_totals("held-out", wording);
+    }
+}
+
+fn print_totals(set: &str, wording: &str) {
     let trials = trials(set, wording);
+    assert!(!trials.is_empty(), "{set} has no instructions");
     let row = |name: &str, belongs: &dyn Fn(&Trial) -> bool| {
-        let count = |test: &dyn Fn(&Trial) -> bool| {
-            trials.iter().filter(|trial| belongs(trial) && test(trial)).count()
-        };
-        let (all, right, sure, wrong) = (
-            count(&|_| true),
-            count(&|it| it.is_right),
-            count(&|it| it.is_sure),
-            count(&|it| it.is_sure && !it.is_right),
-        );
-        let share = |part: usize| part as f64 / all.max(1) as f64;
+        let members: Vec<&Trial> = trials.iter().filter(|trial| belongs(trial)).collect();
+        let all = members.len();
+        let right = members.iter().filter(|it| it.is_right).count();
+        let sure = members.iter().filter(|it| it.is_sure).count();
+        let wrong = members.iter().filter(|it| it.is_sure && !it.is_right).count();
+        let percent = |part: usize| 100.0 * part as f64 / all.max(1) as f64;
         println!(
             "| {name} | {all} | {right} ({:.1}%) | {sure} | {wrong} ({:.1}%) |",
-            100.0 * share(right),
-            100.0 * share(wrong)
+            percent(right),
+            percent(wrong)
         );
-        (share(right), share(wrong))
     };
-    println!(
-        "\n| {set}/*.{wording} | Instructions | First is right | Sure | Sure and wrong |\n|---|---|---|---|---|"
-    );
-    let all = row("All", &|_| true);
-    row("English", &|it| !it.is_korean);
-    row("Korean", &|it| it.is_korean);
+    println!("\n| {set}/*.{wording} | Instructions | First is right | Sure | Sure and wrong |");
+    println!("|---|---|---|---|---|");
+    row("All", &|_| true);
+    row("English", &|it| !it.instruction.contains(is_hangul));
+    row("Korean", &|it| it.instruction.contains(is_hangul));
     row("No right answer", &|it| !it.has_answer);
-    for (low, high) in [(0.9, 1.01), (0.8, 0.9), (0.7, 0.8)] {
+    for (low, high) in [(0.9, f64::INFINITY), (0.8, 0.9), (0.7, 0.8)] {
         row(&format!("Score from {low}"), &|it| it.score.is_some_and(|score| (low..high).contains(&score)));
     }
     row("Lower score", &|it| it.score.is_some_and(|score| score < 0.7));
     row("No candidate", &|it| it.score.is_none());
-    all
-}
-
-#[test]
-fn plain_instructions_that_it_was_tuned_on() {
-    let (right, wrong) = report("tuning", PLAIN);
-    assert!(right >= 0.98 && wrong <= 0.01);
-}
-
-#[test]
-fn free_instructions_that_it_was_tuned_on() {
-    let (right, wrong) = report("tuning", FREE);
-    assert!(right >= 0.8 && wrong <= 0.01);
-}
-
-#[test]
-fn plain_instructions_for_apps_that_it_was_not_tuned_on() {
-    let (right, wrong) = report("held-out", PLAIN);
-    assert!(right >= 0.95 && wrong <= 0.01);
-}
-
-#[test]
-fn free_instructions_for_apps_that_it_was_not_tuned_on() {
-    let (right, wrong) = report("held-out", FREE);
-    assert!(right >= 0.75 && wrong <= 0.01);
 }

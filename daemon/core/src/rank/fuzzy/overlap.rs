@@ -4,27 +4,26 @@ use std::ops::Range;
 
 use super::{
     MAX_TOKENS,
-    kinship::{Kinship, NEAR, SAME, Tie},
+    similarity::{Similarity, WordMatch},
 };
 use crate::rank::{
-    labels::{Fit, Labels, Likeness},
+    labels::{LabelMatch, Labels, MatchKind},
     lexicon::{LEXICON, Meaning},
+    params::{
+        label_word,
+        strength::{MATCHED, NEAR, SAME, SECOND_CHOICE},
+    },
     phrase::{Phrase, Tokens, each_bit, from_bits},
 };
 
-/// What is left of a distant tie if a closer one has taken one of its ends.
-const SECOND_CHOICE: f32 = 0.5;
-
-/// How much of a label a vague word is, as "File" is in "Save File".
-const VAGUE_WEIGHT: f64 = 0.7;
-
+/// What one label and a phrase have in common.
 #[derive(Clone, Copy, Default)]
 pub struct Overlap {
     /// How closely the label has each token, from 0 to 1.
     pub strengths: [f32; MAX_TOKENS],
-    /// From 0 to 1.
+    /// The share of the label that the phrase has, from 0 to 1.
     pub coverage: f64,
-    /// How many of the label's telling words the instruction lacks.
+    /// How many of the label's content words the instruction lacks.
     pub lacking: u32,
     pub lacks_a_vague_word: bool,
     pub lacks_its_first_word: bool,
@@ -34,7 +33,7 @@ pub struct Overlap {
     pub breaks_a_term: bool,
     /// The tokens that one of the label's other words excludes, as "next" does "previous".
     pub contradicted: Tokens,
-    /// Those that it has for more than a half.
+    /// The tokens that count as matched.
     pub tokens: Tokens,
 }
 
@@ -43,11 +42,17 @@ impl Overlap {
         from_bits((0..MAX_TOKENS).filter(|place| self.strengths[*place] >= strength))
     }
 
-    pub fn fit(&self) -> Fit {
-        Fit { tokens: self.tokens, coverage: self.coverage, likeness: Likeness::Synonym, ..Fit::default() }
+    pub fn fit(&self) -> LabelMatch {
+        LabelMatch {
+            tokens: self.tokens,
+            coverage: self.coverage,
+            kind: MatchKind::Synonym,
+            ..LabelMatch::default()
+        }
     }
 }
 
+/// The overlap of a phrase with each text of a scene.
 pub struct Overlaps<'a> {
     labels: &'a Labels,
     /// For each of the labels' texts, a place in `found`.
@@ -56,66 +61,72 @@ pub struct Overlaps<'a> {
     pub terms: Vec<Tokens>,
 }
 
-/// A tie, and which of a label's words it reaches.
-type Link = (Range<usize>, Tie);
+/// A match, and which of a label's words it reaches.
+type Link = (Range<usize>, WordMatch);
 
 struct Comparison<'a> {
     labels: &'a Labels,
-    kinship: &'a Kinship,
+    similarity: &'a Similarity,
     /// For each of the labels' words.
     words: Vec<Word>,
-    content: Tokens,
-    /// Without the likes of "in" and "of".
+    non_filler: Tokens,
+    /// The tokens that can be a word's neighbour, without the likes of "in" and "of".
     neighbours: Tokens,
     nouns: Tokens,
 }
 
 struct Word {
-    ties: Vec<Tie>,
+    word_matches: Vec<WordMatch>,
     goes_on: bool,
     is_vague: bool,
 }
 
 impl<'a> Overlaps<'a> {
-    /// `None` for more than [`MAX_TOKENS`].
+    /// The overlaps of the phrase, or `None` if it has more than [`MAX_TOKENS`].
     pub fn of(phrase: &Phrase, labels: &'a Labels) -> Option<Self> {
-        let kinship = (phrase.tokens.len() <= MAX_TOKENS).then(|| Kinship::of(phrase))?;
+        if phrase.tokens.len() > MAX_TOKENS {
+            return None;
+        }
+        let similarity = Similarity::of(phrase);
         let word = |(word, _): &(String, f64)| Word {
-            ties: kinship.ties(word),
-            goes_on: kinship.goes_on_from(word),
+            word_matches: similarity.word_matches(word),
+            goes_on: similarity.is_prefix(word),
             is_vague: word.starts_with(char::is_alphabetic)
                 && LEXICON.inflected_meanings(word).contains(&&Meaning::Vague),
         };
-        let content = phrase.content();
+        let non_filler = phrase.non_filler();
         let comparison = Comparison {
             labels,
-            kinship: &kinship,
+            similarity: &similarity,
             words: labels.words.iter().map(word).collect(),
-            content,
-            neighbours: content & !phrase.those(|token| token.cost == 0.0 && token.relation().is_some()),
-            nouns: content & phrase.those(|token| token.cost > 0.0 || token.is_name),
+            non_filler,
+            neighbours: non_filler
+                & !phrase.tokens_where(|token| token.cost == 0.0 && token.relation().is_some()),
+            nouns: non_filler & phrase.tokens_where(|token| token.cost > 0.0 || token.is_name),
         };
-        let (mut found, mut links) = (Vec::new(), Vec::new());
+        let mut found = Vec::new();
+        let mut links = Vec::new();
         let place = |text: &Range<usize>| {
             let uses = &labels.uses[text.clone()];
             comparison.link(uses, &mut links);
-            let counts = |(_, tie): &Link| tie.strength > 0.0 && tie.tokens & content != 0;
+            let counts =
+                |(_, word_match): &Link| word_match.strength > 0.0 && word_match.tokens & non_filler != 0;
             links.iter().any(counts).then(|| {
                 found.push(comparison.overlap(uses, &links));
                 found.len() as u32 - 1
             })
         };
         let places = labels.texts.iter().map(place).collect();
-        Some(Self { labels, places, found, terms: kinship.terms })
+        Some(Self { labels, places, found, terms: similarity.terms })
     }
 
-    /// Of an element's label and of its value.
+    /// The overlaps of an element's label and of its value.
     pub fn at(&self, position: usize) -> [Option<&Overlap>; 2] {
         self.labels.of_elements[position]
             .map(|text| self.places[text].map(|place| &self.found[place as usize]))
     }
 
-    pub fn fits(&self, position: usize) -> [Fit; 2] {
+    pub fn fits(&self, position: usize) -> [LabelMatch; 2] {
         self.at(position).map(|overlap| overlap.map(Overlap::fit).unwrap_or_default())
     }
 }
@@ -125,11 +136,11 @@ impl Comparison<'_> {
         &self.labels.words[*word].0
     }
 
-    /// The strongest first.
+    /// Fills `links` with the matches of a label's words, the strongest first.
     fn link(&self, uses: &[(usize, f64)], links: &mut Vec<Link>) {
         links.clear();
         for (at, (word, _)) in uses.iter().enumerate() {
-            links.extend(self.words[*word].ties.iter().map(|tie| (at..at + 1, *tie)));
+            links.extend(self.words[*word].word_matches.iter().map(|word_match| (at..at + 1, *word_match)));
             if !self.words[*word].goes_on {
                 continue;
             }
@@ -140,9 +151,13 @@ impl Comparison<'_> {
                 let is_a_number = self.text(next).starts_with(|first: char| first.is_ascii_digit());
                 let stems = LEXICON.stems(&joined).take(if is_a_number { 1 } else { usize::MAX });
                 for stem in stems.filter(|stem| stem.len() > before) {
-                    links.extend(self.kinship.ties_of_form(stem, &joined).map(|tie| (at..end + 1, tie)));
+                    links.extend(
+                        self.similarity
+                            .matches_of_form(stem, &joined)
+                            .map(|word_match| (at..end + 1, word_match)),
+                    );
                 }
-                if !self.kinship.goes_on_from(&joined) {
+                if !self.similarity.is_prefix(&joined) {
                     break;
                 }
             }
@@ -151,27 +166,32 @@ impl Comparison<'_> {
     }
 
     fn overlap(&self, uses: &[(usize, f64)], links: &[Link]) -> Overlap {
-        let (mut overlap, mut met, mut taken) = (Overlap::default(), vec![0.0_f32; uses.len()], 0);
-        for (words, tie) in links.iter().filter(|(_, tie)| tie.strength > 0.0) {
-            let is_taken = tie.tokens & !taken == 0 || met[words.clone()].iter().all(|it| *it > 0.0);
-            let extends_another = !tie.tokens.is_power_of_two() && tie.tokens & taken != 0;
-            let is_second = is_taken && tie.strength < NEAR && !extends_another;
-            let strength = tie.strength * if is_second { SECOND_CHOICE } else { 1.0 };
-            taken |= tie.tokens;
-            overlap.tokens |= if strength > 0.5 { tie.tokens } else { 0 };
-            each_bit(tie.tokens)
+        let mut overlap = Overlap::default();
+        let mut met = vec![0.0_f32; uses.len()];
+        let mut taken = 0;
+        for (words, word_match) in links.iter().filter(|(_, word_match)| word_match.strength > 0.0) {
+            let is_taken = word_match.tokens & !taken == 0 || met[words.clone()].iter().all(|it| *it > 0.0);
+            let extends_another = !word_match.tokens.is_power_of_two() && word_match.tokens & taken != 0;
+            let is_second = is_taken && word_match.strength < NEAR && !extends_another;
+            let strength = word_match.strength * if is_second { SECOND_CHOICE } else { 1.0 };
+            taken |= word_match.tokens;
+            if strength > MATCHED {
+                overlap.tokens |= word_match.tokens;
+            }
+            each_bit(word_match.tokens)
                 .for_each(|place| overlap.strengths[place] = overlap.strengths[place].max(strength));
             met[words.clone()].iter_mut().for_each(|it| *it = it.max(strength));
         }
-        for (words, tie) in links.iter().filter(|(_, tie)| tie.strength < 0.0) {
+        for (words, word_match) in links.iter().filter(|(_, word_match)| word_match.strength < 0.0) {
             if met[words.clone()].iter().all(|it| *it < NEAR) {
-                overlap.contradicted |= tie.tokens & !overlap.at_least(NEAR);
+                overlap.contradicted |= word_match.tokens & !overlap.at_least(NEAR);
             }
         }
         let mut all = 0.0;
         for (at, (word, weight)) in uses.iter().enumerate() {
-            let (is_vague, is_missing) = (self.words[*word].is_vague, met[at] == 0.0 && *weight >= 1.0);
-            let weight = if is_vague { weight.min(VAGUE_WEIGHT) } else { *weight };
+            let is_vague = self.words[*word].is_vague;
+            let is_missing = met[at] == 0.0 && *weight >= label_word::FULL;
+            let weight = if is_vague { weight.min(label_word::VAGUE) } else { *weight };
             all += weight;
             overlap.coverage +=
                 if met[at] > 0.0 { weight * f64::from((met[at] / NEAR).min(1.0)) } else { 0.0 };
@@ -185,16 +205,17 @@ impl Comparison<'_> {
         };
         overlap.breaks_a_term = (1..uses.len())
             .any(|at| (met[at] == 0.0) != (met[at - 1] == 0.0) && is_a_term(&uses[at - 1..=at]));
-        let mut shared =
-            links.iter().filter(|(_, tie)| tie.strength >= SAME && tie.tokens & self.content != 0);
-        overlap.has_another_word = shared.any(|(words, tie)| {
-            let is_telling = |at: &usize| uses[*at].1 >= 1.0;
-            let first = tie.tokens.trailing_zeros() as usize;
+        let mut shared = links.iter().filter(|(_, word_match)| {
+            word_match.strength >= SAME && word_match.tokens & self.non_filler != 0
+        });
+        overlap.has_another_word = shared.any(|(words, word_match)| {
+            let is_content_word = |at: &usize| uses[*at].1 >= label_word::FULL;
+            let first = word_match.tokens.trailing_zeros() as usize;
             let before = each_bit(self.neighbours).take_while(|place| *place < first).last();
-            let after = each_bit(self.neighbours).find(|place| 1 << place > tie.tokens);
+            let after = each_bit(self.neighbours).find(|place| 1 << place > word_match.tokens);
             [
-                before.zip((0..words.start).rfind(is_telling)),
-                after.zip((words.end..uses.len()).find(is_telling)),
+                before.zip((0..words.start).rfind(is_content_word)),
+                after.zip((words.end..uses.len()).find(is_content_word)),
             ]
             .into_iter()
             .flatten()

@@ -3,21 +3,23 @@
 use crate::{
     action::ActionType,
     rank::{
+        interpretation::Interpretation,
         lexicon::{Intent, LEXICON, Meaning},
+        params::{cost, instruction_word},
         phrase::{Phrase, Token, Tokens, each_bit},
-        reading::Reading,
         words::is_hangul,
     },
 };
 
-pub struct Wording {
-    pub content: Tokens,
-    pub telling: Tokens,
+/// A phrase's tokens, sorted into the classes that features count.
+pub struct TokenClasses {
+    pub non_filler: Tokens,
+    pub content_words: Tokens,
     pub vague: Tokens,
-    /// Those of them that are the likes of "show" and "use".
+    /// The vague words that are the likes of "show" and "use".
     pub light: Tokens,
     pub numbers: Tokens,
-    /// In capitals or in quotes.
+    /// The words in capitals or in quotes.
     pub names: Tokens,
     pub role_words: Tokens,
     pub gestures: Tokens,
@@ -28,14 +30,15 @@ pub struct Wording {
     pub ruled_out: Tokens,
     pub glued: Tokens,
     pub syllables: Tokens,
-    /// The thesauruses have these only as hints, and these not at all.
+    /// The words that the thesauruses have only as hints.
     pub hints: Tokens,
+    /// The words that no language file has.
     pub unknown: Tokens,
     pub commands: Tokens,
     pub verb: Tokens,
     pub is_verb_last: bool,
     pub has_an_article: bool,
-    /// As "Export Notes" is.
+    /// The instruction is written as a label is, such as "Export Notes".
     pub is_in_label_style: bool,
     pub length: f32,
 }
@@ -48,40 +51,40 @@ fn is_a_gesture(meaning: &Meaning) -> bool {
     )
 }
 
-impl Wording {
-    pub fn of(reading: &Reading, phrase: &Phrase) -> Self {
+impl TokenClasses {
+    pub fn of(interpretation: &Interpretation, phrase: &Phrase) -> Self {
         let with_a_root = |test: fn(&str) -> bool| {
-            phrase.those(|token| LEXICON.roots(&token.text).iter().any(|root| test(root)))
+            phrase.tokens_where(|token| LEXICON.roots(&token.text).iter().any(|root| test(root)))
         };
         let known = with_a_root(|root| LEXICON.knows(root));
-        let has_an_article = phrase.those(|token| token.has(|it| *it == Meaning::Article)) != 0;
+        let has_an_article = phrase.tokens_where(|token| token.has(|it| *it == Meaning::Article)) != 0;
         let is_capitalised =
-            reading.query.instruction.as_ref().is_some_and(|it| it.starts_with(char::is_uppercase));
+            interpretation.query.instruction.as_ref().is_some_and(|it| it.starts_with(char::is_uppercase));
         Self {
-            content: phrase.content(),
-            telling: phrase.those(Token::is_telling),
-            vague: phrase.those(Token::is_vague),
-            light: phrase.those(|token| token.has(|it| *it == Meaning::Light)),
-            numbers: phrase.those(|token| token.cost > 1.0),
-            names: phrase.those(|token| token.is_name || token.is_quoted),
-            role_words: phrase.those(|token| token.roles().is_some()),
-            gestures: phrase.those(|token| token.has(is_a_gesture)),
+            non_filler: phrase.non_filler(),
+            content_words: phrase.tokens_where(Token::is_content_word),
+            vague: phrase.tokens_where(Token::is_vague),
+            light: phrase.tokens_where(|token| token.has(|it| *it == Meaning::Light)),
+            numbers: phrase.tokens_where(|token| token.cost > cost::WORD),
+            names: phrase.tokens_where(|token| token.is_name || token.is_quoted),
+            role_words: phrase.tokens_where(|token| token.roles().is_some()),
+            gestures: phrase.tokens_where(|token| token.has(is_a_gesture)),
             modifiers: phrase
-                .those(|token| token.has(|it| matches!(it, Meaning::Negation | Meaning::Ordinal(_)))),
+                .tokens_where(|token| token.has(|it| matches!(it, Meaning::Negation | Meaning::Ordinal(_)))),
             clauses: phrase.clauses(),
-            quoted: phrase.those(|token| token.is_quoted),
+            quoted: phrase.tokens_where(|token| token.is_quoted),
             ruled_out: phrase.ruled_out(),
             glued: phrase.glued(),
             syllables: phrase
-                .those(|token| token.text.starts_with(is_hangul) && token.text.chars().count() == 1),
+                .tokens_where(|token| token.text.starts_with(is_hangul) && token.text.chars().count() == 1),
             hints: known & !with_a_root(|root| LEXICON.concepts(root).next().is_some()),
             unknown: !known,
-            commands: phrase.those(|token| LEXICON.is_command(&token.text)),
+            commands: phrase.tokens_where(|token| LEXICON.is_command(&token.text)),
             verb: phrase.verb(),
             is_verb_last: phrase.is_verb_last(),
             has_an_article,
             is_in_label_style: is_capitalised
-                && reading.split.is_none()
+                && interpretation.frame.is_none()
                 && !phrase.is_verb_last()
                 && !has_an_article,
             length: (phrase.tokens.len().max(1) as f32).ln(),
@@ -91,9 +94,9 @@ impl Wording {
     /// How much of the instruction these tokens are.
     pub fn weight(&self, tokens: Tokens, strength: impl Fn(usize) -> f32) -> f32 {
         let weight = |place: usize| match 1 << place {
-            bit if self.telling & bit != 0 => 1.0,
-            bit if self.vague & bit != 0 => 0.3,
-            _ => 0.5,
+            bit if self.content_words & bit != 0 => instruction_word::CONTENT,
+            bit if self.vague & bit != 0 => instruction_word::VAGUE,
+            _ => instruction_word::GRAMMAR,
         };
         each_bit(tokens).map(|place| weight(place) * strength(place)).sum()
     }

@@ -8,7 +8,7 @@ use super::{
 };
 use crate::{
     action::ActionType,
-    rank::{context::is_level, phrase::Rest, reading::Reading},
+    rank::{context::is_level, interpretation::Interpretation, phrase::UnmatchedTokens},
     scene::{Element, Role, Scene, State},
 };
 
@@ -21,6 +21,7 @@ const MAX_OF_A_KIND: usize = 3;
 const CAPTION_REACH_PX: i32 = 400;
 const CAPTION_ABOVE_PX: i32 = 24;
 
+/// The text by which an instruction may name a control.
 #[derive(Clone, Copy, PartialEq)]
 pub enum By {
     Label,
@@ -29,6 +30,7 @@ pub enum By {
     Kind { is_the_only_one: bool },
 }
 
+/// A control, and the overlap of one of its texts with the phrase.
 pub struct Name {
     pub position: usize,
     pub overlap: Overlap,
@@ -74,19 +76,19 @@ fn captioned(scene: &Scene, text: &Element) -> Option<usize> {
 }
 
 /// The fields that a frame or a role word asks for, which may have no name on the screen.
-fn of_the_kind(reading: &Reading, rest: &Rest) -> Vec<usize> {
-    let elements = reading.scene.elements();
-    let is_of_the_kind = |element: &Element| match &reading.split {
-        Some(split) if split.action == ActionType::SetValue => {
-            let shape = Shape::of(&split.text).filter(|shape| *shape != Shape::Words);
+fn of_the_kind(interpretation: &Interpretation, unmatched: &UnmatchedTokens) -> Vec<usize> {
+    let elements = interpretation.scene.elements();
+    let is_of_the_kind = |element: &Element| match &interpretation.frame {
+        Some(frame) if frame.action == ActionType::SetValue => {
+            let shape = Shape::of(&frame.text).filter(|shape| *shape != Shape::Words);
             shape.is_some() && shape == Shape::of_value(element)
         }
-        Some(split) => {
-            split.action == ActionType::TypeText
-                && split.action.suits(element)
+        Some(frame) => {
+            frame.action == ActionType::TypeText
+                && frame.action.suits(element)
                 && !matches!(element.role, Role::ComboBox | Role::Cell)
         }
-        None => element.role.is_field() && rest.roles.contains(&element.role),
+        None => element.role.is_field() && unmatched.roles.contains(&element.role),
     };
     let fields =
         (1..elements.len()).filter(|at| is_of_the_kind(&elements[*at]) && !elements[*at].bounds.is_empty());
@@ -97,8 +99,10 @@ fn is_unlabelled(field: &Element) -> bool {
     field.label.is_empty() || field.value.as_ref() == Some(&field.label)
 }
 
-pub fn names(reading: &Reading, overlaps: &Overlaps, unnamed: &Rest) -> Vec<Name> {
-    let (scene, elements) = (reading.scene, reading.scene.elements());
+/// Every control and text that overlaps with the phrase.
+pub fn names(interpretation: &Interpretation, overlaps: &Overlaps, unnamed: &UnmatchedTokens) -> Vec<Name> {
+    let scene = interpretation.scene;
+    let elements = interpretation.scene.elements();
     let is_a_text = |at: &usize| elements[*at].role == Role::Text && overlaps.at(*at)[0].is_some();
     let mut texts: Vec<usize> = (0..elements.len()).filter(is_a_text).collect();
     if texts.len() > MAX_CAPTIONS {
@@ -128,7 +132,7 @@ pub fn names(reading: &Reading, overlaps: &Overlaps, unnamed: &Rest) -> Vec<Name
         let is_a_named_pane =
             matches!(element.role, Role::Group | Role::Canvas | Role::Document | Role::Dialog)
                 && label.is_some_and(|it| it.lacking == 0);
-        if label.or(value).is_some() && (is_a_named_pane || reading.can_be_named(position)) {
+        if label.or(value).is_some() && (is_a_named_pane || interpretation.can_be_named(position)) {
             add(position, label, By::Label);
             match element.role {
                 Role::Cell => add(position, value, By::Label),
@@ -142,7 +146,7 @@ pub fn names(reading: &Reading, overlaps: &Overlaps, unnamed: &Rest) -> Vec<Name
             add(*control, overlaps.at(*text)[0], By::Caption);
         }
     }
-    let fields = of_the_kind(reading, unnamed);
+    let fields = of_the_kind(interpretation, unnamed);
     for field in fields.iter().filter(|at| fields.len() <= MAX_OF_A_KIND && is_unlabelled(&elements[**at])) {
         add(*field, Some(&Overlap::default()), By::Kind { is_the_only_one: fields.len() == 1 });
     }

@@ -23,9 +23,10 @@ impl Shape {
 
     pub fn of_value(element: &Element) -> Option<Self> {
         let is_for_numbers = matches!(element.role, Role::SpinButton | Role::Slider);
-        let shape = element.value.as_deref().filter(|_| element.role.is_field()).and_then(Self::of);
-        shape
-            .filter(|shape| !is_for_numbers || *shape != Self::Words)
-            .or(is_for_numbers.then_some(Self::Number))
+        let shape = if element.role.is_field() { element.value.as_deref().and_then(Self::of) } else { None };
+        match shape {
+            None | Some(Self::Words) if is_for_numbers => Some(Self::Number),
+            shape => shape,
+        }
     }
 }

@@ -1,10 +1,10 @@
-//! Words that are akin by their spelling or their sound alone.
+//! Words that are similar by their spelling or their sound alone.
 
 use unicode_normalization::UnicodeNormalization;
 
 use crate::rank::{
     lexicon::LEXICON,
-    words::{is_hangul, slip},
+    words::{is_hangul, typo},
 };
 
 /// The sounds of Hangul's first and last consonants, in Unicode's order. `-` is none.
@@ -36,7 +36,7 @@ fn syllables(word: &str) -> impl Iterator<Item = (usize, usize)> {
     numbers.map(|number| (number / (21 * FINALS.len()), number % FINALS.len()))
 }
 
-/// Its consonants, in classes that a loan word keeps.
+/// A word's consonants, in classes that a loan word keeps.
 fn sound(word: &str) -> Vec<u8> {
     let mut sounds: Vec<u8> =
         syllables(word).flat_map(|(first, last)| [INITIALS[first], FINALS[last]]).collect();
@@ -57,7 +57,7 @@ fn sound(word: &str) -> Vec<u8> {
     sounds
 }
 
-/// As 스크립트 and "script" do.
+/// Whether two words sound alike, as 스크립트 and "script" do.
 pub fn sound_alike(one: &str, other: &str) -> bool {
     let has_a_concept = |word: &str| LEXICON.concepts(word).next().is_some();
     if one.is_ascii() == other.is_ascii() {
@@ -67,10 +67,10 @@ pub fn sound_alike(one: &str, other: &str) -> bool {
     own.len() >= MIN_CONSONANTS && own == sound(other) && !(has_a_concept(one) && has_a_concept(other))
 }
 
-/// As two spellings of one loan word are, or "form" and "from".
+/// Whether two words are spelled alike, as two spellings of one loan word are, or "form" and "from".
 pub fn are_spelled_alike(one: &str, other: &str) -> bool {
     if one.is_ascii() || other.is_ascii() {
-        return one.len() == other.len() && slip(one, other) == Some(false);
+        return one.len() == other.len() && typo(one, other) == Some(false);
     }
     let consonants = |word| syllables(word).map(|(first, _)| first).filter(|first| *first != SILENT);
     let shares_most_letters = || {
@@ -83,7 +83,7 @@ pub fn are_spelled_alike(one: &str, other: &str) -> bool {
         && shares_most_letters()
 }
 
-/// As "orig" and "original" do, or 숨긴 and 숨김.
+/// Whether two words start alike, as "orig" and "original" do, or 숨긴 and 숨김.
 pub fn start_alike(one: &str, other: &str) -> bool {
     if one.as_bytes().get(..3) != other.as_bytes().get(..3) {
         return false;
