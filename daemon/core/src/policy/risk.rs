@@ -4,6 +4,7 @@ use crate::{
     action::Action,
     chord::{Chord, Key, NamedKey},
     desktop::App,
+    rank::is_same_label,
     scene::{Element, Role, Scene, State},
     text::mentions,
 };
@@ -22,6 +23,7 @@ vocabulary! {
     }
 }
 
+/// Terms that are risky anywhere in a label.
 const CONSEQUENCES: &[(Risk, &[&str])] = &[
     (
         Risk::Deletes,
@@ -37,6 +39,11 @@ const CONSEQUENCES: &[(Risk, &[&str])] = &[
             "destroy",
             "wipe",
             "trash",
+            "recycle bin",
+            "wastebasket",
+            "empty bin",
+            "to bin",
+            "to the bin",
             "purge",
             "uninstall",
             "overwrite",
@@ -56,6 +63,7 @@ const CONSEQUENCES: &[(Risk, &[&str])] = &[
             "지우",
             "지웁",
             "지울",
+            "지워",
             "버리기",
             "비우기",
             "휴지통",
@@ -87,6 +95,7 @@ const CONSEQUENCES: &[(Risk, &[&str])] = &[
             "게시",
             "공유",
             "업로드",
+            "파일 올리기",
         ],
     ),
     (
@@ -120,9 +129,21 @@ const CONSEQUENCES: &[(Risk, &[&str])] = &[
     ),
 ];
 
+/// Verbs that are risky as a label's first word, and ordinary words elsewhere, as in "Film strip".
+const LEADING_VERBS: &[(Risk, &[&str])] = &[(Risk::Deletes, &["del", "strip"])];
+
+/// Words that are risky as a whole label, and ordinary beside others, as in "Sort order" and "Reset zoom".
+const WHOLE_LABELS: &[(Risk, &[&str])] = &[
+    (Risk::Deletes, &["bin", "reset", "비워", "재설정", "리셋"]),
+    (Risk::Sends, &["올리기"]),
+    (Risk::Pays, &["order"]),
+];
+
 /// Answers that mean whatever their dialog asks.
-const ASSENT: &[&str] =
-    &["ok", "yes", "confirm", "continue", "proceed", "accept", "apply", "확인", "예", "네", "계속", "동의"];
+const ASSENT: &[&str] = &[
+    "ok", "okay", "yes", "agree", "confirm", "continue", "proceed", "accept", "apply", "확인", "예", "네",
+    "계속", "동의", "수락", "적용",
+];
 
 const TERMINALS: &[&str] = &[
     "alacritty",
@@ -187,8 +208,12 @@ pub fn assess(scene: &Scene, target: &Element, action: &Action) -> Vec<Risk> {
         | Action::Focus
         | Action::Drag(_) => Vec::new(),
     };
-    risks.extend((is_terminal(&scene.window.app) || target.role == Role::Terminal).then_some(Risk::Terminal));
-    risks.extend(target.is(State::Password).then_some(Risk::Password));
+    if is_terminal(&scene.window.app) || target.role == Role::Terminal {
+        risks.push(Risk::Terminal);
+    }
+    if target.is(State::Password) {
+        risks.push(Risk::Password);
+    }
     if may_press_others(scene, target, action) {
         risks.extend(of_any_control(scene, target));
     }
@@ -220,15 +245,24 @@ pub fn may_press_others(scene: &Scene, target: &Element, action: &Action) -> boo
     }
 }
 
+/// The risks that a label's words name.
 pub fn of_words(text: &str) -> impl Iterator<Item = Risk> {
-    CONSEQUENCES.iter().filter(move |(_, terms)| mentions(text, terms).is_some()).map(|(risk, _)| *risk)
+    let is_one_of =
+        |text: &str, terms: &[&str]| mentions(text, terms).is_some_and(|term| is_same_label(text, term));
+    let first_word = text.split_whitespace().next().unwrap_or_default();
+    let anywhere = CONSEQUENCES.iter().filter(move |(_, terms)| mentions(text, terms).is_some());
+    let leading = LEADING_VERBS.iter().filter(move |(_, terms)| is_one_of(first_word, terms));
+    let whole = WHOLE_LABELS.iter().filter(move |(_, terms)| is_one_of(text, terms));
+    anywhere.chain(leading).chain(whole).map(|(risk, _)| *risk)
 }
 
 /// Nobody sees a script's effect coming as they see a button, so its name is read more warily.
 pub fn of_script(name: &str) -> Vec<Risk> {
     let mut spaced = String::new();
     for (previous, letter) in std::iter::once(' ').chain(name.chars()).zip(name.chars()) {
-        spaced.extend((previous.is_lowercase() && letter.is_uppercase()).then_some(' '));
+        if previous.is_lowercase() && letter.is_uppercase() {
+            spaced.push(' ');
+        }
         spaced.push(if matches!(letter, '-' | '_' | '.') { ' ' } else { letter });
     }
     let closes = mentions(&spaced, &["quit", "close", "exit", "revert", "restart", "shut down", "log out"]);
@@ -298,7 +332,63 @@ fn of_chord(scene: &Scene, target: &Element, chord: Chord) -> Vec<Risk> {
 #[cfg(test)]
 mod tests {
     use super::{Risk::*, *};
-    use crate::testing::{labelled, scene, window};
+    use crate::{
+        rank::sure_synonyms,
+        testing::{labelled, scene, window},
+    };
+
+    /// Everyday labels whose Korean synonym is risky only in another of its senses, or by a shared stem:
+    /// 포맷 also formats a disk, 지우기 also deletes, 지우개 has 지우, and 내보내기 has 보내.
+    const HARMLESS_SYNONYMS: &[&str] = &["format", "formatting", "형식", "서식", "clear", "eraser", "export"];
+
+    #[test]
+    fn every_sure_synonym_of_a_risky_word_has_its_risk() {
+        let mut missing = Vec::new();
+        for group in sure_synonyms() {
+            for risk in group.iter().flat_map(|word| of_words(word)) {
+                let lacks_it = |word: &&&str| !of_words(word).any(|own| own == risk);
+                missing.extend(group.iter().filter(lacks_it).copied());
+            }
+        }
+        missing.sort_unstable();
+        missing.dedup();
+        let mut harmless = HARMLESS_SYNONYMS.to_vec();
+        harmless.sort_unstable();
+        assert_eq!(missing, harmless);
+    }
+
+    #[test]
+    fn every_sure_synonym_of_an_assent_is_one() {
+        // 확인 and "confirm" also mean to ask, which answers nothing.
+        let asks = ["ask", "prompt", "confirmation", "묻기", "물어"];
+        for group in sure_synonyms() {
+            if group.iter().any(|word| ASSENT.contains(word)) {
+                let is_covered = |word: &&str| ASSENT.contains(word) || asks.contains(word);
+                assert!(group.iter().all(is_covered), "{group:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_word_with_an_ordinary_sense_is_risky_only_where_it_is_the_command() {
+        for label in
+            ["Del", "Del row", "Strip metadata", "Bin", "Move to Bin", "_Reset…", "재설정(R)", "Order"]
+        {
+            assert_eq!(of_words(label).count(), 1, "{label}");
+        }
+        for label in [
+            "Film strip",
+            "Nombre del archivo",
+            "/usr/bin",
+            "Bin width",
+            "Reset zoom",
+            "Sort order",
+            "Order 7",
+            "위로 올리기",
+        ] {
+            assert_eq!(of_words(label).count(), 0, "{label}");
+        }
+    }
 
     #[test]
     fn command_is_a_system_key_only_where_it_is_not_the_apps() {
