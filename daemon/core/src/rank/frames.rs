@@ -5,6 +5,8 @@
 //! `|`. `~` after a slot lists its particles, and `~?` makes them optional. A last `= words` is the target of a
 //! frame that has none.
 
+use std::ops::Range;
+
 use super::{
     lexicon::{LEXICON, Meaning, can_follow},
     words::joined,
@@ -38,11 +40,20 @@ pub struct FrameMatch {
     pub action: ActionType,
     pub target: String,
     pub text: String,
+    /// The bytes of the instruction that hold the text, with its quotes and its particle.
+    text_bytes: Range<usize>,
     /// The words may as well be a label, so a person has to say that this is meant.
     pub is_tentative: bool,
 }
 
 impl FrameMatch {
+    /// The instruction that the frame was found in, with one neutral word in place of the text.
+    pub fn without_text(&self, instruction: &str) -> String {
+        let mut words = instruction.to_owned();
+        words.replace_range(self.text_bytes.clone(), "text");
+        words
+    }
+
     /// Whether its text is certainly one to be typed or set.
     pub fn enters_text(&self) -> bool {
         !self.is_tentative && matches!(self.action, ActionType::TypeText | ActionType::SetValue)
@@ -137,6 +148,7 @@ pub fn frame_matches(instruction: &str) -> Vec<FrameMatch> {
                         action: frame.action,
                         target: frame.target.clone(),
                         text: String::new(),
+                        text_bytes: 0..0,
                         is_tentative: frame.is_tentative,
                     },
                 );
@@ -225,7 +237,9 @@ impl<'a> Search<'a> {
                     if name == "target" {
                         frame_match.target = filling.to_owned();
                     } else {
+                        let last = &self.chunks[to - 1];
                         frame_match.text = filling.to_owned();
+                        frame_match.text_bytes = self.chunks[at].start..last.start + last.whole.len();
                     }
                     self.follow(rest, to, frame_match);
                     if name != "target" && self.chunks[at].quoted.is_some() {

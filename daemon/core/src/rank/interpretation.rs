@@ -91,9 +91,12 @@ impl<'a> Interpretation<'a> {
             all.push(Self { scene, query, phrase, frame: None, ignores_a_frame });
         }
         for frame in frames {
-            if let Some(phrase) = Phrase::new(&frame.target, masking) {
-                all.push(Self { scene, query, phrase, frame: Some(frame), ignores_a_frame: false });
-            }
+            let sentence = frame.without_text(query.instruction.as_deref().unwrap_or_default());
+            let Some(sentence) = Phrase::new(&sentence, masking) else { continue };
+            let Some(mut phrase) = Phrase::new(&frame.target, masking) else { continue };
+            // A frame skips "should I" as it does "please".
+            phrase.is_in_a_question = sentence.is_a_question();
+            all.push(Self { scene, query, phrase, frame: Some(frame), ignores_a_frame: false });
         }
         all
     }

@@ -96,8 +96,10 @@ fn check_length(instruction: &str) -> Result<()> {
     if words <= MAX_TOKENS {
         return Ok(());
     }
-    // A text to be typed is passed on whole, so only the words for its control count.
-    let is_readable = |frame: &FrameMatch| frame.enters_text() && token_count(&frame.target) <= MAX_TOKENS;
+    // A text to be typed is passed on whole, so only the words around it count.
+    let is_readable = |frame: &FrameMatch| {
+        frame.enters_text() && token_count(&frame.without_text(instruction)) <= MAX_TOKENS
+    };
     if frames::frame_matches(instruction).iter().any(is_readable) {
         return Ok(());
     }

@@ -35,6 +35,8 @@ pub struct Phrase {
     pub context: Tokens,
     pub filler: Tokens,
     question: Tokens,
+    /// It is a frame's target, and the sentence around it is a question.
+    pub is_in_a_question: bool,
     /// The part of the window that it names, and by which tokens.
     pub region: Option<(Region, Tokens)>,
 }
@@ -72,7 +74,8 @@ impl Phrase {
         if tokens.len() > MAX_TOKENS {
             return None;
         }
-        let mut phrase = Self { tokens, context: 0, filler: 0, question: 0, region: None };
+        let mut phrase =
+            Self { tokens, context: 0, filler: 0, question: 0, is_in_a_question: false, region: None };
         phrase.add_meanings();
         phrase.find_negations_of_verbs();
         phrase.question = phrase.find_question();
@@ -96,8 +99,13 @@ impl Phrase {
             context: 0,
             filler,
             question: 0,
+            is_in_a_question: false,
             region: self.region.map(|(region, _)| (region, 0)),
         }
+    }
+
+    pub fn is_a_question(&self) -> bool {
+        self.question != 0
     }
 
     /// The tokens for which the test holds.

@@ -92,7 +92,7 @@ impl Phrase {
             ..UnmatchedTokens::default()
         };
         unmatched.object = self.object(taken);
-        unmatched.is_a_question = self.question & !taken != 0;
+        unmatched.is_a_question = self.is_in_a_question || self.question & !taken != 0;
         let (region, of_the_region) = self.region_besides(taken).unzip();
         let of_the_region = of_the_region.unwrap_or(0) & !taken;
         let lists = self.tokens_where(|token| token.roles().is_some_and(|roles| roles.contains(&Role::List)));

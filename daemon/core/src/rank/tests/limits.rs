@@ -82,3 +82,22 @@ fn a_relation_can_be_the_last_word_that_is_allowed() {
     let instruction = format!("{}Help 왼쪽", "좀 ".repeat(62));
     assert!(ranked_in(POST, &instruction).iter().all(|it| it.element.label != "Publish"));
 }
+
+#[test]
+fn a_question_around_a_frame_is_not_skipped() {
+    for instruction in
+        ["should I type hello into Body?", "do I set Body to hello", "본문에 hello 입력할까요?"]
+    {
+        let found = ranked_in(POST, instruction);
+        assert!(!found.is_empty() && found.iter().all(|it| it.loose), "{instruction}: {found:?}");
+    }
+    for instruction in
+        ["could you type should I go into Body?", "set Body to 저장했어요", "본문에 \"할까요\" 입력"]
+    {
+        assert!(
+            sure_in(POST, instruction).is_some(),
+            "{instruction}: {:?}",
+            scores(&ranked_in(POST, instruction))
+        );
+    }
+}
