@@ -22,6 +22,7 @@ mod reading;
 mod remembering;
 mod service;
 mod stopping;
+mod stored;
 mod tasks;
 mod typing;
 mod wayland;

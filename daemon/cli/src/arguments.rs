@@ -50,9 +50,8 @@ pub enum Command {
     Status,
     /// Check everything that Foreclick depends on
     Doctor {
-        /// Then run the whole cycle on a harmless window, which asks you twice
-        #[arg(long)]
-        self_test: bool,
+        #[command(flatten)]
+        self_test: crate::doctor::Options,
     },
     /// List the open windows
     Windows,
@@ -132,7 +131,7 @@ pub enum Command {
     Console(ConsoleOptions),
     /// Halt all input, and refuse every action until `resume`
     Stop,
-    /// Show, check or export the record of actions and refusals
+    /// Show, check, export or back up the record of actions and refusals
     #[command(args_conflicts_with_subcommands = true)]
     Audit {
         #[command(subcommand)]
@@ -298,6 +297,10 @@ pub enum AuditCommand {
     Export(AuditFilter),
     /// Sign future records with a new key
     RotateKey,
+    /// Write the records, their keys and their head to one new private file
+    Backup { file: PathBuf },
+    /// Replace the record with a backup, and set the present one aside
+    Restore { file: PathBuf },
 }
 
 #[derive(Args)]

@@ -1,8 +1,11 @@
-//! `audit`: list, verify and export.
+//! `audit`: list, verify, export, back up and restore.
 
-use std::{process::ExitCode, time::SystemTime};
+use std::{path::Path, process::ExitCode, time::SystemTime};
 
-use foreclick_proto::v1 as pb;
+use foreclick_proto::{
+    Reason,
+    v1::{self as pb, Error},
+};
 use serde_json::json;
 
 use crate::{
@@ -55,11 +58,29 @@ pub async fn list(cli: &Cli, filter: AuditFilter, limit: Option<u32>, cursor: Op
                 facts.join(" · "),
             ]
         });
-        let earlier = page.next_cursor.map(|cursor| format!("Earlier records: add --cursor {cursor}"));
-        let none = page.records.is_empty().then(|| "No records.".to_owned());
-        table(rows).into_iter().chain(earlier).chain(none).collect()
+        let mut lines = table(rows);
+        if let Some(cursor) = page.next_cursor {
+            lines.push(format!("Earlier records: add --cursor {cursor}"));
+        }
+        if page.records.is_empty() {
+            lines.push("No records.".to_owned());
+        }
+        lines
     });
     Ok(())
+}
+
+/// The daemon has another working folder, so it is given a full path.
+fn full_path(file: &Path) -> Result<String> {
+    let unusable = |cause: String| {
+        Error::new(
+            Reason::BadRequest,
+            format!("cannot use {}: {cause}", file.display()),
+            "Give another path.",
+        )
+    };
+    let path = std::path::absolute(file).map_err(|error| unusable(error.to_string()))?;
+    path.into_os_string().into_string().map_err(|_| unusable("its name is not Unicode".to_owned()))
 }
 
 pub async fn run(cli: &Cli, command: AuditCommand) -> Result<ExitCode> {
@@ -95,6 +116,28 @@ pub async fn run(cli: &Cli, command: AuditCommand) -> Result<ExitCode> {
             let rotated = daemon.rotate_audit_key(pb::RotateAuditKeyRequest {}).await?;
             cli.output.print(rotated.get_ref(), |rotated| {
                 vec![format!("New records are signed with key {}.", rotated.key_id)]
+            });
+        }
+        AuditCommand::Backup { file } => {
+            let request = pb::BackUpAuditRequest { file: full_path(&file)? };
+            let backup = daemon.back_up_audit(request).await?.into_inner();
+            cli.output.print(&backup, |backup| {
+                let mut lines = vec![format!("Copied {} records to {}.", backup.records, file.display())];
+                if !backup.ok {
+                    lines.push("Their chain is broken, so this copy cannot be restored:".to_owned());
+                    lines.extend(backup.problems.clone());
+                }
+                lines
+            });
+            return Ok(if backup.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE });
+        }
+        AuditCommand::Restore { file } => {
+            let restored = daemon.restore_audit(pb::RestoreAuditRequest { file: full_path(&file)? }).await?;
+            cli.output.print(restored.get_ref(), |restored| {
+                vec![
+                    format!("Restored {} records.", restored.records),
+                    format!("The record that they replace is in {}.", restored.set_aside_in),
+                ]
             });
         }
     }

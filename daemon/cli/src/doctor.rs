@@ -1,5 +1,7 @@
 //! `foreclick doctor`: the daemon's findings, and the self-test.
 
+mod repair;
+
 use std::{
     io::Read,
     process::{Child, Command, ExitCode, Stdio},
@@ -22,21 +24,39 @@ use crate::{
 
 const SAMPLE: &str = "Foreclick 안녕 é😀";
 
-pub async fn run(cli: &Cli, self_test: bool) -> Result<ExitCode> {
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Options {
+    /// First replace unusable keys, and set damaged files aside; nothing is deleted
+    #[arg(long)]
+    repair: bool,
+    /// Then run the whole cycle on a harmless window, which asks you twice
+    #[arg(long)]
+    self_test: bool,
+}
+
+fn check(name: &str, outcome: Result<String>) -> pb::Check {
+    let name = name.to_owned();
+    match outcome {
+        Ok(message) => pb::Check { name, ok: true, message, reason: None, hint: None },
+        Err(error) => pb::Check {
+            name,
+            ok: false,
+            message: error.message,
+            reason: Some(error.reason),
+            hint: Some(error.hint),
+        },
+    }
+}
+
+pub async fn run(cli: &Cli, options: Options) -> Result<ExitCode> {
+    let repairs = if options.repair { repair::run(cli).await? } else { Vec::new() };
     let mut report = cli.automation().await?.diagnose(pb::DiagnoseRequest {}).await?.into_inner();
-    if self_test {
-        let (name, tested) = ("self_test".to_owned(), rehearse(cli).await);
+    report.checks.extend(repairs.into_iter().map(|done| check("repair", Ok(done))));
+    if options.self_test {
+        let tested = self_test(cli).await;
         report.ok &= tested.is_ok();
-        report.checks.push(match tested {
-            Ok(message) => pb::Check { name, ok: true, message, reason: None, hint: None },
-            Err(error) => pb::Check {
-                name,
-                ok: false,
-                message: error.message,
-                reason: Some(error.reason),
-                hint: Some(error.hint),
-            },
-        });
+        report.checks.push(check("self_test", tested));
     }
     cli.output.print(&report, |report| {
         table(report.checks.iter().flat_map(|check| {
@@ -105,7 +125,7 @@ impl Practice {
 }
 
 /// It is judged by what the window itself received.
-async fn rehearse(cli: &Cli) -> Result<String> {
+async fn self_test(cli: &Cli) -> Result<String> {
     let mut practice = Practice::open()?;
     let window = pb::Query { window_id: Some(practice.window(cli).await?), ..pb::Query::default() };
     let field = pb::Query { target_role: Some("text_field".to_owned()), ..window.clone() };

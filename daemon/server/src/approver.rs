@@ -20,6 +20,7 @@ use tonic::Request;
 use crate::{
     Daemon,
     audit::Filter,
+    checks,
     clients::valid_name,
     guard::open,
     logins::Issued,
@@ -233,6 +234,33 @@ impl ApproverService for Daemon {
         _: Request<pb::RotateAuditKeyRequest>,
     ) -> Reply<pb::RotateAuditKeyResponse> {
         reply(self.audit.rotate_key().await.map(|key_id| pb::RotateAuditKeyResponse { key_id }))
+    }
+
+    async fn back_up_audit(
+        &self,
+        request: Request<pb::BackUpAuditRequest>,
+    ) -> Reply<pb::BackUpAuditResponse> {
+        let report = self.audit.back_up(request.into_inner().file.into()).await;
+        reply(report.map(|report| pb::BackUpAuditResponse {
+            ok: report.problems.is_empty(),
+            records: report.records,
+            problems: report.problems,
+        }))
+    }
+
+    async fn restore_audit(
+        &self,
+        request: Request<pb::RestoreAuditRequest>,
+    ) -> Reply<pb::RestoreAuditResponse> {
+        let restored = self.audit.restore(request.into_inner().file.into()).await;
+        reply(restored.map(|restored| pb::RestoreAuditResponse {
+            records: restored.records,
+            set_aside_in: restored.set_aside_in.display().to_string(),
+        }))
+    }
+
+    async fn repair(&self, _: Request<pb::RepairRequest>) -> Reply<pb::RepairResponse> {
+        reply(checks::repair(&self.home, &self.audit).await.map(|repairs| pb::RepairResponse { repairs }))
     }
 
     async fn shutdown(&self, _: Request<pb::ShutdownRequest>) -> Reply<pb::ShutdownResponse> {

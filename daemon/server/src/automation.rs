@@ -15,7 +15,7 @@ use tokio::sync::{OwnedSemaphorePermit, mpsc};
 use tonic::{Request, Response, Status};
 
 use crate::{
-    Daemon, MAX_EVENT_STREAMS, doors,
+    Daemon, MAX_EVENT_STREAMS, checks, doors,
     guard::open,
     requests,
     updates::{self, Streamed},
@@ -77,10 +77,14 @@ impl AutomationService for Daemon {
         }))
     }
 
-    async fn diagnose(&self, _: Request<pb::DiagnoseRequest>) -> Reply<pb::DiagnoseResponse> {
-        let checks = self.gate.diagnose().await.into_iter().map(|finding| {
-            let name = finding.name.to_owned();
-            match finding.outcome {
+    async fn diagnose(&self, request: Request<pb::DiagnoseRequest>) -> Reply<pb::DiagnoseResponse> {
+        let masking = self.gate.masking_for(&open(request)?.0);
+        let of_gate = self.gate.diagnose().await.into_iter().map(|finding| (finding.name, finding.outcome));
+        let of_files = checks::run(&self.home, &self.audit).await;
+        let of_files = of_files.map(|(name, outcome)| (name, outcome.map_err(|error| masking.error(error))));
+        let checks = of_gate.chain(of_files).map(|(name, outcome)| {
+            let name = name.to_owned();
+            match outcome {
                 Ok(message) => pb::Check { name, ok: true, message, reason: None, hint: None },
                 Err(error) => pb::Check {
                     name,

@@ -11,12 +11,13 @@ use foreclick_core::{
 use foreclick_proto::home::Home;
 use serde::{Deserialize, Serialize};
 
-use crate::store::{load_list, save_list};
+use crate::state_file::{load_list, save_list};
 
+pub const FILE: &str = "clients.json";
 const MAX_TOKENS: usize = 1_000;
 
 #[derive(Serialize, Deserialize)]
-struct Token {
+pub struct Token {
     client: String,
     digest: String,
 }
@@ -36,7 +37,7 @@ pub fn valid_name(name: String) -> Result<String> {
 
 impl Clients {
     pub fn new(home: &Home) -> Self {
-        Self(Mutex::new(home.state_dir.join("clients.json")))
+        Self(Mutex::new(home.state_dir.join(FILE)))
     }
 
     pub fn name_of(&self, token: &str) -> Result<String> {

@@ -3,6 +3,7 @@
 mod approver;
 mod audit;
 mod automation;
+mod checks;
 mod clients;
 mod config;
 mod connection;
@@ -12,6 +13,7 @@ mod logins;
 mod overlay;
 mod requests;
 mod service;
+mod state_file;
 mod store;
 mod summary;
 mod updates;
@@ -134,8 +136,11 @@ pub async fn serve(
         ending.notify_one();
         tokio::time::sleep(SHUTDOWN_GRACE).await;
     };
-    tokio::select! {
+    let served = tokio::select! {
         served = server => served.map_err(internal),
         () = wind_down => Ok(()),
-    }
+    };
+    // Before the instance lock is released, which is what `foreclick down` waits for.
+    daemon.audit.close().await;
+    served
 }

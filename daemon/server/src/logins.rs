@@ -12,8 +12,9 @@ use foreclick_core::{
 use foreclick_proto::{LOGIN_PREFIX, home::Home};
 use serde::{Deserialize, Serialize};
 
-use crate::store::{load_list, save_list};
+use crate::state_file::{load_list, save_list};
 
+pub const FILE: &str = "logins.json";
 const CODE_PREFIX: &str = "fcl_";
 const CODE_LIFE: Duration = Duration::from_secs(120);
 const LOGIN_LIFE: Duration = Duration::from_secs(12 * 3_600);
@@ -22,7 +23,7 @@ const LOGIN_LIFE: Duration = Duration::from_secs(12 * 3_600);
 const MAX_KEPT: usize = 32;
 
 #[derive(Serialize, Deserialize)]
-struct Secret {
+pub struct Secret {
     digest: String,
     expires_at: Timestamp,
     proof_key: String,
@@ -45,7 +46,8 @@ fn refusal(message: &str) -> Error {
 }
 
 fn add(secrets: &mut Vec<Secret>, prefix: &str, expires_at: Timestamp) -> Issued {
-    let (secret, proof_key) = (format!("{prefix}{}", random_hex(24)), random_hex(32));
+    let secret = format!("{prefix}{}", random_hex(24));
+    let proof_key = random_hex(32);
     secrets.drain(..(secrets.len() + 1).saturating_sub(MAX_KEPT));
     secrets.push(Secret { digest: digest(&[&secret]), expires_at, proof_key: proof_key.clone() });
     Issued { secret, expires_at, proof_key }
@@ -53,7 +55,7 @@ fn add(secrets: &mut Vec<Secret>, prefix: &str, expires_at: Timestamp) -> Issued
 
 impl Logins {
     pub fn new(home: &Home) -> Self {
-        Self(Mutex::new(home.state_dir.join("logins.json")))
+        Self(Mutex::new(home.state_dir.join(FILE)))
     }
 
     /// The change counts only once it is saved.
@@ -84,7 +86,10 @@ impl Logins {
         let secrets: Vec<Secret> = load_list(&lock(&self.0))?;
         let is_valid = is_login(login)
             && secrets.iter().any(|secret| secret.digest == offered && now < secret.expires_at);
-        is_valid.then_some(()).ok_or_else(|| refusal("the console is not signed in"))
+        if !is_valid {
+            return Err(refusal("the console is not signed in"));
+        }
+        Ok(())
     }
 
     pub fn prove(&self, nonce: &str) -> Result<Vec<String>> {

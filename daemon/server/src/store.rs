@@ -1,9 +1,9 @@
 //! The person's files: configuration, ticket key, stop marker and grants.
 
-use std::{env, fs, io, net::SocketAddr, path::Path, sync::Mutex};
+use std::{env, io, net::SocketAddr, sync::Mutex};
 
 use foreclick_core::{
-    Error, Reason, Result,
+    Reason, Result,
     crypto::Key,
     lock,
     policy::{
@@ -13,55 +13,14 @@ use foreclick_core::{
     ports::Store,
 };
 use foreclick_proto::{
-    home::{Home, SECRET_VARIABLES, ignore_missing, read_key, write_private},
+    home::{Home, SECRET_VARIABLES, read_key},
     planes,
 };
-use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::config;
-
-const FORMAT_VERSION: u32 = 1;
-
-/// How every JSON file of state is wrapped.
-#[derive(Serialize, Deserialize)]
-struct Versioned<T> {
-    version: u32,
-    items: T,
-}
-
-fn state_error(verb: &str, path: &Path, cause: impl std::fmt::Display) -> Error {
-    Reason::AuditUnavailable.error(
-        format!("cannot {verb} {}: {cause}", path.display()),
-        "Check the free disk space and that file.",
-    )
-}
-
-/// A missing file is an empty list.
-pub fn load_list<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
-    let bytes = match fs::read(path) {
-        Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Vec::new()),
-        read => read.map_err(|error| state_error("read", path, error))?,
-    };
-    let file: Versioned<serde_json::Value> =
-        serde_json::from_slice(&bytes).map_err(|error| state_error("read", path, error))?;
-    if file.version != FORMAT_VERSION {
-        return Err(state_error(
-            "read",
-            path,
-            format!("a newer Foreclick wrote it, in format {}", file.version),
-        ));
-    }
-    serde_json::from_value(file.items).map_err(|error| state_error("read", path, error))
-}
-
-/// An empty list removes the file, which works on a full disk too.
-pub fn save_list<T: Serialize>(path: &Path, items: &[T]) -> Result<()> {
-    let json =
-        serde_json::to_vec_pretty(&Versioned { version: FORMAT_VERSION, items }).map_err(Error::internal)?;
-    let saved =
-        if items.is_empty() { ignore_missing(fs::remove_file(path)) } else { write_private(path, &json) };
-    saved.map_err(|error| state_error("write", path, error))
-}
+use crate::{
+    config,
+    state_file::{Fault, key_remedy, load_list, read_list, save_list, set_aside},
+};
 
 pub struct Files {
     home: Home,
@@ -72,6 +31,18 @@ pub struct Files {
 impl Files {
     pub fn new(home: Home) -> Self {
         Self { home, last_config: Mutex::default() }
+    }
+
+    /// The daemon starts without the grants that it cannot read, and would then write over their file.
+    fn keep_unreadable_grants(&self) {
+        let path = self.home.grants_file();
+        if let Err(Fault::Damaged(_) | Fault::Newer(_)) = read_list::<Grant>(&path) {
+            // A full disk must not keep the person from stopping or revoking.
+            match set_aside(&self.home.state_dir, &[path]) {
+                Ok(folder) => tracing::warn!("unreadable grants were moved to {}", folder.display()),
+                Err(error) => tracing::warn!("unreadable grants could not be kept: {error}"),
+            }
+        }
     }
 }
 
@@ -122,7 +93,7 @@ impl Store for Files {
         read_key(&path).map(|secret| Key::new(secret.as_bytes())).map_err(|error| {
             Reason::SecretMissing.error(
                 format!("there is no usable ticket secret in {}: {error}", path.display()),
-                "Run `foreclick setup`.",
+                key_remedy(&error),
             )
         })
     }
@@ -142,9 +113,10 @@ impl Store for Files {
     }
 
     fn save_stopped(&self, stopped: bool) -> Result<()> {
+        self.keep_unreadable_grants();
         self.home
             .set_stopped(stopped)
-            .map_err(|error| state_error("keep the stop in", &self.home.state_dir, error))
+            .map_err(|error| Fault::from(error).into_error("keep the stop in", &self.home.state_dir))
     }
 
     fn load_grants(&self) -> Result<Vec<Grant>> {
@@ -152,12 +124,15 @@ impl Store for Files {
     }
 
     fn save_grants(&self, grants: &[Grant]) -> Result<()> {
+        self.keep_unreadable_grants();
         save_list(&self.home.grants_file(), grants)
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     #[test]

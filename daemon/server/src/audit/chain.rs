@@ -20,11 +20,20 @@ use foreclick_proto::home::open_private;
 use rusqlite::{Connection, OptionalExtension, Row, ToSql, params_from_iter};
 
 use super::{Attempt, Filter};
-use crate::store::{load_list, save_list};
+use crate::state_file::{Fault, read_list, set_aside, write_list};
 
-const FORMAT_VERSION: u32 = 1;
+pub const DATABASE: &str = "audit.db";
+pub const KEYS: &str = "audit.keys";
+pub const HEAD: &str = "audit.head";
+/// SQLite's write-ahead log, which holds the newest records until a checkpoint.
+pub const WAL: &str = "audit.db-wal";
 
-const SCHEMA: &str = "
+/// Every file of a record. The log comes first, so that moving them never leaves it without its database.
+pub const FILES: [&str; 5] = [WAL, "audit.db-shm", DATABASE, HEAD, KEYS];
+
+pub const FORMAT_VERSION: u32 = 1;
+
+pub const SCHEMA: &str = "
     BEGIN;
     CREATE TABLE IF NOT EXISTS records (
         seq INTEGER PRIMARY KEY, at INTEGER NOT NULL, key_id INTEGER NOT NULL, mac TEXT NOT NULL,
@@ -41,8 +50,10 @@ pub struct Chain {
     pub db: Connection,
     folder: PathBuf,
     /// Key ids count from 1.
-    secrets: Vec<String>,
+    pub secrets: Vec<String>,
     head_file: File,
+    /// The head file as it was on opening.
+    pub head_contents: Vec<u8>,
     /// What the next record follows.
     pub head: Link,
     /// What the head file said on opening, if it was sound.
@@ -70,32 +81,61 @@ pub fn read_record(row: &Row) -> rusqlite::Result<Record> {
     })
 }
 
+/// Zero for a file that is missing.
+fn size_of_file(path: &Path) -> u64 {
+    fs::metadata(path).map_or(0, |metadata| metadata.len())
+}
+
+/// Moves the records from the log into the database, so that the three files hold the whole record.
+/// No other connection may be open.
+pub fn checkpoint(folder: &Path) -> Attempt<()> {
+    if size_of_file(&folder.join(DATABASE)) == 0 {
+        return Ok(());
+    }
+    let db = Connection::open(folder.join(DATABASE))?;
+    let is_busy: bool = db.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0))?;
+    if is_busy {
+        return Err(Fault::Unavailable("another program has it open".to_owned()));
+    }
+    db.close().map_err(|(_, error)| error)?;
+    Ok(File::options().write(true).open(folder.join(HEAD))?.sync_all()?)
+}
+
 impl Chain {
     pub fn open(folder: &Path) -> Attempt<Self> {
-        let db = Connection::open(folder.join("audit.db"))?;
+        // SQLite deletes a log whose database is gone, and the log may hold the only copy of its records.
+        if size_of_file(&folder.join(DATABASE)) == 0 && size_of_file(&folder.join(WAL)) > 0 {
+            let kept_in = set_aside(folder, &[folder.join(WAL), folder.join("audit.db-shm")])?;
+            tracing::warn!("{WAL} had no database, and was moved to {}", kept_in.display());
+        }
+        let db = Connection::open(folder.join(DATABASE))?;
+        if db.is_readonly(rusqlite::MAIN_DB)? {
+            return Err(Fault::Unavailable(format!("{DATABASE} is read-only")));
+        }
         db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -256;")?;
         match db.query_row("PRAGMA user_version", [], |row| row.get(0))? {
             0 => db.execute_batch(SCHEMA)?,
             FORMAT_VERSION => {}
-            newer => return Err(format!("a newer Foreclick wrote it, in format {newer}").into()),
+            newer => return Err(Fault::Newer(newer)),
         }
         let last =
             db.query_row("SELECT * FROM records ORDER BY seq DESC LIMIT 1", [], read_record).optional()?;
         let mut chain = Self {
             db,
             folder: folder.to_owned(),
-            secrets: load_list(&folder.join("audit.keys"))?,
-            head_file: open_private(&folder.join("audit.head"))?,
+            secrets: read_list(&folder.join(KEYS)).map_err(|fault| fault.in_file(KEYS))?,
+            head_file: open_private(&folder.join(HEAD)).map_err(|error| Fault::from(error).in_file(HEAD))?,
+            head_contents: Vec::new(),
             head: last.map(|record| record.link).unwrap_or_default(),
             anchor: None,
         };
-        if chain.secrets.is_empty() {
+        // Only a new record gets a first key. One whose keys are lost verifies again once they are put back.
+        if chain.secrets.is_empty() && chain.head.seq == 0 && size_of_file(&folder.join(HEAD)) == 0 {
             chain.add_key()?;
-            if chain.head.seq == 0 {
-                chain.write_head()?;
-                chain.head_file.sync_all()?;
-            }
+            chain.write_head()?;
+            chain.head_file.sync_all()?;
         }
+        chain.head_contents = fs::read(folder.join(HEAD))?;
         chain.anchor = chain.read_head();
         // Going on from a shortened end would hide that records are gone; this leaves a gap that shows.
         match &chain.anchor {
@@ -108,7 +148,7 @@ impl Chain {
 
     /// False once the files have been deleted, after which writes would go nowhere.
     pub fn is_in_place(&self) -> bool {
-        ["audit.db", "audit.db-wal", "audit.head"].iter().all(|name| self.folder.join(name).exists())
+        [DATABASE, WAL, HEAD, KEYS].iter().all(|name| self.folder.join(name).exists())
     }
 
     /// From now on this connection sees the records as they are at this moment.
@@ -121,18 +161,19 @@ impl Chain {
         self.secrets.get((id as usize).checked_sub(1)?).map(|secret| Key::new(secret.as_bytes()))
     }
 
-    fn current_key(&self) -> Attempt<(u32, Key)> {
+    pub fn current_key(&self) -> Attempt<(u32, Key)> {
         let id = self.secrets.len() as u32;
-        Ok((id, self.key(id).ok_or("there is no audit key")?))
+        let key = self.key(id).ok_or_else(|| Fault::Damaged(format!("{KEYS} is missing")))?;
+        Ok((id, key))
     }
 
     fn add_key(&mut self) -> Attempt<()> {
         self.secrets.push(random_hex(32));
-        Ok(save_list(&self.folder.join("audit.keys"), &self.secrets)?)
+        write_list(&self.folder.join(KEYS), &self.secrets)
     }
 
     fn read_head(&self) -> Option<Link> {
-        let text = fs::read_to_string(self.folder.join("audit.head")).ok()?;
+        let text = str::from_utf8(&self.head_contents).ok()?;
         let [HEAD_PURPOSE, seq, key_id, signature, ref mac @ ..] =
             text.split_whitespace().collect::<Vec<_>>()[..]
         else {
@@ -144,7 +185,8 @@ impl Chain {
 
     /// One small write in place. It is not synced: a head that lags its records is sound.
     fn write_head(&mut self) -> Attempt<()> {
-        let ((key_id, key), seq) = (self.current_key()?, self.head.seq.to_string());
+        let (key_id, key) = self.current_key()?;
+        let seq = self.head.seq.to_string();
         let line = format!(
             "{HEAD_PURPOSE} {seq} {key_id} {} {}",
             key.sign(&[HEAD_PURPOSE, &seq, &self.head.mac]),
@@ -157,7 +199,9 @@ impl Chain {
     fn insert(&self, entry: Entry, at: Timestamp) -> Attempt<Link> {
         let (key_id, key) = self.current_key()?;
         let record = Record::after(&self.head, entry, at, key_id, &key);
-        let (seq, at, fields) = (record.link.seq.cast_signed(), at.0.cast_signed(), record.entry.fields());
+        let seq = record.link.seq.cast_signed();
+        let at = at.0.cast_signed();
+        let fields = record.entry.fields();
         let place: [&dyn ToSql; 4] = [&seq, &at, &key_id, &record.link.mac];
         let values = place.into_iter().chain(fields.iter().map(|field| field as &dyn ToSql));
         self.db
@@ -225,9 +269,11 @@ impl Chain {
             filter.limit + 1,
         ];
         let mut records: Vec<Record> = query.query_map(values, read_record)?.collect::<Result<_, _>>()?;
-        let has_more = records.len() > filter.limit as usize;
+        if records.len() <= filter.limit as usize {
+            return Ok((records, None));
+        }
         records.truncate(filter.limit as usize);
-        let cursor = records.last().filter(|_| has_more).map(|last| last.link.seq);
+        let cursor = records.last().map(|last| last.link.seq);
         Ok((records, cursor))
     }
 }

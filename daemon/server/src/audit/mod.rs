@@ -1,5 +1,6 @@
 //! The audit record on disk.
 
+mod backup;
 mod chain;
 #[cfg(test)]
 mod tests;
@@ -8,6 +9,7 @@ mod verify;
 use std::{
     path::{Path, PathBuf},
     sync::Arc,
+    time::Duration,
 };
 
 use async_trait::async_trait;
@@ -17,13 +19,30 @@ use foreclick_core::{
     ports::{AuditLog, Clock, Diagnosable},
     time::Timestamp,
 };
+use rusqlite::ErrorCode;
+use tokio::sync::{Mutex, RwLock};
 
-use tokio::sync::Mutex;
-
+use crate::state_file::{Fault, set_aside};
 use chain::Chain;
+pub use chain::FILES;
 pub use verify::Report;
 
-type Attempt<T> = std::result::Result<T, Box<dyn std::error::Error + Send + Sync>>;
+type Attempt<T> = std::result::Result<T, Fault>;
+
+/// How long the daemon's exit waits for the checkpoint. With the rest of the exit, it is less than `down` waits.
+const CLOSING_TIME: Duration = Duration::from_secs(10);
+
+impl From<rusqlite::Error> for Fault {
+    fn from(error: rusqlite::Error) -> Self {
+        match error.sqlite_error_code() {
+            // No code means a value of the wrong type, and `Unknown` a table or a column that is gone.
+            None | Some(ErrorCode::Unknown | ErrorCode::NotADatabase | ErrorCode::DatabaseCorrupt) => {
+                Self::Damaged(error.to_string())
+            }
+            Some(_) => Self::Unavailable(error.to_string()),
+        }
+    }
+}
 
 #[derive(Debug, Default)]
 pub struct Filter {
@@ -44,6 +63,23 @@ struct State {
     chain: Option<Chain>,
     /// Records that could not be written since the last one that could.
     lost: u64,
+    /// Set at the daemon's exit, since opening the files again would start a new log.
+    is_closed: bool,
+}
+
+impl State {
+    fn check_open(&self) -> Attempt<()> {
+        if self.is_closed {
+            return Err(Fault::Unavailable("the daemon is ending".to_owned()));
+        }
+        Ok(())
+    }
+}
+
+pub struct Restored {
+    pub records: u64,
+    /// The folder that holds the files that the backup replaced.
+    pub set_aside_in: PathBuf,
 }
 
 pub struct Audit {
@@ -51,23 +87,40 @@ pub struct Audit {
     clock: Arc<dyn Clock>,
     /// Callers wait for this without a thread each.
     state: Arc<Mutex<State>>,
+    /// Shared by readers, and held alone to move or close the files. It is taken before `state`.
+    files: Arc<RwLock<()>>,
+    /// Held for a check by the doctor. Any client can ask for one, and it reads every record.
+    checking: Arc<Mutex<()>>,
 }
 
 impl Audit {
     pub fn new(folder: &Path, clock: Arc<dyn Clock>) -> Self {
-        Self { folder: folder.to_owned(), clock, state: Arc::default() }
+        Self {
+            folder: folder.to_owned(),
+            clock,
+            state: Arc::default(),
+            files: Arc::default(),
+            checking: Arc::default(),
+        }
     }
 
     async fn off_thread<T: Send + 'static>(
         &self,
         work: impl FnOnce() -> Attempt<T> + Send + 'static,
     ) -> Result<T> {
-        tokio::task::spawn_blocking(work).await.map_err(Error::internal)?.map_err(|cause| {
-            Reason::AuditUnavailable.error(
-                format!("the audit record in {} cannot be used: {cause}", self.folder.display()),
-                "Nothing is done that cannot be recorded. Free some disk space, or check that folder.",
-            )
-        })
+        tokio::task::spawn_blocking(work).await.map_err(Error::internal)?.map_err(|fault| self.error(&fault))
+    }
+
+    fn error(&self, fault: &Fault) -> Error {
+        let hint = match fault {
+            Fault::Damaged(_) => {
+                "Run `foreclick doctor --repair`, which sets the record aside and starts a new one, \
+                 or bring a backup back with `foreclick audit restore FILE`."
+            }
+            other => other.remedy(),
+        };
+        Reason::AuditUnavailable
+            .error(format!("the audit record in {} cannot be used: {fault}", self.folder.display()), hint)
     }
 
     /// `records` is how many the work would write.
@@ -76,12 +129,15 @@ impl Audit {
         records: u64,
         work: impl FnOnce(&mut Chain, Timestamp) -> Attempt<T> + Send + 'static,
     ) -> Result<T> {
-        let (mut state, folder, clock) =
-            (self.state.clone().lock_owned().await, self.folder.clone(), self.clock.clone());
+        let mut state = self.state.clone().lock_owned().await;
+        let folder = self.folder.clone();
+        let clock = self.clock.clone();
         self.off_thread(move || {
-            let attempt = || {
+            let attempt = || -> Attempt<T> {
+                state.check_open()?;
                 let mut chain =
                     state.chain.take().filter(Chain::is_in_place).map_or_else(|| Chain::open(&folder), Ok)?;
+                chain.current_key()?;
                 if state.lost > 0 {
                     let detail = format!("{} records could not be written before this one", state.lost);
                     chain.append(Entry { detail, ..Entry::new(AuditEvent::Unrecorded) }, clock.now())?;
@@ -101,12 +157,33 @@ impl Audit {
         &self,
         work: impl FnOnce(&Chain) -> Attempt<T> + Send + 'static,
     ) -> Result<T> {
-        let (no_writes, folder) = (self.state.clone().lock_owned().await, self.folder.clone());
+        let files = self.files.clone().read_owned().await;
+        let state = self.state.clone().lock_owned().await;
+        let folder = self.folder.clone();
         self.off_thread(move || {
+            let _files = files;
+            state.check_open()?;
             let chain = Chain::open(&folder)?;
             chain.freeze()?;
-            drop(no_writes);
+            drop(state);
             work(&chain)
+        })
+        .await
+    }
+
+    /// Runs `work` on the folder while no connection is open.
+    async fn with_files_closed<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Path, &mut State) -> Attempt<T> + Send + 'static,
+    ) -> Result<T> {
+        let files = self.files.clone().write_owned().await;
+        let mut state = self.state.clone().lock_owned().await;
+        let folder = self.folder.clone();
+        self.off_thread(move || {
+            let _files = files;
+            state.check_open()?;
+            state.chain = None;
+            work(&folder, &mut state)
         })
         .await
     }
@@ -123,6 +200,79 @@ impl Audit {
     pub async fn rotate_key(&self) -> Result<u32> {
         self.with_chain(0, Chain::rotate_key).await
     }
+
+    /// The doctor's check of the whole chain. `diagnose`, which precedes every action, only opens the files.
+    pub async fn check(&self) -> Result<String> {
+        let checking = self.checking.clone().lock_owned().await;
+        self.reading(move |chain| {
+            let _checking = checking;
+            Ok(format!("intact, with {} records", verify::require_intact(chain)?))
+        })
+        .await
+    }
+
+    /// Copies the record as it is now. The report says whether that verifies.
+    pub async fn back_up(&self, file: PathBuf) -> Result<Report> {
+        self.reading(move |chain| {
+            let report = verify::verify(chain)?;
+            Ok(backup::write(chain, &file).map(|()| report))
+        })
+        .await?
+    }
+
+    /// Replaces the record with a backup, which is verified before anything is moved.
+    pub async fn restore(&self, file: PathBuf) -> Result<Restored> {
+        let folder = self.folder.clone();
+        let unpacking = tokio::task::spawn_blocking(move || backup::unpack(&file, &folder));
+        let unpacked = unpacking.await.map_err(Error::internal)??;
+        let now = self.clock.now();
+        self.with_files_closed(move |folder, _| {
+            let set_aside_in = set_aside(folder, &FILES.map(|name| folder.join(name)))?;
+            let records = unpacked.records;
+            unpacked.move_into(folder)?;
+            note_gap(folder, "the records before this one were restored from a backup", &set_aside_in, now)?;
+            Ok(Restored { records, set_aside_in })
+        })
+        .await
+    }
+
+    /// Sets a damaged record aside and starts a new one. Returns what it did, if anything.
+    pub async fn repair(&self) -> Result<Option<String>> {
+        let now = self.clock.now();
+        self.with_files_closed(move |folder, _| {
+            let damage = match Chain::open(folder).and_then(|chain| verify::require_intact(&chain)) {
+                Err(Fault::Damaged(damage)) => damage,
+                // A full disk or a newer format is not mended by starting again.
+                Ok(_) | Err(Fault::Newer(_) | Fault::Unavailable(_)) => return Ok(None),
+            };
+            let set_aside_in = set_aside(folder, &FILES.map(|name| folder.join(name)))?;
+            note_gap(folder, &format!("a new record starts here, because {damage}"), &set_aside_in, now)?;
+            Ok(Some(format!("moved the audit record to {}, and started a new one", set_aside_in.display())))
+        })
+        .await
+    }
+
+    /// Checkpoints the record at the daemon's exit. Nothing can be read or written afterwards.
+    pub async fn close(&self) {
+        let closing = self.with_files_closed(|folder, state| {
+            state.is_closed = true;
+            chain::checkpoint(folder)
+        });
+        let cause = match tokio::time::timeout(CLOSING_TIME, closing).await {
+            Ok(Ok(())) => return,
+            Ok(Err(error)) => error.message,
+            Err(elapsed) => elapsed.to_string(),
+        };
+        tracing::error!("the newest audit records may still be in {}: {cause}", chain::WAL);
+    }
+}
+
+/// Records that this chain is not the whole history, and where the rest is.
+fn note_gap(folder: &Path, what_happened: &str, set_aside_in: &Path, now: Timestamp) -> Attempt<()> {
+    // Without the state folder's path, which can hold the person's name.
+    let place = set_aside_in.strip_prefix(folder).unwrap_or(set_aside_in);
+    let detail = format!("{what_happened}; the earlier files are in {}", place.display());
+    Chain::open(folder)?.append(Entry { detail, ..Entry::new(AuditEvent::Unrecorded) }, now)
 }
 
 #[async_trait]

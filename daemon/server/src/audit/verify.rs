@@ -9,6 +9,7 @@ use super::{
     Attempt,
     chain::{Chain, read_record},
 };
+use crate::state_file::Fault;
 
 const MAX_PROBLEMS: usize = 20;
 
@@ -50,7 +51,10 @@ pub fn verify(chain: &Chain) -> Attempt<Report> {
         let problem =
             problem.or_else(|| is_replaced.then(|| format!("record {} has been replaced", record.link.seq)));
         report.records += 1;
-        report.problems.extend(problem.filter(|_| report.problems.len() < MAX_PROBLEMS - 1));
+        // The last place is kept for a problem with the end.
+        if report.problems.len() < MAX_PROBLEMS - 1 {
+            report.problems.extend(problem);
+        }
         true
     })?;
     report.problems.extend(match &chain.anchor {
@@ -61,6 +65,16 @@ pub fn verify(chain: &Chain) -> Attempt<Report> {
         Some(_) => None,
     });
     Ok(report)
+}
+
+/// The number of records, or the first thing that is wrong with them.
+pub fn require_intact(chain: &Chain) -> Attempt<u64> {
+    chain.current_key()?;
+    let report = verify(chain)?;
+    match report.problems.into_iter().next() {
+        Some(problem) => Err(Fault::Damaged(problem)),
+        None => Ok(report.records),
+    }
 }
 
 /// The newest record that may be pruned. Pruning stops short of any damage, which is evidence, and
