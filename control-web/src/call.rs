@@ -12,7 +12,8 @@ use axum::{
 use foreclick_proto::{
     LOGIN_PREFIX, Reason,
     client::{Approver, Automation, Connection, Credential},
-    v1::Error,
+    options::Shape,
+    v1::{Error, StepResult},
 };
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
@@ -43,7 +44,10 @@ fn header_text<'a>(parts: &'a Parts, name: &str) -> Option<&'a str> {
 
 pub fn bearer_token(parts: &Parts) -> Option<&str> {
     let (scheme, token) = header_text(parts, "authorization")?.split_once(' ')?;
-    scheme.eq_ignore_ascii_case("bearer").then_some(token.trim())
+    if !scheme.eq_ignore_ascii_case("bearer") {
+        return None;
+    }
+    Some(token.trim())
 }
 
 impl Call {
@@ -73,13 +77,18 @@ pub fn bad_request(problem: impl std::fmt::Display) -> Error {
     Error::new(Reason::BadRequest, problem, "/api/openapi.json describes every route.")
 }
 
-pub fn read_query<T: DeserializeOwned>(parts: &Parts) -> Result<T> {
-    serde_urlencoded::from_str(parts.uri.query().unwrap_or_default())
-        .map_err(|error| bad_request(format!("in the query: {error}")))
+pub fn read_query<T: JsonSchema + DeserializeOwned>(parts: &Parts, shape: &Shape<T>) -> Result<T> {
+    let query = parts.uri.query().unwrap_or_default();
+    let invalid = |problem: &dyn std::fmt::Display| bad_request(format!("in the query: {problem}"));
+    let pairs: Vec<(String, String)> = serde_urlencoded::from_str(query).map_err(|error| invalid(&error))?;
+    for (key, _) in pairs {
+        shape.check_key(&key).map_err(|mismatch| invalid(&mismatch))?;
+    }
+    serde_urlencoded::from_str(query).map_err(|error| invalid(&error))
 }
 
 /// No body at all counts as `{}`.
-pub async fn read_body<T: DeserializeOwned>(body: Body) -> Result<T> {
+pub async fn read_body<T: JsonSchema + DeserializeOwned>(body: Body, shape: &Shape<T>) -> Result<T> {
     let bytes = match tokio::time::timeout(BODY_DEADLINE, to_bytes(body, MAX_BODY_BYTES)).await {
         Ok(Ok(bytes)) => bytes,
         Ok(Err(_)) => {
@@ -96,30 +105,40 @@ pub async fn read_body<T: DeserializeOwned>(body: Body) -> Result<T> {
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
     let document: Value = serde_json::from_slice(if text.is_empty() { b"{}" } else { text })
         .map_err(|error| bad_request(format!("the body is not JSON: {error}")))?;
-    // Serde would take a list for an object's fields, in their order.
-    let is_misplaced_list =
-        |(name, value): (&String, &Value)| value.is_array() && !name.ends_with("_ids") && name != "arguments";
-    if document.as_object().is_none_or(|fields| fields.iter().any(is_misplaced_list)) {
-        return Err(bad_request("the body, or a field in it, is not the object that belongs there"));
-    }
-    serde_path_to_error::deserialize(document).map_err(|error| bad_request(format!("in the body: {error}")))
+    shape.read(document).map_err(|mismatch| bad_request(format!("in the body: {mismatch}")))
 }
 
 /// The body of every response that is not a success.
 #[derive(Serialize, JsonSchema)]
 pub struct Failure {
     pub error: Error,
+    /// From a plan: the steps that ran before it stopped, if any did.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<StepResult>,
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self { error, steps: Vec::new() }
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        let status = StatusCode::from_u16(self.error.class().http_status())
+            .unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
+        let mut response = (status, Json(self)).into_response();
+        let headers = response.headers_mut();
+        if status == StatusCode::UNAUTHORIZED {
+            headers.insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        if status == StatusCode::TOO_MANY_REQUESTS {
+            headers.insert(header::RETRY_AFTER, HeaderValue::from_static("1"));
+        }
+        response
+    }
 }
 
 pub fn failure(error: Error) -> Response {
-    let status =
-        StatusCode::from_u16(error.class().http_status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-    let mut response = (status, Json(Failure { error })).into_response();
-    let advice = match status {
-        StatusCode::UNAUTHORIZED => Some((header::WWW_AUTHENTICATE, "Bearer")),
-        StatusCode::TOO_MANY_REQUESTS => Some((header::RETRY_AFTER, "1")),
-        _ => None,
-    };
-    response.headers_mut().extend(advice.map(|(name, value)| (name, HeaderValue::from_static(value))));
-    response
+    Failure::from(error).into_response()
 }

@@ -26,13 +26,15 @@ const HEARTBEAT: Duration = Duration::from_secs(5);
 const MAX_CLIENT_STREAMS: usize = 512;
 
 /// A client's right to one stream. The console needs none.
-pub struct Place(#[expect(dead_code, reason = "it is only held")] Option<SemaphorePermit<'static>>);
+pub struct StreamSlot(#[expect(dead_code, reason = "it is only held")] Option<SemaphorePermit<'static>>);
 
-impl Place {
+impl StreamSlot {
     pub fn take(call: &Call) -> crate::Result<Self> {
-        static PLACES: Semaphore = Semaphore::const_new(MAX_CLIENT_STREAMS);
-        let place = (!call.is_console).then(|| PLACES.try_acquire()).transpose();
-        place.map(Self).map_err(|_| {
+        static SLOTS: Semaphore = Semaphore::const_new(MAX_CLIENT_STREAMS);
+        if call.is_console {
+            return Ok(Self(None));
+        }
+        SLOTS.try_acquire().map(|permit| Self(Some(permit))).map_err(|_| {
             pb::Error::new(
                 Reason::LimitExceeded,
                 format!("{MAX_CLIENT_STREAMS} event streams are open"),
@@ -52,22 +54,25 @@ pub fn event(name: &str, data: &impl Serialize) -> Event {
 impl<T> Events<T> {
     pub fn new<M>(
         messages: impl Stream<Item = Result<M, Status>> + Send + 'static,
-        place: Place,
+        slot: StreamSlot,
         translate: fn(M) -> Event,
     ) -> Self
     where
         M: 'static,
     {
         let events = messages.map(move |message| {
-            message.map_or_else(|status| event("error", &Failure { error: status.into() }), translate)
+            message.map_or_else(|status| event("error", &Failure::from(pb::Error::from(status))), translate)
         });
-        Self(events.inspect(move |_| _ = &place).boxed(), PhantomData)
+        Self(events.inspect(move |_| _ = &slot).boxed(), PhantomData)
     }
 }
 
 /// A session has few events, so even a reader that never takes them holds up nothing.
-pub fn of_session(messages: Streaming<pb::WatchSessionResponse>, place: Place) -> Events<pb::SessionEvent> {
-    Events::new(messages, place, |message| {
+pub fn of_session(
+    messages: Streaming<pb::WatchSessionResponse>,
+    slot: StreamSlot,
+) -> Events<pb::SessionEvent> {
+    Events::new(messages, slot, |message| {
         let happened = message.event.unwrap_or_default();
         event(&happened.event_type, &happened).id(happened.event_id.to_string())
     })
@@ -77,7 +82,7 @@ pub fn of_session(messages: Streaming<pb::WatchSessionResponse>, place: Place) -
 /// taken from it, and a slow reader gets the latest.
 pub fn of_summaries(
     mut messages: Streaming<pb::WatchSummaryResponse>,
-    place: Place,
+    slot: StreamSlot,
 ) -> Events<pb::WatchSummaryResponse> {
     let (latest, reader) = watch::channel(Ok(pb::WatchSummaryResponse::default()));
     tokio::spawn(async move {
@@ -96,7 +101,7 @@ pub fn of_summaries(
         let summary = reader.borrow_and_update().clone();
         Some((summary, reader))
     });
-    Events::new(summaries, place, |summary| event("summary", &summary))
+    Events::new(summaries, slot, |summary| event("summary", &summary))
 }
 
 impl<T> IntoResponse for Events<T> {

@@ -56,7 +56,8 @@ pub async fn guard(
 /// A page on another site can make a browser call this server, even under that site's own host name.
 fn check_origin(headers: &HeaderMap, local: SocketAddr, is_page: bool) -> Result<()> {
     let values = |name: &str| headers.get_all(name).iter().map(|value| value.to_str().unwrap_or_default());
-    let (port, own) = (local.port(), SocketAddr::new(local.ip().to_canonical(), local.port()));
+    let port = local.port();
+    let own = SocketAddr::new(local.ip().to_canonical(), local.port());
     let names =
         [format!("localhost:{port}"), format!("127.0.0.1:{port}"), format!("[::1]:{port}"), own.to_string()];
     // Clients leave the default port out.

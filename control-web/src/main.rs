@@ -94,7 +94,8 @@ async fn run(arguments: Arguments) -> Result<()> {
     let socket = TcpListener::bind(wanted).await.map_err(cannot_listen)?;
     let address = socket.local_addr().map_err(cannot_listen)?;
     let plane = Plane { address, pid: std::process::id(), managed: arguments.managed };
-    let (registration, daemon) = (Mutex::new(register(&home, plane)?), Connection::on_demand(&home)?);
+    let registration = Mutex::new(register(&home, plane)?);
+    let daemon = Connection::on_demand(&home)?;
     eprintln!("foreclick-web: listening on http://{address}");
     let proxy = Arc::new(Proxy { home, plane, registration, daemon, rates: Mutex::default() });
     listener::serve(socket, routes::all(proxy)).await

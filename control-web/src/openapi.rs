@@ -24,8 +24,6 @@ fn failures() -> BTreeMap<String, Vec<String>> {
 
 pub struct Document {
     paths: Map<String, Value>,
-    /// A field that may be left out of a request is always there in a response, so the two differ.
-    requests: SchemaGenerator,
     responses: SchemaGenerator,
 }
 
@@ -35,8 +33,7 @@ impl Document {
             settings.definitions_path = "/components/schemas".into();
             settings.meta_schema = None;
         });
-        let requests = settings.clone().with(|settings| settings.inline_subschemas = true).into_generator();
-        Self { paths: Map::new(), requests, responses: settings.for_serialize().into_generator() }
+        Self { paths: Map::new(), responses: settings.for_serialize().into_generator() }
     }
 
     pub fn response_schema<T: JsonSchema>(&mut self) -> Value {
@@ -47,9 +44,9 @@ impl Document {
         json!({ "application/json": { "schema": self.response_schema::<T>() } })
     }
 
-    pub fn add<In: JsonSchema, Out: Reply>(&mut self, route: &Route) {
-        let (input, content) = (Value::from(self.requests.subschema_for::<In>()), Out::describe(self));
-        let mut parameters = if route.method == Method::POST { Vec::new() } else { query_parameters(&input) };
+    pub fn add<Out: Reply>(&mut self, route: &Route, input: &Value) {
+        let content = Out::describe(self);
+        let mut parameters = if route.method == Method::POST { Vec::new() } else { query_parameters(input) };
         if route.path.contains("{id}") {
             parameters.push(json!({ "name": "id", "in": "path", "required": true, "schema": { "type": "string", "minLength": 1 } }));
         }

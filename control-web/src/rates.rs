@@ -93,7 +93,9 @@ mod tests {
 
     #[test]
     fn a_flood_holds_back_only_its_own_token_and_only_for_a_while() {
-        let (mut rates, peer, now) = (Rates::default(), IpAddr::from([127, 0, 0, 1]), Instant::now());
+        let mut rates = Rates::default();
+        let peer = IpAddr::from([127, 0, 0, 1]);
+        let now = Instant::now();
         ["loud", "quiet"].iter().for_each(|token| rates.note_accepted(token, now));
         let mut admitted =
             |token, at| (0..1_000).filter(|_| rates.admit(Some(token), peer, at).is_ok()).count();

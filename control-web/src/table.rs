@@ -11,6 +11,7 @@ use axum::{
 };
 use foreclick_proto::{
     Dispatched, Reason,
+    options::{Names, Shape},
     v1::{self as pb, Error},
 };
 use schemars::JsonSchema;
@@ -19,7 +20,7 @@ use serde_json::Value;
 
 use crate::{
     Proxy, Result,
-    call::{Call, bearer_token, failure, read_body, read_query},
+    call::{Call, Failure, bearer_token, failure, read_body, read_query},
     listener::Ends,
     lock,
     openapi::Document,
@@ -65,7 +66,6 @@ impl Route {
 
 /// The input of a route that takes none.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Nothing {}
 
 pub trait Reply: IntoResponse {
@@ -76,6 +76,13 @@ pub trait Reply: IntoResponse {
 impl<T: Serialize + JsonSchema> Reply for Json<T> {
     fn describe(document: &mut Document) -> Value {
         document.json_response::<T>()
+    }
+}
+
+/// The reply of a route whose failure has more to tell than its error.
+impl<T: Reply> Reply for std::result::Result<T, Failure> {
+    fn describe(document: &mut Document) -> Value {
+        T::describe(document)
     }
 }
 
@@ -97,12 +104,13 @@ impl Table {
         Out: Reply + 'static,
         Work: Future<Output = Result<Out>> + Send + 'static,
     {
-        self.document.add::<In, Out>(&route);
-        let (path, method) =
-            (route.path, MethodFilter::try_from(route.method.clone()).expect("a usual method"));
+        let shape = Arc::new(Shape::<In>::new(Names::Api));
+        self.document.add::<Out>(&route, shape.schema());
+        let path = route.path;
+        let method = MethodFilter::try_from(route.method.clone()).expect("a usual method");
         let proxy = self.proxy.clone();
         let respond = move |Extension(ends): Extension<Ends>, request: Request| async move {
-            serve(&proxy, &route, ends, request, handler).await.unwrap_or_else(|error| {
+            serve(&proxy, &route, &shape, ends, request, handler).await.unwrap_or_else(|error| {
                 failure(if route.acts { error.or_dispatched(Dispatched::None) } else { error })
             })
         };
@@ -114,15 +122,20 @@ impl Table {
     }
 }
 
-async fn serve<In: DeserializeOwned, Out: Reply, Work: Future<Output = Result<Out>>>(
+async fn serve<In: JsonSchema + DeserializeOwned, Out: Reply, Work: Future<Output = Result<Out>>>(
     proxy: &Proxy,
     route: &Route,
+    shape: &Shape<In>,
     ends: Ends,
     request: Request,
     handler: fn(Call, In) -> Work,
 ) -> Result<Response> {
-    let ((mut parts, body), peer) = (request.into_parts(), ends.peer.ip().to_canonical());
-    let token = bearer_token(&parts).filter(|_| route.access != Access::Anyone).map(str::to_owned);
+    let (mut parts, body) = request.into_parts();
+    let peer = ends.peer.ip().to_canonical();
+    let token = match route.access {
+        Access::Anyone => None,
+        _ => bearer_token(&parts).map(str::to_owned),
+    };
     if route.is_rate_limited {
         lock(&proxy.rates).admit(token.as_deref(), peer, Instant::now())?;
     }
@@ -132,7 +145,11 @@ async fn serve<In: DeserializeOwned, Out: Reply, Work: Future<Output = Result<Ou
     }
     let answered = async {
         let call = Call::new(&proxy.daemon, &mut parts, peer).await?;
-        let input = if route.method == Method::POST { read_body(body).await } else { read_query(&parts) };
+        let input = if route.method == Method::POST {
+            read_body(body, shape).await
+        } else {
+            read_query(&parts, shape)
+        };
         match input {
             Ok(input) => handler(call, input).await.map(IntoResponse::into_response),
             Err(malformed) => authenticate(&call, route.access).await.and(Err(malformed)),
@@ -160,8 +177,11 @@ pub async fn authenticate(call: &Call, access: Access) -> Result<()> {
                 session_id: call.id.clone(),
                 capability_token: call.session_token.clone(),
             };
-            let refusal = call.automation().get_session(request).await.err().map(Error::from);
-            return refusal.filter(|error| error.reason() != Reason::NotFound).map_or(Ok(()), Err);
+            if let Err(error) = call.automation().get_session(request).await.map_err(Error::from)
+                && error.reason() != Reason::NotFound
+            {
+                return Err(error);
+            }
         }
     }
     Ok(())

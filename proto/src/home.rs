@@ -3,7 +3,7 @@
 use std::{
     env,
     fs::{self, File},
-    io::{self, Write},
+    io::{self, Read, Write},
     path::{Path, PathBuf},
 };
 
@@ -131,7 +131,8 @@ impl Home {
 
     /// Renames an empty marker and removes the grants, so it needs no free disk space.
     pub fn set_stopped(&self, stopped: bool) -> io::Result<()> {
-        let (on, off) = (self.state_dir.join(STOPPED), self.state_dir.join(NOT_STOPPED));
+        let on = self.state_dir.join(STOPPED);
+        let off = self.state_dir.join(NOT_STOPPED);
         let (from, to) = if stopped { (off, on) } else { (on, off) };
         match fs::rename(from, &to) {
             Err(_) if stopped => drop(open_private(&to)?),
@@ -195,10 +196,13 @@ pub fn write_private(path: &Path, contents: &[u8]) -> io::Result<()> {
 
 /// Reads a key, refusing a file that other users can reach.
 pub fn read_key(path: &Path) -> io::Result<String> {
-    let file = File::open(path)?;
+    let mut file = File::open(path)?;
     check_private(&file)?;
-    let text = io::read_to_string(file)?;
-    match text.trim_start_matches('\u{feff}').trim() {
+    let mut bytes = Vec::new();
+    file.read_to_end(&mut bytes)?;
+    let text =
+        decode_text(&bytes).ok_or_else(|| io::Error::new(io::ErrorKind::InvalidData, "it is not text"))?;
+    match text.trim() {
         "" => Err(io::Error::new(io::ErrorKind::UnexpectedEof, "it is empty")),
         key => Ok(key.to_owned()),
     }
@@ -217,18 +221,13 @@ pub fn ensure_key(path: &Path) -> io::Result<bool> {
     Ok(true)
 }
 
-/// A text file as any editor may have saved it: UTF-8 or marked UTF-16, with any line ends.
+/// The text of a file as any editor may have saved it: UTF-8 or marked UTF-16, with any line ends.
 pub fn decode_text(bytes: &[u8]) -> Option<String> {
-    let utf16 = |unit: fn([u8; 2]) -> u16| {
-        let units: Vec<u16> = bytes.as_chunks().0.iter().copied().map(unit).collect();
-        String::from_utf16(&units).ok()
-    };
-    let text = match bytes {
-        [0xff, 0xfe, ..] => utf16(u16::from_le_bytes)?,
-        [0xfe, 0xff, ..] => utf16(u16::from_be_bytes)?,
-        _ => String::from_utf8(bytes.to_vec()).ok()?,
-    };
-    Some(text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"))
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed {
+        return None;
+    }
+    Some(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// Another of Foreclick's programs, which are installed side by side.
@@ -254,6 +253,17 @@ mod tests {
         assert!(read_key(&path).unwrap_err().to_string().contains("600"));
         assert!(!ensure_key(&path).unwrap());
         assert_eq!(read_key(&path).unwrap(), key);
+    }
+
+    #[test]
+    fn text_is_the_same_however_it_was_saved_and_other_bytes_are_refused() {
+        let windows = "\u{feff}메모\r\n😀\r\n";
+        let little: Vec<u8> = windows.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        let big: Vec<u8> = windows.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        for bytes in [windows.as_bytes(), &little, &big, "메모\r😀\r".as_bytes()] {
+            assert_eq!(decode_text(bytes).unwrap(), "메모\n😀\n");
+        }
+        assert_eq!(decode_text(b"caf\xe9"), None);
     }
 
     #[test]

@@ -5,6 +5,8 @@ pub mod client;
 mod error;
 #[cfg(feature = "grpc")]
 pub mod home;
+#[cfg(feature = "options")]
+pub mod options;
 #[cfg(feature = "grpc")]
 pub mod planes;
 #[cfg(feature = "grpc")]
@@ -13,11 +15,13 @@ pub mod planes;
 mod private;
 #[cfg(feature = "grpc")]
 mod status;
+mod toml_advice;
 #[cfg(feature = "grpc")]
 pub mod transport;
 
 pub use error::ErrorClass;
 pub use foreclick_vocabulary::{ActionType, Direction, Dispatched, Reason, Role, Word};
+pub use toml_advice::toml_advice;
 
 /// The public API, generated from `foreclick/v1/*.proto`.
 pub mod v1 {

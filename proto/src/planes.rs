@@ -120,8 +120,8 @@ mod tests {
         let usual = Plane { address: "127.0.0.1:7420".parse().unwrap(), pid: 2, managed: true };
         assert_eq!(running(&home).unwrap(), []);
 
-        let (first, second) =
-            (Registration::new(&home, open).unwrap(), Registration::new(&home, usual).unwrap());
+        let first = Registration::new(&home, open).unwrap();
+        let second = Registration::new(&home, usual).unwrap();
         assert_eq!(running(&home).unwrap(), [usual, open]);
         drop(first);
         assert_eq!(running(&home).unwrap(), [usual]);

@@ -190,7 +190,7 @@ test('an app’s text stays text', async () => {
   await stage.effects('retitle Orders');
 });
 
-test('the survey gives each app its best door, and says when it cannot tell', async () => {
+test('the survey gives each app its best interface, and says when it cannot tell', async () => {
   await stage.visit('survey');
   await page.getByRole('heading', { name: 'gtk_orders' }).waitFor();
   await page.getByLabel('Apps').fill('gtk_orders, <b>gimp');
@@ -398,7 +398,7 @@ test('every page holds in Korean and in the dark, also at phone width', async ()
     await page.setViewportSize({ width, height: 700 });
     const ready = {
       inspector: '.tree',
-      survey: '.doors',
+      survey: '.probes',
       terminal: '.screen',
       audit: '.timeline',
       grants: '.rows',

@@ -2,12 +2,19 @@
 
 use std::process::Command;
 
+use base64::{Engine, engine::general_purpose::STANDARD};
+use prost::Message;
+use prost_types::FileDescriptorSet;
 use rig::*;
 use serde_json::{Value, json};
 
-use crate::NOTHING;
+use crate::{NOTHING, service::headless};
 
 const ONE_SHOT: &str = "/api/automation/execute-scene-action";
+
+/// The calls that have no route, and why.
+const PROXY_RPCS: [(&str, &str); 1] =
+    [("AdmitPeer", "the control plane asks it whether to serve a caller at some address")];
 
 pub fn click_on(session: &Value) -> Value {
     json!({ "candidate_id": session["candidates"][0]["element"]["element_id"], "action": { "action_type": "click" } })
@@ -25,6 +32,69 @@ fn names(events: &mut Line) -> Vec<String> {
     let name =
         |event: Value| format!("{} {}", event["id"].as_str().unwrap(), event["event"].as_str().unwrap());
     events.events().map(name).collect()
+}
+
+#[test]
+fn every_call_for_clients_has_a_route_of_its_name() {
+    let foreclick = headless();
+    let document = foreclick.http().call("GET /api/openapi.json").ok();
+    let operations =
+        document["paths"].as_object().unwrap().values().flat_map(|path| path.as_object().unwrap().values());
+    let routed: Vec<&str> = operations.map(|operation| operation["operationId"].as_str().unwrap()).collect();
+    let files = FileDescriptorSet::decode(foreclick_proto::FILE_DESCRIPTOR_SET).unwrap().file;
+    let service =
+        files.iter().flat_map(|file| &file.service).find(|it| it.name() == "AutomationService").unwrap();
+    let unrouted: Vec<&str> = service
+        .method
+        .iter()
+        .map(|rpc| rpc.name())
+        .filter(|rpc| !routed.iter().any(|route| route.eq_ignore_ascii_case(rpc)))
+        .collect();
+    assert_eq!(unrouted, PROXY_RPCS.map(|(rpc, _why)| rpc));
+}
+
+#[test]
+fn a_plan_tells_which_steps_ran_and_waits_and_screenshots_have_routes() {
+    let mut stage = Stage::new(Toolkit::Gtk, &format!("[privacy]\nscreenshots = true\n{ALLOW_ALL}"));
+    let agent = stage.foreclick.http_as("agent");
+    let window = stage.app.window_id();
+    let plan =
+        |steps: Value| agent.post("/api/automation/plan", json!({ "window_id": window, "steps": steps }));
+    let typing = json!({ "instruction": "Name", "action_type": "set_value", "text": "서울" });
+    let done = plan(json!([typing, { "instruction": "Name", "wait": { "value": "서울" } }])).ok();
+    assert_eq!(done["steps"][1]["waited"]["element"]["value"], "서울");
+    assert_eq!(stage.app.effects(), ["text Name 서울"]);
+
+    let stopped = plan(
+        json!([{ "instruction": "Apply" }, { "instruction": "Frobnicate" }, { "instruction": "Other" }]),
+    );
+    assert_eq!(stopped.refused(422, "no_match")["step"], 2);
+    assert_eq!(stopped.json()["steps"].as_array().unwrap().len(), 1);
+    assert_eq!(stage.app.effects(), ["press Apply"]);
+
+    for mistake in [
+        json!({ "instruction": "Name", "txet": "a" }),
+        json!(["Other"]),
+        json!({ "hint_rect": [1, 2, 3, 4] }),
+    ] {
+        let refusal = plan(json!([{ "instruction": "Apply" }, mistake])).refused(400, "bad_request");
+        assert_eq!(refusal["dispatched"], "none");
+    }
+    assert_eq!(stage.app.effects(), NOTHING);
+
+    let wait = |label: &str, gone: bool, timeout_secs: u32| {
+        let body =
+            json!({ "window_id": window, "instruction": label, "gone": gone, "timeout_secs": timeout_secs });
+        agent.post("/api/automation/wait", body)
+    };
+    assert_eq!(wait("Apply", false, 60).ok()["element"]["label"], "Apply");
+    wait("Apply", true, 0).refused(422, "wait_timeout");
+
+    let shot = agent.call(&format!("GET /api/automation/screenshot?window_id={window}")).ok();
+    let picture =
+        tiny_skia::Pixmap::decode_png(&STANDARD.decode(shot["png"].as_str().unwrap()).unwrap()).unwrap();
+    assert_eq!(shot["bounds"]["width"], picture.width());
+    agent.call("GET /api/automation/screenshot?windw_id=1").refused(400, "bad_request");
 }
 
 #[test]
@@ -169,7 +239,7 @@ fn schemathesis_finds_the_server_true_to_its_openapi_document() {
         .unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
     assert!(
-        output.status.success() && report.contains("Selected: 29/34"),
+        output.status.success() && report.contains("Selected: 31/38"),
         "{report}{}",
         String::from_utf8_lossy(&output.stderr)
     );

@@ -14,9 +14,9 @@ const TONES = new Map(
 );
 
 /** @param {Probes} probes */
-function doors({ scripting, accessibility, menu_bar, window_server }) {
+function probeList({ scripting, accessibility, menu_bar, window_server }) {
   /** @type {(name: string, probe: Probe, counts: Record<string, number>) => HTMLElement} */
-  function door(name, { problem }, counts) {
+  function probeResult(name, { problem }, counts) {
     const found = Object.entries(counts).flatMap(([thing, count]) =>
       count > 0 ? [say.counted(count, term('things', thing))] : [],
     );
@@ -24,20 +24,23 @@ function doors({ scripting, accessibility, menu_bar, window_server }) {
     return h(
       'div',
       { class: found.length > 0 && 'open' },
-      h('dt', {}, term('doors', name)),
+      h('dt', {}, term('probes', name)),
       h('dd', {}, words),
     );
   }
   return h(
     'dl',
-    { class: 'doors' },
-    door('scripting', scripting, { script: scripting.actions, interface: scripting.interfaces.length }),
-    door('accessibility', accessibility, {
+    { class: 'probes' },
+    probeResult('scripting', scripting, {
+      script: scripting.actions,
+      interface: scripting.interfaces.length,
+    }),
+    probeResult('accessibility', accessibility, {
       control: accessibility.controls,
       element: accessibility.elements,
     }),
-    door('menu_bar', menu_bar, { command: menu_bar.commands }),
-    door('window_server', window_server, { window: window_server.windows }),
+    probeResult('menu_bar', menu_bar, { command: menu_bar.commands }),
+    probeResult('window_server', window_server, { window: window_server.windows }),
   );
 }
 
@@ -63,7 +66,7 @@ function finding({ name, program, tier, summary, unattended, caps, notes, probes
     'li',
     { class: 'panel padded', 'data-tier': tier },
     h('div', {}, title, h('p', { class: 'notes' }, foreign(summary), program && foreign(program, 200))),
-    probes && doors(probes),
+    probes && probeList(probes),
     ...limits,
   );
 }

@@ -292,7 +292,7 @@ export const en = {
       R1_VISION: 'By pixels only',
       R0_UNREACHABLE: 'Not reached',
     },
-    doors: {
+    probes: {
       scripting: 'Scripting',
       accessibility: 'Accessibility',
       menu_bar: 'Menu bar',

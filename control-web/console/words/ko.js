@@ -281,7 +281,7 @@ export const ko = {
       R1_VISION: '화면으로만 제어',
       R0_UNREACHABLE: '접근하지 못함',
     },
-    doors: {
+    probes: {
       scripting: '스크립트',
       accessibility: '접근성',
       menu_bar: '메뉴 모음',

@@ -52,7 +52,6 @@ pub fn add_to(table: &mut Table) {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct SignIn {
     code: String,
 }
@@ -62,7 +61,6 @@ async fn sign_in(call: Call, SignIn { code }: SignIn) -> Result<Json<pb::SignInR
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct Challenge {
     nonce: String,
 }
@@ -80,7 +78,6 @@ async fn approvals(call: Call, _: Nothing) -> Result<Json<pb::ListApprovalsRespo
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct Decision {
     /// `approve`, `deny`, `grant` or `pick`.
     decision: String,
@@ -94,7 +91,6 @@ async fn decide(call: Call, Decision { decision, number }: Decision) -> Result<J
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct Subject {
     window_id: String,
 }
@@ -137,7 +133,6 @@ async fn resume(call: Call, _: Nothing) -> Result<Json<pb::ResumeResponse>> {
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct AuditFilter {
     event: Option<String>,
     client: Option<String>,

@@ -1,8 +1,9 @@
 //! Every route. A handler translates, and calls the daemon once.
 
-mod automation;
+mod acting;
 mod console;
-mod doors;
+mod programs;
+mod reading;
 mod sessions;
 
 use std::sync::Arc;
@@ -28,8 +29,9 @@ const CONSOLE_FILES: &[(&str, &str, &str)] = include!(concat!(env!("OUT_DIR"), "
 
 pub fn all(proxy: Arc<Proxy>) -> Router {
     let mut table = Table::new(proxy.clone());
-    automation::add_to(&mut table);
-    doors::add_to(&mut table);
+    reading::add_to(&mut table);
+    acting::add_to(&mut table);
+    programs::add_to(&mut table);
     sessions::add_to(&mut table);
     console::add_to(&mut table);
     let (mut router, document) = table.finish();

@@ -3,6 +3,7 @@
 use axum::Json;
 use foreclick_proto::{
     SCHEMA_VERSION,
+    options::{Action, Query},
     v1::{self as pb, Error},
 };
 use schemars::JsonSchema;
@@ -12,7 +13,7 @@ use tonic::{Response, Status};
 use crate::{
     Result,
     call::{Call, bad_request},
-    events::{self, Events, Place},
+    events::{self, Events, StreamSlot},
     table::{
         Access::{Client, Session},
         Nothing, Route, Table, authenticate,
@@ -74,23 +75,9 @@ pub fn executed<T>(answer: std::result::Result<Response<T>, Status>) -> Result<J
 
 /// With no instruction and no role, every actionable element is a candidate.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct Proposal {
-    /// The control's label, or a phrase that contains it.
-    #[schemars(length(max = 1_000))]
-    instruction: Option<String>,
-    /// Such as `button` or `text_field`.
-    target_role: Option<String>,
-    /// Favours elements within about 100 px of this box.
-    hint_rect: Option<pb::Rect>,
-    /// An executable, window class or desktop name. With no app and no window, the focused window.
-    app_name: Option<String>,
-    window_id: Option<String>,
-    #[schemars(range(min = 0, max = 1))]
-    min_confidence: Option<f64>,
-    /// 20 by default.
-    #[schemars(range(min = 1, max = 1_000))]
-    max_candidates: Option<u32>,
+    #[serde(flatten)]
+    query: Query,
     /// From 30 to 3,600; 300 by default.
     session_ttl_secs: Option<u32>,
     /// Propose only the element that has the keyboard focus.
@@ -99,28 +86,8 @@ pub struct Proposal {
 }
 
 impl From<Proposal> for pb::ProposeRequest {
-    fn from(proposal: Proposal) -> Self {
-        let Proposal {
-            instruction,
-            target_role,
-            hint_rect,
-            app_name,
-            window_id,
-            min_confidence,
-            max_candidates,
-            session_ttl_secs,
-            focused_element,
-        } = proposal;
-        let query = pb::Query {
-            instruction,
-            target_role,
-            hint_rect,
-            app_name,
-            window_id,
-            min_confidence,
-            max_candidates,
-        };
-        Self { query: Some(query), session_ttl_secs, focused_element }
+    fn from(Proposal { query, session_ttl_secs, focused_element }: Proposal) -> Self {
+        Self { query: Some(query.into()), session_ttl_secs, focused_element }
     }
 }
 
@@ -129,7 +96,6 @@ async fn propose(call: Call, proposal: Proposal) -> Result<Json<Versioned<pb::Pr
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct Highlight {
     /// Numbered in this order. By default, every eligible candidate.
     candidate_ids: Option<Vec<String>>,
@@ -139,24 +105,20 @@ async fn highlight(
     call: Call,
     Highlight { candidate_ids }: Highlight,
 ) -> Result<Json<Versioned<pb::HighlightResponse>>> {
-    let (mut daemon, candidate_ids) = (call.automation(), candidate_ids.unwrap_or_default());
-    versioned(
-        daemon
-            .highlight(pb::HighlightRequest {
-                session_id: call.id,
-                capability_token: call.session_token,
-                candidate_ids,
-            })
-            .await,
-    )
+    let mut daemon = call.automation();
+    let request = pb::HighlightRequest {
+        session_id: call.id,
+        capability_token: call.session_token,
+        candidate_ids: candidate_ids.unwrap_or_default(),
+    };
+    versioned(daemon.highlight(request).await)
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct Confirm {
     /// A highlighted candidate. The person may pick another; the ticket names the one approved.
     candidate_id: String,
-    action: pb::Action,
+    action: Action,
     /// 30 by default.
     #[schemars(range(min = 5, max = 300))]
     ticket_ttl_secs: Option<u32>,
@@ -166,39 +128,42 @@ async fn confirm(
     call: Call,
     Confirm { candidate_id, action, ticket_ttl_secs }: Confirm,
 ) -> Result<Json<Versioned<pb::ConfirmResponse>>> {
-    let (mut daemon, session_id, capability_token) = (call.automation(), call.id, call.session_token);
-    versioned(
-        daemon
-            .confirm(pb::ConfirmRequest {
-                session_id,
-                capability_token,
-                candidate_id,
-                action: Some(action),
-                ticket_ttl_secs,
-            })
-            .await,
-    )
+    let mut daemon = call.automation();
+    let request = pb::ConfirmRequest {
+        session_id: call.id,
+        capability_token: call.session_token,
+        candidate_id,
+        action: Some(action.into()),
+        ticket_ttl_secs,
+    };
+    versioned(daemon.confirm(request).await)
 }
 
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 struct Execute {
     ticket: pb::Ticket,
 }
 
 async fn execute(call: Call, Execute { ticket }: Execute) -> Result<Json<Versioned<pb::ExecuteResponse>>> {
-    let (mut daemon, session_id, capability_token) = (call.automation(), call.id, call.session_token);
-    executed(daemon.execute(pb::ExecuteRequest { session_id, capability_token, ticket: Some(ticket) }).await)
+    let mut daemon = call.automation();
+    let request = pb::ExecuteRequest {
+        session_id: call.id,
+        capability_token: call.session_token,
+        ticket: Some(ticket),
+    };
+    executed(daemon.execute(request).await)
 }
 
 async fn show(call: Call, _: Nothing) -> Result<Json<Versioned<pb::GetSessionResponse>>> {
-    let (mut daemon, session_id, capability_token) = (call.automation(), call.id, call.session_token);
-    versioned(daemon.get_session(pb::GetSessionRequest { session_id, capability_token }).await)
+    let mut daemon = call.automation();
+    let request = pb::GetSessionRequest { session_id: call.id, capability_token: call.session_token };
+    versioned(daemon.get_session(request).await)
 }
 
 async fn cancel(call: Call, _: Nothing) -> Result<Json<Versioned<pb::CancelSessionResponse>>> {
-    let (mut daemon, session_id, capability_token) = (call.automation(), call.id, call.session_token);
-    versioned(daemon.cancel_session(pb::CancelSessionRequest { session_id, capability_token }).await)
+    let mut daemon = call.automation();
+    let request = pb::CancelSessionRequest { session_id: call.id, capability_token: call.session_token };
+    versioned(daemon.cancel_session(request).await)
 }
 
 async fn watch(call: Call, _: Nothing) -> Result<Events<pb::SessionEvent>> {
@@ -208,10 +173,11 @@ async fn watch(call: Call, _: Nothing) -> Result<Events<pb::SessionEvent>> {
         authenticate(&call, Session).await?;
         return Err(bad_request("Last-Event-ID is not the number of an event"));
     };
-    let (session_id, capability_token) = (call.id.clone(), call.session_token.clone());
-    let watching = call
-        .automation()
-        .watch_session(pb::WatchSessionRequest { session_id, capability_token, after_event_id })
-        .await?;
-    Ok(events::of_session(watching.into_inner(), Place::take(&call)?))
+    let request = pb::WatchSessionRequest {
+        session_id: call.id.clone(),
+        capability_token: call.session_token.clone(),
+        after_event_id,
+    };
+    let watching = call.automation().watch_session(request).await?;
+    Ok(events::of_session(watching.into_inner(), StreamSlot::take(&call)?))
 }

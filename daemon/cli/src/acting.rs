@@ -1,9 +1,14 @@
 //! `do`, and the same cycle step by step.
 
-use std::{io, time::Duration};
+use std::{
+    io::{self, Read},
+    time::Duration,
+};
 
 use foreclick_proto::{
     Dispatched, Reason, SCHEMA_VERSION, Word,
+    home::decode_text,
+    options::Act,
     v1::{self as pb, Error, act_response::Update},
 };
 use serde::Serialize;
@@ -11,7 +16,7 @@ use serde_json::json;
 
 use crate::{
     Cli, Result,
-    arguments::{Action, Query, SessionCommand, SessionKey},
+    arguments::{SessionCommand, SessionKey},
     output::{json_line, note, print_lines, quoted},
     person, reading,
 };
@@ -29,7 +34,7 @@ fn print<T: Serialize>(cli: &Cli, body: &T, describe: impl FnOnce(&T) -> Vec<Str
     cli.output.print(&Versioned { schema_version: SCHEMA_VERSION, body }, |_| describe(body));
 }
 
-pub async fn act(cli: &Cli, query: Query, action: Action) -> Result<()> {
+pub async fn act(cli: &Cli, Act { query, action }: Act) -> Result<()> {
     print(cli, &perform(cli, query.into(), action.into(), person::tell).await?, describe_execution);
     Ok(())
 }
@@ -75,41 +80,43 @@ pub fn describe_result(result: &pb::ActionResult) -> Vec<String> {
         "no_effect" => "nothing was seen to change",
         _ => "its effect could not be verified",
     };
-    let change = |change: &pb::Change| {
-        let label = if change.label.is_empty() || change.kind == "title" {
-            String::new()
-        } else {
-            format!(" {}", quoted(&change.label))
-        };
-        let how = match (&change.before, &change.after) {
-            (Some(before), Some(after)) => {
-                // In a long text, start where the two differ.
-                let same = before.chars().zip(after.chars()).take_while(|(old, new)| old == new).count();
-                let from = |text: &str| {
-                    if same > 50 {
-                        format!("…{}", String::from_iter(text.chars().skip(same - 15)))
-                    } else {
-                        text.to_owned()
-                    }
-                };
-                format!(": {} → {}", quoted(&from(before)), quoted(&from(after)))
-            }
-            (None, Some(value)) => format!(": {}", quoted(value)),
-            _ => String::new(),
-        };
-        format!("  {}{label} {}{how}", change.role, change.kind.replace('_', " "))
+    let mut lines = vec![format!("Done in {} ms; {verdict}.", result.elapsed_ms)];
+    if let Some(reply) = &result.reply {
+        lines.push(format!("  it answers: {reply}"));
+    }
+    for window in &result.new_windows {
+        lines.push(format!("  new window {} ({})", quoted(&window.window_title), window.window_id));
+    }
+    lines.extend(result.changes.iter().take(SHOWN_CHANGES).map(describe_change));
+    if result.changes.len() > SHOWN_CHANGES {
+        lines.push(format!("  and {} more; --json lists them", result.changes.len() - SHOWN_CHANGES));
+    }
+    lines
+}
+
+fn describe_change(change: &pb::Change) -> String {
+    let label = if change.label.is_empty() || change.kind == "title" {
+        String::new()
+    } else {
+        format!(" {}", quoted(&change.label))
     };
-    let more = result.changes.len().saturating_sub(SHOWN_CHANGES);
-    std::iter::once(format!("Done in {} ms; {verdict}.", result.elapsed_ms))
-        .chain(result.reply.iter().map(|reply| format!("  it answers: {reply}")))
-        .chain(
-            result.new_windows.iter().map(|window| {
-                format!("  new window {} ({})", quoted(&window.window_title), window.window_id)
-            }),
-        )
-        .chain(result.changes.iter().take(SHOWN_CHANGES).map(change))
-        .chain((more > 0).then(|| format!("  and {more} more; --json lists them")))
-        .collect()
+    let how = match (&change.before, &change.after) {
+        (Some(before), Some(after)) => {
+            // In a long text, start where the two differ.
+            let same = before.chars().zip(after.chars()).take_while(|(old, new)| old == new).count();
+            let shown = |text: &str| {
+                if same > 50 {
+                    quoted(&format!("…{}", String::from_iter(text.chars().skip(same - 15))))
+                } else {
+                    quoted(text)
+                }
+            };
+            format!(": {} → {}", shown(before), shown(after))
+        }
+        (None, Some(value)) => format!(": {}", quoted(value)),
+        _ => String::new(),
+    };
+    format!("  {}{label} {}{how}", change.role, change.kind.replace('_', " "))
 }
 
 fn describe_session(session: &Option<pb::Session>) -> Vec<String> {
@@ -182,7 +189,8 @@ pub async fn session(cli: &Cli, command: SessionCommand) -> Result<()> {
         SessionCommand::Events { session: SessionKey { id, token }, after } => {
             let request =
                 pb::WatchSessionRequest { session_id: id, capability_token: token, after_event_id: after };
-            let (mut stream, mut events) = (daemon.watch_session(request).await?.into_inner(), Vec::new());
+            let mut stream = daemon.watch_session(request).await?.into_inner();
+            let mut events = Vec::new();
             while let Some(event) = stream.message().await?.and_then(|message| message.event) {
                 if !cli.output.json {
                     print_lines(vec![
@@ -209,7 +217,9 @@ fn read_ticket(argument: String) -> Result<pb::Ticket> {
         )
     };
     let text = if argument == "-" {
-        io::read_to_string(io::stdin()).map_err(|error| invalid(error.to_string()))?
+        let mut bytes = Vec::new();
+        io::stdin().read_to_end(&mut bytes).map_err(|error| invalid(error.to_string()))?;
+        decode_text(&bytes).ok_or_else(|| invalid("it is not text".to_owned()))?
     } else {
         argument
     };

@@ -1,9 +1,12 @@
 //! The command line.
 
-use std::{path::PathBuf, time::Duration};
+use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
-use foreclick_proto::v1 as pb;
+use foreclick_proto::{
+    options::{Act, Action, Query, Scene, Target, Wait, seconds},
+    v1 as pb,
+};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -66,19 +69,7 @@ pub enum Command {
     /// List what an app exports to be called by name, for `do --script`
     Scripts(Target),
     /// Show what is in a window
-    Scene {
-        #[command(flatten)]
-        target: Target,
-        /// Ask the app about every element, even one that has given no sign of change
-        #[arg(long)]
-        fresh: bool,
-        /// Also look for text and icons in what the tree leaves blank
-        #[arg(long)]
-        ocr: bool,
-        /// Only what differs from this earlier scene
-        #[arg(long, value_name = "SCENE_ID")]
-        since: Option<String>,
-    },
+    Scene(Scene),
     /// Save a picture of a window, with what is sensitive blanked; needs privacy.screenshots
     Screenshot {
         #[command(flatten)]
@@ -89,26 +80,9 @@ pub enum Command {
     /// Rank a window's controls
     Find(Query),
     /// Wait until a control or a window appears, goes or has a value
-    Wait {
-        #[command(flatten)]
-        query: Query,
-        /// Until it is no longer there
-        #[arg(long)]
-        gone: bool,
-        /// Until its value is exactly this
-        #[arg(long, conflicts_with = "gone", allow_hyphen_values = true)]
-        value: Option<String>,
-        /// Up to 5m [default: 10s]
-        #[arg(long, value_parser = seconds, value_name = "TIME")]
-        timeout: Option<u32>,
-    },
+    Wait(Wait),
     /// Find a control, highlight it, wait for approval, act and verify
-    Do {
-        #[command(flatten)]
-        query: Query,
-        #[command(flatten)]
-        action: Action,
-    },
+    Do(Act),
     /// Run a list of steps that is approved once
     Plan {
         /// A TOML file, or - for standard input
@@ -342,61 +316,6 @@ pub struct SessionKey {
 }
 
 #[derive(Args, Deserialize, JsonSchema)]
-pub struct Target {
-    /// An executable, window class or desktop name [default: the focused window]
-    #[arg(long)]
-    pub app: Option<String>,
-    /// An id from `foreclick windows`
-    #[arg(long, conflicts_with = "app", value_name = "ID")]
-    pub window: Option<String>,
-}
-
-#[derive(Args, Deserialize, JsonSchema)]
-pub struct Query {
-    /// The control, and what to do to it, in English or Korean
-    pub instruction: Option<String>,
-    /// Such as button, text_field, link, check_box or menu_item
-    #[arg(long)]
-    pub role: Option<String>,
-    #[command(flatten)]
-    #[serde(flatten)]
-    pub target: Target,
-    /// How many candidates to consider, from 1 to 1000 [default: 20]
-    #[arg(long, value_name = "COUNT")]
-    pub max_candidates: Option<u32>,
-}
-
-#[derive(Args, Deserialize, JsonSchema)]
-pub struct Action {
-    /// click, double_click, right_click, type_text, key, set_value, check, uncheck, select, expand, collapse, focus,
-    /// hover, scroll, drag, menu, activate_window, close_window, launch or script [default: as the other
-    /// options or the instruction's verb imply, else click]
-    #[arg(long)]
-    pub action: Option<String>,
-    /// Type this text. With set_value, the value; with select, the option; with a script, its argument
-    #[arg(long, allow_hyphen_values = true)]
-    pub text: Option<String>,
-    /// Press this chord, such as ctrl+s
-    #[arg(long, value_name = "CHORD")]
-    pub key: Option<String>,
-    /// Choose this command, such as "File > Save As"
-    #[arg(long, value_name = "PATH")]
-    pub menu: Option<String>,
-    /// Call this, from `foreclick scripts`
-    #[arg(long, value_name = "NAME")]
-    pub script: Option<String>,
-    /// Drag to this control
-    #[arg(long, value_name = "INSTRUCTION")]
-    pub to: Option<String>,
-    /// Scroll up, down, left or right
-    #[arg(long)]
-    pub direction: Option<String>,
-    /// Scroll by this many notches of the wheel [default: 3]
-    #[arg(long)]
-    pub amount: Option<u32>,
-}
-
-#[derive(Args, Deserialize, JsonSchema)]
 pub struct Program {
     /// A folder in a workspace [default: the first workspace, or with none an empty folder]
     #[arg(long, value_name = "FOLDER")]
@@ -419,31 +338,5 @@ impl From<Program> for pb::RunRequest {
             timeout_secs,
             ..Self::default()
         }
-    }
-}
-
-/// A plain number is seconds.
-pub fn seconds(text: &str) -> Result<u32, String> {
-    let duration = text.parse().map(Duration::from_secs).or_else(|_| humantime::parse_duration(text));
-    let duration = duration.map_err(|_| "write it as 90s, 10m or 2h".to_owned())?;
-    Ok(u32::try_from(duration.as_secs()).unwrap_or(u32::MAX))
-}
-
-impl From<Query> for pb::Query {
-    fn from(query: Query) -> Self {
-        Self {
-            instruction: query.instruction,
-            target_role: query.role,
-            app_name: query.target.app,
-            window_id: query.target.window,
-            max_candidates: query.max_candidates,
-            ..Self::default()
-        }
-    }
-}
-
-impl From<Action> for pb::Action {
-    fn from(Action { action, text, key, menu, to, direction, amount, script }: Action) -> Self {
-        Self { action_type: action.unwrap_or_default(), text, key, menu, to, direction, amount, script }
     }
 }

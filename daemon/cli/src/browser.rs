@@ -54,11 +54,11 @@ const BY_HAND: &str = "Name one with --browser, or take the link from `foreclick
 fn program_folders() -> Vec<PathBuf> {
     let of_windows =
         ["ProgramFiles", "ProgramFiles(x86)", "LOCALAPPDATA"].into_iter().filter_map(env::var_os);
-    let of_macos = [Some(PathBuf::from("/")), env::home_dir()]
-        .into_iter()
-        .flatten()
-        .filter(|_| cfg!(target_os = "macos"))
-        .map(|base| base.join("Applications"));
+    let mut of_macos = Vec::new();
+    if cfg!(target_os = "macos") {
+        of_macos.push(PathBuf::from("/Applications"));
+        of_macos.extend(env::home_dir().map(|home| home.join("Applications")));
+    }
     env::split_paths(&env::var_os("PATH").unwrap_or_default())
         .chain(of_windows.map(PathBuf::from))
         .chain(of_macos)
@@ -82,9 +82,13 @@ pub fn choose(named: Option<PathBuf>) -> Result<PathBuf> {
     let folders = program_folders();
     let installed = |name: &Path| folders.iter().map(|folder| folder.join(name)).find(|file| file.is_file());
     match named {
-        Some(name) => installed(&name).or(name.is_file().then(|| name.clone())).ok_or_else(|| {
-            Error::new(Reason::NotFound, format!("there is no program {}", name.display()), BY_HAND)
-        }),
+        Some(name) => match installed(&name) {
+            Some(program) => Ok(program),
+            None if name.is_file() => Ok(name),
+            None => {
+                Err(Error::new(Reason::NotFound, format!("there is no program {}", name.display()), BY_HAND))
+            }
+        },
         None => BROWSERS.iter().find_map(|name| installed(Path::new(name))).ok_or_else(|| {
             Error::new(
                 Reason::Unsupported,
@@ -127,10 +131,12 @@ fn arguments(is_firefox: bool, profile: &Path, page: &str) -> Vec<OsString> {
     own_profile.push(profile);
     let quiet = "--no-first-run --no-default-browser-check --disable-background-networking --disable-component-update \
         --disable-sync --disable-features=Translate --password-store=basic --window-size=1060,760";
-    // Chromium does not start as root with its sandbox.
-    let as_root = background::is_root().then_some(["--no-sandbox", "--test-type"]).into_iter().flatten();
-    let flags = quiet.split_whitespace().chain(as_root).map(OsString::from);
-    flags.chain([own_profile, format!("--app={page}").into()]).collect()
+    let mut flags: Vec<&str> = quiet.split_whitespace().collect();
+    if background::is_root() {
+        // Chromium does not start as root with its sandbox.
+        flags.extend(["--no-sandbox", "--test-type"]);
+    }
+    flags.into_iter().map(OsString::from).chain([own_profile, format!("--app={page}").into()]).collect()
 }
 
 pub async fn open(browser: &Path, home: &Home, link: &str) -> Result<()> {
@@ -153,8 +159,8 @@ pub async fn open(browser: &Path, home: &Home, link: &str) -> Result<()> {
         let _ = fs::remove_file(&page);
         Error::new(Reason::Unsupported, format!("{} did not start: {cause}", browser.display()), BY_HAND)
     };
-    let (mut child, began) =
-        (background::start(&mut command).map_err(|error| failed(error.to_string()))?, Instant::now());
+    let mut child = background::start(&mut command).map_err(|error| failed(error.to_string()))?;
+    let began = Instant::now();
     while began.elapsed() < FIRST_MOMENTS {
         match child.try_wait() {
             // It has passed the page to a console browser that was already running.

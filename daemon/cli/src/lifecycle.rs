@@ -77,7 +77,9 @@ pub fn spawn(program: &str, arguments: &[&str], log: &Path) -> std::io::Result<C
     // It must not keep the caller's folder in use, and nobody else may put files in its own.
     command.args(arguments).current_dir(path.parent().unwrap_or(&path));
     if program != "foreclickd" {
-        SECRET_VARIABLES.into_iter().fold(&mut command, Command::env_remove);
+        for name in SECRET_VARIABLES {
+            command.env_remove(name);
+        }
     }
     command.envs(Home::chosen().map(|root| ("FORECLICK_HOME", root)));
     background::start(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(log))

@@ -9,7 +9,6 @@ mod background;
 mod browser;
 mod console;
 mod doctor;
-mod doors;
 mod lifecycle;
 mod manual;
 mod mcp;
@@ -22,6 +21,7 @@ mod reading;
 mod run;
 mod service;
 mod setup;
+mod survey;
 #[cfg_attr(unix, path = "terminal/unix.rs")]
 #[cfg_attr(windows, path = "terminal/windows.rs")]
 mod terminal;
@@ -34,7 +34,7 @@ use foreclick_proto::{
     Reason,
     client::{Approver, Automation, Connection},
     home::Home,
-    v1::{Condition, Error, GetSceneRequest},
+    v1::Error,
 };
 
 use arguments::{Arguments, Command};
@@ -77,28 +77,20 @@ impl Cli {
             Command::Doctor { self_test } => return doctor::run(self, self_test).await,
             Command::Windows => reading::windows(self).await?,
             Command::Survey { apps } => {
-                self.output.print(&doors::survey(self, apps).await?, doors::describe_survey)
+                self.output.print(&survey::survey(self, apps).await?, survey::describe_survey)
             }
             Command::Menu(target) => {
-                self.output.print(&doors::menu(self, target).await?, doors::describe_menu)
+                self.output.print(&survey::menu(self, target).await?, survey::describe_menu)
             }
             Command::Scripts(target) => {
-                self.output.print(&doors::scripts(self, target).await?, doors::describe_scripts)
+                self.output.print(&survey::scripts(self, target).await?, survey::describe_scripts)
             }
             Command::Run { tty, program } => return run::run(self, program, tty).await,
-            Command::Scene { target, fresh, ocr, since } => {
-                reading::scene(
-                    self,
-                    GetSceneRequest { app_name: target.app, window_id: target.window, fresh, ocr, since },
-                )
-                .await?
-            }
+            Command::Scene(scene) => reading::scene(self, scene.into()).await?,
             Command::Find(query) => reading::find(self, query).await?,
-            Command::Wait { query, gone, value, timeout } => {
-                reading::wait(self, query, Condition { gone, value, timeout_secs: timeout }).await?
-            }
+            Command::Wait(wait) => reading::wait(self, wait.into()).await?,
             Command::Plan { file } => return plan::run(self, &file).await,
-            Command::Do { query, action } => acting::act(self, query, action).await?,
+            Command::Do(act) => acting::act(self, act).await?,
             Command::Session(command) => acting::session(self, command).await?,
             Command::Person(command) => person::run(self, command).await?,
             Command::Console(options) => console::run(self, options).await?,

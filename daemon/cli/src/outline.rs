@@ -4,25 +4,28 @@
 
 use std::collections::HashMap;
 
-use foreclick_proto::v1 as pb;
+use foreclick_proto::{Role, Word, v1 as pb};
 
 use crate::output::quoted;
 
 /// Without a label, these say nothing that their children do not.
-const SCAFFOLDING: [&str; 12] = [
-    "group",
-    "scroll_area",
-    "scroll_bar",
-    "separator",
-    "unknown",
-    "image",
-    "menu_bar",
-    "tool_bar",
-    "tab_list",
-    "status_bar",
-    "text",
-    "canvas",
+const SCAFFOLDING: [Role; 12] = [
+    Role::Group,
+    Role::ScrollArea,
+    Role::ScrollBar,
+    Role::Separator,
+    Role::Unknown,
+    Role::Image,
+    Role::MenuBar,
+    Role::ToolBar,
+    Role::TabList,
+    Role::StatusBar,
+    Role::Text,
+    Role::Canvas,
 ];
+
+/// These share a line with what is in them.
+const ON_ONE_LINE: [Role; 4] = [Role::Row, Role::ListItem, Role::Tab, Role::ComboBox];
 
 const NOTED_STATES: [&str; 7] =
     ["focused", "checked", "selected", "expanded", "password", "offscreen", "truncated"];
@@ -31,12 +34,19 @@ fn has(element: &pb::Element, state: &str) -> bool {
     element.state.iter().any(|held| held == state)
 }
 
+fn is_one_of(element: &pb::Element, roles: &[Role]) -> bool {
+    roles.iter().any(|role| role.as_str() == element.role)
+}
+
 /// Everything but the role.
 fn details(element: &pb::Element) -> String {
-    let states = NOTED_STATES.into_iter().filter(|state| has(element, state));
-    let in_pixels = Some(element.source.as_str()).filter(|source| ["ocr", "template"].contains(source));
-    let notes: Vec<&str> =
-        states.chain((!has(element, "enabled")).then_some("disabled")).chain(in_pixels).collect();
+    let mut notes: Vec<&str> = NOTED_STATES.into_iter().filter(|state| has(element, state)).collect();
+    if !has(element, "enabled") {
+        notes.push("disabled");
+    }
+    if matches!(element.source.as_str(), "ocr" | "template") {
+        notes.push(&element.source);
+    }
     let label = if element.label.is_empty() && element.value.is_some() {
         String::new()
     } else {
@@ -61,17 +71,19 @@ type Children<'a> = HashMap<&'a str, Vec<&'a pb::Element>>;
 fn items<'a>(children: &Children<'a>, parent: &'a pb::Element, outer_label: &str) -> Vec<Item<'a>> {
     let mut found = Vec::new();
     for &element in children.get(parent.element_id.as_str()).into_iter().flatten() {
-        let (role, label) = (element.role.as_str(), element.label.as_str());
-        let is_empty_cell = role == "cell" && element.text_masked.is_empty();
+        let label = element.label.as_str();
+        let is_a_cell = is_one_of(element, &[Role::Cell]);
+        let is_empty_cell = is_a_cell && element.text_masked.is_empty();
         let is_blank_in_a_sheet =
-            role == "cell" && element.value.as_deref() == Some("") && !has(element, "focused");
+            is_a_cell && element.value.as_deref() == Some("") && !has(element, "focused");
         let says_nothing = is_empty_cell
             || is_blank_in_a_sheet
-            || (SCAFFOLDING.contains(&role) && outer_label.contains(label));
+            || (is_one_of(element, &SCAFFOLDING) && outer_label.contains(label));
         let inner = items(children, element, if says_nothing { outer_label } else { label });
         // A cell or a wrapper takes the name of the control in it.
         let wraps = |only: &Item| {
-            only.element.label == label && (["cell", "group"].contains(&role) || only.element.role == role)
+            only.element.label == label
+                && (is_one_of(element, &[Role::Cell, Role::Group]) || only.element.role == element.role)
         };
         if says_nothing || matches!(&inner[..], [only] if wraps(only)) {
             found.extend(inner);
@@ -103,9 +115,7 @@ fn write(items: &[Item], depth: usize, lines: &mut Vec<String>) {
             "{indent}{}",
             describe(element).replacen(" \"\"", "", usize::from(element.label.is_empty()))
         );
-        if ["row", "list_item", "tab", "combo_box"].contains(&element.role.as_str())
-            && inner.iter().all(|item| item.inner.is_empty())
-        {
+        if is_one_of(element, &ON_ONE_LINE) && inner.iter().all(|item| item.inner.is_empty()) {
             let cells = runs(inner).join(" ");
             lines.push(format!("{head}: {}", cells.strip_prefix("cell ").unwrap_or(&cells)));
         } else {
@@ -120,11 +130,9 @@ pub fn lines(scene: &pb::Scene) -> Vec<String> {
     let mut lines =
         vec![format!("{} {} scene {}", focus.app_name, quoted(&focus.window_title), scene.scene_id)];
     if let Some(since) = &scene.since {
-        let telling = scene
-            .elements
-            .iter()
-            .filter(|it| !it.label.is_empty() || !SCAFFOLDING.contains(&it.role.as_str()));
-        let changed: Vec<Item> = telling.map(|element| Item { element, inner: Vec::new() }).collect();
+        let informative =
+            scene.elements.iter().filter(|it| !it.label.is_empty() || !is_one_of(it, &SCAFFOLDING));
+        let changed: Vec<Item> = informative.map(|element| Item { element, inner: Vec::new() }).collect();
         lines.push(format!(
             "since {since}: {} new or changed, {} gone",
             changed.len(),

@@ -7,6 +7,7 @@ use std::{
 
 use foreclick_proto::{Dispatched, v1::Error};
 use serde::Serialize;
+use unicode_width::UnicodeWidthStr;
 
 #[derive(Clone, Copy)]
 pub struct Output {
@@ -100,20 +101,32 @@ pub fn quoted(text: &str) -> String {
     format!("\"{}{}\"", shown.replace('"', "\\\""), if shown.len() < text.len() { "…" } else { "" })
 }
 
-/// Lines with every column but the last padded to one width.
+/// Lines with every column but the last padded to one width, as a terminal shows it.
 pub fn table<const N: usize>(rows: impl IntoIterator<Item = [String; N]>) -> Vec<String> {
-    let rows: Vec<[String; N]> = rows.into_iter().collect();
+    // Escaped first, since an escape is wider than the character that it stands for.
+    let rows: Vec<[String; N]> = rows.into_iter().map(|row| row.map(|cell| one_line(&cell))).collect();
     let widths: [usize; N] =
-        std::array::from_fn(|column| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0));
+        std::array::from_fn(|column| rows.iter().map(|row| row[column].width()).max().unwrap_or(0));
     let pad = |row: &[String; N]| {
-        row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}  ")).collect::<String>()
+        let mut line = String::new();
+        for (cell, width) in row.iter().zip(widths) {
+            line += cell;
+            line += &" ".repeat(width - cell.width() + 2);
+        }
+        line.trim_end().to_owned()
     };
-    rows.iter().map(|row| pad(row).trim_end().to_owned()).collect()
+    rows.iter().map(pad).collect()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn columns_line_up_beside_hangul_accents_and_escapes() {
+        let rows = ["메모장", "cafe\u{301}", "a\nb", "mousepad"].map(|app| [app.to_owned(), "|".to_owned()]);
+        assert_eq!(table(rows), ["메모장    |", "cafe\u{301}      |", r"a\nb      |", "mousepad  |"]);
+    }
 
     #[test]
     fn an_apps_text_cannot_drive_the_terminal() {

@@ -22,8 +22,11 @@ pub fn tell(approval: &pb::Approval) {
 
 pub fn describe(approval: &pb::Approval) -> Vec<String> {
     let mut lines = vec![format!("{} asks: {}", approval.client, approval.summary)];
-    let mut detail =
-        |name: &str, text: &str| lines.extend((!text.is_empty()).then(|| format!("  {name:8} {text}")));
+    let mut detail = |name: &str, text: &str| {
+        if !text.is_empty() {
+            lines.push(format!("  {name:8} {text}"));
+        }
+    };
     detail("Text", &approval.text.as_ref().map(|text| format!("\"{text}\"")).unwrap_or_default());
     for (step, number) in approval.steps.iter().zip(1..) {
         detail(&format!("{number}."), step);
@@ -34,11 +37,16 @@ pub fn describe(approval: &pb::Approval) -> Vec<String> {
         detail(&format!("{} {number}", if number == approval.number { ">" } else { " " }), choice);
     }
     let has = |channel: &str| approval.channels.iter().any(|open| open == channel);
-    let keys = has("keys").then(|| format!("press {} ({} denies)", approval.approve_key, approval.deny_key));
-    let terminal = has("terminal")
-        .then(|| format!("run `foreclick approve {}` in another terminal", approval.approval_id));
-    let console = has("console").then(|| "answer in `foreclick console`".to_owned());
-    let ways: Vec<String> = [keys, terminal, console].into_iter().flatten().collect();
+    let mut ways = Vec::new();
+    if has("keys") {
+        ways.push(format!("press {} ({} denies)", approval.approve_key, approval.deny_key));
+    }
+    if has("terminal") {
+        ways.push(format!("run `foreclick approve {}` in another terminal", approval.approval_id));
+    }
+    if has("console") {
+        ways.push("answer in `foreclick console`".to_owned());
+    }
     lines.push(format!("To approve, {}.", ways.join(", or ")));
     lines
 }
@@ -77,7 +85,8 @@ pub fn remind_of_question() {
 }
 
 pub async fn run(cli: &Cli, command: PersonCommand) -> Result<()> {
-    let (mut daemon, output) = (cli.approver().await?, cli.output);
+    let mut daemon = cli.approver().await?;
+    let output = cli.output;
     remind_of_question();
     match command {
         PersonCommand::Approvals => {

@@ -20,11 +20,13 @@ pub async fn run(cli: &Cli, file: &Path) -> Result<ExitCode> {
         }
         ran.push(step);
     };
-    let Err(mut error) = follow(cli, steps, person::tell, on_step).await else {
+    let Err(mut error) = follow(cli, pb::RunPlanRequest { steps }, person::tell, on_step).await else {
         cli.output.print(&json!({ "steps": ran }), |_| vec![format!("All {} steps ran.", ran.len())]);
         return Ok(ExitCode::SUCCESS);
     };
-    if let Some((step, line)) = error.step.and_then(|step| Some((step, lines.get(step as usize - 1)?))) {
+    if let Some(step @ 1..) = error.step
+        && let Some(line) = lines.get(step as usize - 1)
+    {
         error.message = format!("{}, line {line}, step {step}: {}", file.display(), error.message);
     }
     if cli.output.json {
@@ -46,11 +48,11 @@ pub fn describe(step: &pb::StepResult) -> Vec<String> {
 
 pub async fn follow(
     cli: &Cli,
-    steps: Vec<pb::Step>,
+    plan: pb::RunPlanRequest,
     on_question: impl Fn(&pb::Approval),
     mut on_step: impl FnMut(pb::StepResult),
 ) -> Result<()> {
-    let mut updates = cli.automation().await?.run_plan(pb::RunPlanRequest { steps }).await?.into_inner();
+    let mut updates = cli.automation().await?.run_plan(plan).await?.into_inner();
     loop {
         let message = updates.message().await.map_err(|status| Error::from(status).while_acting())?;
         match message.and_then(|message| message.update) {

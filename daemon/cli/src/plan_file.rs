@@ -1,6 +1,7 @@
 //! Reads a plan's TOML. Every mistake is told with its line.
 
 use std::{
+    collections::BTreeMap,
     fs::File,
     io::{self, Read},
     ops::Range,
@@ -10,34 +11,79 @@ use std::{
 use foreclick_proto::{
     Reason,
     home::decode_text,
+    options::{Action, Condition, Filter, Names, Query, Shape, Step, seconds},
+    toml_advice,
     v1::{self as pb, Error},
 };
-use toml_edit::{Document, Item, TableLike, Value};
+use schemars::JsonSchema;
+use serde::{Deserialize, de::DeserializeOwned};
+use serde_json::json;
+use toml::{Spanned, Value};
 
-use crate::{Result, arguments::seconds, output::quoted};
+use crate::Result;
 
 const VERSION: i64 = 1;
 const MAX_BYTES: u64 = 128 << 10;
 
-const OF_PLAN: &[&str] = &["version", "app", "window", "step"];
-const OF_ACTION: &[&str] = &[
-    "do",
-    "role",
-    "app",
-    "window",
-    "action",
-    "text",
-    "key",
-    "menu",
-    "script",
-    "to",
-    "direction",
-    "amount",
-    "may_do_nothing",
-];
-const OF_WAIT: &[&str] = &["wait", "role", "app", "window", "gone", "value", "timeout"];
+type Table = BTreeMap<String, Spanned<Value>>;
 
-/// Each step with its line.
+/// The part that is read first, since another version may have other keys.
+#[derive(Deserialize)]
+struct Header {
+    version: Option<Spanned<Value>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PlanFile {
+    #[serde(rename = "version")]
+    _version: Option<i64>,
+    app: Option<Spanned<Value>>,
+    window: Option<Spanned<Value>>,
+    step: Option<Vec<Spanned<Table>>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ActionStep {
+    #[serde(rename = "do")]
+    instruction: Option<String>,
+    #[serde(flatten)]
+    filter: Filter,
+    #[serde(flatten)]
+    action: Action,
+    #[serde(default)]
+    may_do_nothing: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct WaitStep {
+    wait: String,
+    #[serde(flatten)]
+    filter: Filter,
+    #[serde(default)]
+    gone: bool,
+    value: Option<String>,
+    timeout: Option<u32>,
+}
+
+impl From<ActionStep> for Step {
+    fn from(ActionStep { instruction, filter, action, may_do_nothing }: ActionStep) -> Self {
+        Self { query: Query { instruction, filter }, action, wait: None, may_do_nothing }
+    }
+}
+
+impl From<WaitStep> for Step {
+    fn from(WaitStep { wait, filter, gone, value, timeout }: WaitStep) -> Self {
+        Self {
+            query: Query { instruction: Some(wait), filter },
+            action: Action::default(),
+            wait: Some(Condition { gone, value, timeout_secs: timeout }),
+            may_do_nothing: false,
+        }
+    }
+}
+
+/// Reads each step, with the number of its line.
 pub fn read(file: &Path) -> Result<Vec<(usize, pb::Step)>> {
     let failed = |cause: String| {
         Error::new(
@@ -46,20 +92,20 @@ pub fn read(file: &Path) -> Result<Vec<(usize, pb::Step)>> {
             "Give a plan, which is a small TOML file in UTF-8.",
         )
     };
-    let source: io::Result<Box<dyn Read>> = if file == Path::new("-") {
-        Ok(Box::new(io::stdin()))
-    } else {
-        File::open(file).map(|file| Box::new(file) as _)
-    };
-    let mut bytes = Vec::new();
-    source
-        .and_then(|source| source.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-        .map_err(|error| failed(error.to_string()))?;
+    let bytes = read_bytes(file).map_err(|error| failed(error.to_string()))?;
     if bytes.len() as u64 > MAX_BYTES {
         return Err(failed(format!("it is larger than {} KiB", MAX_BYTES >> 10)));
     }
     let text = decode_text(&bytes).ok_or_else(|| failed("it is neither UTF-8 nor UTF-16".to_owned()))?;
     Source { name: &file.display().to_string(), text: &text }.steps()
+}
+
+fn read_bytes(file: &Path) -> io::Result<Vec<u8>> {
+    let source: Box<dyn Read> =
+        if file == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(file)?) };
+    let mut bytes = Vec::new();
+    source.take(MAX_BYTES + 1).read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 struct Source<'a> {
@@ -68,112 +114,82 @@ struct Source<'a> {
 }
 
 impl Source<'_> {
-    fn line(&self, span: Option<Range<usize>>) -> usize {
-        1 + self.text.bytes().take(span.map_or(0, |span| span.start)).filter(|byte| *byte == b'\n').count()
+    fn line(&self, span: Range<usize>) -> usize {
+        1 + self.text.bytes().take(span.start).filter(|byte| *byte == b'\n').count()
     }
 
-    fn mistake(&self, span: Option<Range<usize>>, problem: &str, hint: &str) -> Error {
+    fn mistake(&self, span: Range<usize>, problem: &str, hint: &str) -> Error {
         Error::new(Reason::BadRequest, format!("{}, line {}: {problem}", self.name, self.line(span)), hint)
     }
 
-    fn check_keys(&self, table: &dyn TableLike, known: &[&str]) -> Result<()> {
-        let Some((unknown, _)) = table.iter().find(|(key, _)| !known.contains(key)) else { return Ok(()) };
-        let span = table.key(unknown).and_then(|key| key.span());
-        Err(self.mistake(
-            span,
-            &format!("the key {} does not belong here", quoted(unknown)),
-            &format!("Use: {}.", known.join(", ")),
-        ))
-    }
-
-    fn get<T>(
-        &self,
-        table: &dyn TableLike,
-        key: &str,
-        kind: &str,
-        read: impl Fn(&Value) -> Option<T>,
-    ) -> Result<Option<T>> {
-        let read = |item: &Item| {
-            item.as_value().and_then(&read).ok_or_else(|| {
-                self.mistake(item.span(), &format!("{key} must be {kind}"), "Correct its value.")
-            })
-        };
-        table.get(key).map(read).transpose()
-    }
-
-    /// A whole number may be written bare.
-    fn text(&self, table: &dyn TableLike, key: &str) -> Result<Option<String>> {
-        let written = |value: &Value| value.as_integer().and_then(|_| self.text.get(value.span()?));
-        self.get(table, key, "a text in quotes", |value| {
-            value.as_str().or_else(|| written(value)).map(str::to_owned)
-        })
-    }
-
-    fn flag(&self, table: &dyn TableLike, key: &str) -> Result<bool> {
-        Ok(self.get(table, key, "true or false", Value::as_bool)?.unwrap_or(false))
+    fn syntax_mistake(&self, error: &toml::de::Error) -> Error {
+        let span = error.span().unwrap_or_default();
+        let advice = self.text.lines().nth(self.line(span.clone()) - 1).and_then(toml_advice);
+        self.mistake(span, error.message(), advice.unwrap_or("Correct the TOML there."))
     }
 
     fn steps(&self) -> Result<Vec<(usize, pb::Step)>> {
-        let document = Document::parse(self.text)
-            .map_err(|error| self.mistake(error.span(), error.message(), "Correct the TOML there."))?;
-        let plan = document.as_table();
-        self.get(plan, "version", "1, the only one that this release knows", |value| {
-            value.as_integer().filter(|version| *version == VERSION)
-        })?;
-        self.check_keys(plan, OF_PLAN)?;
-        let tables: Option<Vec<(_, &dyn TableLike)>> = match plan.get("step") {
-            Some(Item::ArrayOfTables(tables)) => {
-                Some(tables.iter().map(|table| (table.span(), table as _)).collect())
+        let header: Header = toml::from_str(self.text).map_err(|error| self.syntax_mistake(&error))?;
+        if let Some(version) = header.version
+            && *version.get_ref() != Value::Integer(VERSION)
+        {
+            let problem = format!("version must be {VERSION}, the only one that this release knows");
+            return Err(self.mistake(
+                version.span(),
+                &problem,
+                &format!("Write `version = {VERSION}`, with no quotes."),
+            ));
+        }
+        let layout = "Start each step with a line `[[step]]`.";
+        let plan: PlanFile = toml::from_str(self.text)
+            .map_err(|error| self.mistake(error.span().unwrap_or_default(), error.message(), layout))?;
+        let tables = plan.step.ok_or_else(|| self.mistake(0..0, "the plan has no list of steps", layout))?;
+        let action_shape = Shape::<ActionStep>::new(Names::Options);
+        let wait_shape = Shape::<WaitStep>::new(Names::Options);
+        let mut steps = Vec::new();
+        for mut table in tables {
+            let keys = table.get_mut();
+            if !keys.contains_key("app") && !keys.contains_key("window") {
+                keys.extend(plan.app.clone().map(|app| ("app".to_owned(), app)));
+                keys.extend(plan.window.clone().map(|window| ("window".to_owned(), window)));
             }
-            Some(Item::Value(Value::Array(values))) => {
-                values.iter().map(|value| Some((value.span(), value.as_inline_table()? as _))).collect()
-            }
-            _ => None,
-        };
-        let tables = tables.ok_or_else(|| {
-            self.mistake(
-                plan.key("step").and_then(|key| key.span()),
-                "the plan has no list of steps",
-                "Start each step with a line `[[step]]`.",
-            )
-        })?;
-        tables.into_iter().map(|(span, table)| Ok((self.line(span), self.step(table, plan)?))).collect()
+            let step: Step = if keys.contains_key("wait") {
+                self.step(&table, &wait_shape)?.into()
+            } else {
+                self.step(&table, &action_shape)?.into()
+            };
+            steps.push((self.line(table.span()), step.into()));
+        }
+        Ok(steps)
     }
 
-    fn step(&self, table: &dyn TableLike, plan: &dyn TableLike) -> Result<pb::Step> {
-        let is_a_wait = table.contains_key("wait");
-        self.check_keys(table, if is_a_wait { OF_WAIT } else { OF_ACTION })?;
-        let (text, place) = (
-            |key| self.text(table, key),
-            if table.contains_key("app") || table.contains_key("window") { table } else { plan },
-        );
-        let query = pb::Query {
-            instruction: text(if is_a_wait { "wait" } else { "do" })?,
-            target_role: text("role")?,
-            app_name: self.text(place, "app")?,
-            window_id: self.text(place, "window")?,
-            ..pb::Query::default()
-        };
-        let whole = |value: &Value| value.as_integer()?.try_into().ok();
-        let action = pb::Action {
-            action_type: text("action")?.unwrap_or_default(),
-            text: text("text")?,
-            key: text("key")?,
-            menu: text("menu")?,
-            script: text("script")?,
-            to: text("to")?,
-            direction: text("direction")?,
-            amount: self.get(table, "amount", "a whole number", whole)?,
-        };
-        let timeout_secs = self.get(table, "timeout", "seconds, or a time such as \"2m\"", |value| {
-            whole(value).or_else(|| seconds(value.as_str()?).ok())
-        })?;
-        let wait = pb::Condition { gone: self.flag(table, "gone")?, value: text("value")?, timeout_secs };
-        Ok(pb::Step {
-            query: Some(query),
-            action: Some(action),
-            wait: is_a_wait.then_some(wait),
-            may_do_nothing: self.flag(table, "may_do_nothing")?,
+    fn step<T: JsonSchema + DeserializeOwned>(&self, table: &Spanned<Table>, shape: &Shape<T>) -> Result<T> {
+        let wrong = |span, problem: &str| self.mistake(span, problem, "Correct that line.");
+        let mut fields = serde_json::Map::new();
+        for (key, value) in table.get_ref() {
+            let field = match value.get_ref() {
+                // As it was written, so that the window 0x2a does not become 42.
+                Value::Integer(_) if shape.takes_text(key) => json!(self.text[value.span()]),
+                Value::String(time) if key == "timeout" => {
+                    json!(
+                        seconds(time)
+                            .map_err(|how| wrong(value.span(), &format!("`timeout` is no time; {how}")))?
+                    )
+                }
+                // JSON would make it null, which means that it was left out.
+                Value::Float(number) if !number.is_finite() => {
+                    return Err(wrong(
+                        value.span(),
+                        &format!("`{key}` cannot be {number}, unless in quotes"),
+                    ));
+                }
+                other => json!(other),
+            };
+            fields.insert(key.clone(), field);
+        }
+        shape.read(fields.into()).map_err(|mismatch| {
+            let value = mismatch.path.first().and_then(|key| table.get_ref().get(key));
+            wrong(value.map_or(table.span(), Spanned::span), &mismatch.to_string())
         })
     }
 }
@@ -203,6 +219,20 @@ mod tests {
     }
 
     #[test]
+    fn a_bare_whole_number_is_text_as_it_was_written() {
+        for written in ["7", "-0", "+5", "1_000", "0x2A", "0o17"] {
+            let plan = format!(
+                "app = {written}\nstep = [{{ text = {written} }}, {{ wait = {written}, value = {written} }}]"
+            );
+            let [(_, typing), (_, waiting)] = steps(&plan).unwrap().try_into().unwrap();
+            assert_eq!(typing.query.unwrap().app_name(), written);
+            assert_eq!(typing.action.unwrap().text(), written);
+            assert_eq!(waiting.query.unwrap().instruction(), written);
+            assert_eq!(waiting.wait.unwrap().value(), written);
+        }
+    }
+
+    #[test]
     fn a_mistake_is_told_with_its_line() {
         for (text, line, problem) in [
             ("[[step]]\ndo = 'a'\n[[step]]\ntxet = 'b'", 4, "txet"),
@@ -212,6 +242,18 @@ mod tests {
             ("\nversion = 2\n[[step]]\ndo = 'a'", 2, "version"),
             ("\n[step]\ndo = 'a'", 2, "[[step]]"),
             ("[[step]]\ntext = 1.50", 2, "in quotes"),
+            ("[[step]]\ntext = nan", 2, "in quotes"),
+            ("[[step]]\ntext = 2024-01-02", 2, "in quotes"),
+            ("\napp = true\n[[step]]\ndo = 'a'", 2, "in quotes"),
+            ("\napps = 'a'\n[[step]]\ndo = 'a'", 2, "apps"),
+            ("[[step]]\nwait = 'a'\ntimeout = 'soon'", 3, "90s"),
+            ("[[step]]\ndo = 'a'\namount = -1", 3, "whole number"),
+            ("[[step]]\ndo = 'a'\nhint_rect = { x = 1, left = 2 }", 3, "left"),
+            ("version = '1'", 1, "no quotes"),
+            ("```toml\n[[step]]\ndo = 'a'\n```", 1, "backticks"),
+            ("[[step]]\ndo =\u{a0}'a'", 2, "no-break"),
+            ("[[step]]\ndo = “Save”", 2, "curly"),
+            ("[[step]]\ntext = \"C:\\Users\"", 2, "single quotes"),
             ("", 1, "no list"),
         ] {
             let error = steps(text).unwrap_err().to_string();

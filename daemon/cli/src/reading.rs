@@ -5,14 +5,13 @@ use std::{io::Write, path::Path};
 use foreclick_proto::{
     Reason,
     home::open_private,
+    options::{Query, Target},
     v1::{self as pb, Error},
 };
 use serde_json::json;
 
 use crate::{
-    Cli, Result,
-    arguments::{Query, Target},
-    outline,
+    Cli, Result, outline,
     output::{quoted, table},
 };
 
@@ -47,8 +46,8 @@ pub fn describe_scene(scene: &pb::Scene) -> Vec<String> {
     outline::lines(scene).into_iter().chain(warnings(&scene.warnings)).collect()
 }
 
-pub async fn screenshot(cli: &Cli, Target { app, window }: Target, file: &Path) -> Result<()> {
-    let request = pb::ScreenshotRequest { app_name: app, window_id: window };
+pub async fn screenshot(cli: &Cli, target: Target, file: &Path) -> Result<()> {
+    let request = pb::ScreenshotRequest::from(target);
     let shot = cli.automation().await?.screenshot(request).await?.into_inner();
     let written = open_private(file)
         .and_then(|mut opened| opened.set_len(0).and_then(|()| opened.write_all(&shot.png)));
@@ -77,10 +76,9 @@ pub fn describe_found(found: &pb::FindResponse) -> Vec<String> {
     candidates(&found.candidates).into_iter().chain(warnings(&found.warnings)).collect()
 }
 
-pub async fn wait(cli: &Cli, query: Query, condition: pb::Condition) -> Result<()> {
-    let request = pb::WaitRequest { query: Some(query.into()), condition: Some(condition) };
-    cli.output
-        .print(cli.automation().await?.wait(request).await?.get_ref(), |waited| vec![describe_wait(waited)]);
+pub async fn wait(cli: &Cli, request: pb::WaitRequest) -> Result<()> {
+    let waited = cli.automation().await?.wait(request).await?.into_inner();
+    cli.output.print(&waited, |waited| vec![describe_wait(waited)]);
     Ok(())
 }
 

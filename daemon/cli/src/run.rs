@@ -29,13 +29,16 @@ const END_OF_INPUT: u8 = 4;
 
 /// Both streams, kept whole.
 #[derive(Default)]
-pub struct Kept(pub [Vec<u8>; 2]);
+pub struct Kept {
+    pub stdout: Vec<u8>,
+    pub stderr: Vec<u8>,
+}
 
 impl Kept {
     pub fn take(&mut self, update: Update) {
         match update {
-            Update::Stdout(bytes) => self.0[0].extend(bytes),
-            Update::Stderr(bytes) => self.0[1].extend(bytes),
+            Update::Stdout(bytes) => self.stdout.extend(bytes),
+            Update::Stderr(bytes) => self.stderr.extend(bytes),
             _ => {}
         }
     }
@@ -66,7 +69,9 @@ pub async fn run(cli: &Cli, program: Program, tty: bool) -> Result<ExitCode> {
         request.terminal = Some(terminal::size().unwrap_or(USUAL_SIZE));
         request.terminal_type = std::env::var("TERM").ok().filter(|kind| !kind.is_empty());
     }
-    let (daemon, mut kept, mut raw) = (cli.automation().await?, Kept::default(), None);
+    let daemon = cli.automation().await?;
+    let mut kept = Kept::default();
+    let mut raw = None;
     // Only a program that was given the terminal may command it.
     let mut stdout =
         Stream { escapes: !tty && io::stdout().is_terminal(), sink: io::stdout(), unfinished: Vec::new() };
@@ -92,7 +97,8 @@ pub async fn run(cli: &Cli, program: Program, tty: bool) -> Result<ExitCode> {
         |error| error.class().exit_code(),
     );
     if cli.output.json {
-        let [stdout, stderr] = kept.0.each_ref().map(|bytes| String::from_utf8_lossy(bytes));
+        let stdout = String::from_utf8_lossy(&kept.stdout);
+        let stderr = String::from_utf8_lossy(&kept.stderr);
         print_json(
             &json!({ "exit_code": exit_code, "error": error, "elapsed_ms": elapsed_ms, "stdout": stdout, "stderr": stderr }),
         );
@@ -153,15 +159,17 @@ async fn feed(mut daemon: Automation, run_id: String) {
             Some(bytes) = input.recv() => bytes,
             () = tokio::time::sleep(SIZE_POLL) => Vec::new(),
         };
-        let resize = terminal::size().filter(|now| size.replace(*now) != Some(*now));
+        let resize = terminal::size().filter(|now| Some(*now) != size);
+        size = resize.or(size);
+        if input.is_empty() && resize.is_none() {
+            continue;
+        }
         let request = pb::FeedTerminalRequest { run_id: run_id.clone(), input, resize };
-        let is_news = !request.input.is_empty() || resize.is_some();
-        while is_news
-            && daemon
-                .feed_terminal(request.clone())
-                .await
-                .is_err_and(|status| Error::from(status).reason() == Reason::Busy)
-        {}
+        while let Err(status) = daemon.feed_terminal(request.clone()).await {
+            if Error::from(status).reason() != Reason::Busy {
+                break;
+            }
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::{env, fs, io, path::Path, process::Command};
 use foreclick_proto::{
     Reason,
     home::{SECRET_VARIABLES, decode_text, ensure_key, file_error, sibling_program, write_private},
+    toml_advice,
     v1::Error,
 };
 use serde_json::json;
@@ -23,8 +24,8 @@ pub async fn run(cli: &Cli, enable_exec: bool, keep_desktop: bool, as_service: b
     let exec_enabled = write_config(&home.config_file(), enable_exec)?;
     let accessibility =
         if keep_desktop { "left as it is".to_owned() } else { prepare_desktop("--enable-accessibility") };
-    let extension =
-        (!keep_desktop).then(|| prepare_desktop("--install-extension")).filter(|said| !said.is_empty());
+    let said = if keep_desktop { String::new() } else { prepare_desktop("--install-extension") };
+    let extension = if said.is_empty() { None } else { Some(said) };
     let secret = match SECRET_VARIABLES.into_iter().find(|name| env::var_os(name).is_some()) {
         Some(name) => format!("{name}, which outranks {}", home.secret_file().display()),
         None => home.secret_file().display().to_string(),
@@ -83,7 +84,11 @@ fn write_config(path: &Path, enable_exec: bool) -> Result<bool> {
             .filter(|byte| *byte == b'\n')
             .count()
             + 1;
-        invalid(format!(", line {line}: {}", error.message()))
+        let mut mistake = invalid(format!(", line {line}: {}", error.message()));
+        if let Some(advice) = text.lines().nth(line - 1).and_then(toml_advice) {
+            mistake.hint = format!("{advice} The file was not changed.");
+        }
+        mistake
     })?;
     let was_enabled =
         document.get("exec").and_then(|exec| exec.get("enabled")).and_then(Item::as_bool) == Some(true);

@@ -28,7 +28,8 @@ pub async fn ensure_running(home: &Home) -> Result<Vec<Plane>> {
             "HTTP and the console need it; everything else works.",
         )
     };
-    let (deadline, mut started) = (Instant::now() + PATIENCE, None);
+    let deadline = Instant::now() + PATIENCE;
+    let mut started = None;
     loop {
         let has_exited =
             started.as_mut().is_some_and(|web: &mut std::process::Child| !matches!(web.try_wait(), Ok(None)));

@@ -65,7 +65,9 @@ unsafe fn sid_text(sid: PSID) -> io::Result<String> {
 /// The SID of the user that a process runs as.
 pub fn user_of(pid: u32) -> io::Result<String> {
     // Aligned for the pointer in it, and larger than any SID.
-    let (mut token, mut user, mut length) = (null_mut(), [0_usize; 32], 0);
+    let mut token = null_mut();
+    let mut user = [0_usize; 32];
+    let mut length = 0;
     // SAFETY: each handle is checked and then owned once. The SID points into `user`, which outlives its use.
     unsafe {
         let process = OpenProcess(PROCESS_QUERY_LIMITED_INFORMATION, 0, pid);
@@ -73,7 +75,8 @@ pub fn user_of(pid: u32) -> io::Result<String> {
         let process = OwnedHandle::from_raw_handle(process);
         succeeded(OpenProcessToken(process.as_raw_handle(), TOKEN_QUERY, &mut token))?;
         let token = OwnedHandle::from_raw_handle(token);
-        let (buffer, size) = (user.as_mut_ptr().cast(), size_of_val(&user) as u32);
+        let buffer = user.as_mut_ptr().cast();
+        let size = size_of_val(&user) as u32;
         succeeded(GetTokenInformation(token.as_raw_handle(), TokenUser, buffer, size, &mut length))?;
         sid_text((*buffer.cast::<TOKEN_USER>()).User.Sid)
     }
@@ -88,8 +91,10 @@ pub struct OwnerOnly(Local);
 
 impl OwnerOnly {
     pub fn new(is_handed_down: bool) -> io::Result<Self> {
-        let (user, inheritance) = (current_user()?, if is_handed_down { "OICI" } else { "" });
-        let (text, mut descriptor) = (wide(format!("O:{user}D:P(A;{inheritance};FA;;;{user})")), null_mut());
+        let user = current_user()?;
+        let inheritance = if is_handed_down { "OICI" } else { "" };
+        let text = wide(format!("O:{user}D:P(A;{inheritance};FA;;;{user})"));
+        let mut descriptor = null_mut();
         // SAFETY: the text is terminated, and the size is optional.
         succeeded(unsafe {
             ConvertStringSecurityDescriptorToSecurityDescriptorW(
@@ -122,7 +127,8 @@ pub fn create_private_folder(folder: &Path) -> io::Result<()> {
 }
 
 pub fn make_private(path: &Path) -> io::Result<()> {
-    let (descriptor, name) = (OwnerOnly::new(path.is_dir())?, wide(path));
+    let descriptor = OwnerOnly::new(path.is_dir())?;
+    let name = wide(path);
     let parts = OWNER_SECURITY_INFORMATION | DACL_SECURITY_INFORMATION;
     // SAFETY: the name and the descriptor outlive the call. Unlike the newer calls, it mixes in nothing of the parent's.
     succeeded(unsafe { SetFileSecurityW(name.as_ptr(), parts, descriptor.0.0) })
@@ -130,12 +136,14 @@ pub fn make_private(path: &Path) -> io::Result<()> {
 
 /// Opens a file that only this user can read, creating it if need be.
 pub fn open_private(path: &Path) -> io::Result<File> {
-    let (descriptor, name) = (OwnerOnly::new(false)?, wide(path));
+    let descriptor = OwnerOnly::new(false)?;
+    let name = wide(path);
     // As `File::open` does, so that it can be renamed while it is open.
     let sharing = FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE;
     // SAFETY: the name and the descriptor outlive the call, and a valid handle is owned once.
     unsafe {
-        let (access, attributes) = (GENERIC_READ | GENERIC_WRITE, descriptor.attributes());
+        let access = GENERIC_READ | GENERIC_WRITE;
+        let attributes = descriptor.attributes();
         let file = CreateFileW(
             name.as_ptr(),
             access,
@@ -152,11 +160,14 @@ pub fn open_private(path: &Path) -> io::Result<File> {
 
 pub fn check_private(file: &File) -> io::Result<()> {
     let open_to_others = || io::Error::other("other users have access to it; `foreclick setup` mends that");
-    let (user, mut list, mut descriptor) = (current_user()?, null_mut(), null_mut());
+    let user = current_user()?;
+    let mut list = null_mut();
+    let mut descriptor = null_mut();
     // SAFETY: `list` and its entries point into `descriptor`, which is freed last. An entry is read as
     // an allowing one only after its header has said so.
     unsafe {
-        let (file, none) = (file.as_raw_handle(), null_mut());
+        let file = file.as_raw_handle();
+        let none = null_mut();
         without_error(GetSecurityInfo(
             file,
             SE_FILE_OBJECT,

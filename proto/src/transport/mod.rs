@@ -32,13 +32,15 @@ impl Instance {
         let lock_error = |error: io::Error| file_error("lock", &home.lock_file(), &error);
         let lock = open_private(&home.lock_file()).map_err(lock_error)?;
         // Whoever asks whether it is claimed holds the lock for a moment.
-        let again = |tried: Result<(), TryLockError>, _| {
-            tried.or_else(|_| {
-                std::thread::sleep(std::time::Duration::from_millis(7));
-                lock.try_lock()
-            })
-        };
-        (0..10).fold(lock.try_lock(), again).map_err(|error| match error {
+        let mut locked = lock.try_lock();
+        for _ in 0..10 {
+            if locked.is_ok() {
+                break;
+            }
+            std::thread::sleep(std::time::Duration::from_millis(7));
+            locked = lock.try_lock();
+        }
+        locked.map_err(|error| match error {
             TryLockError::WouldBlock => Error::new(
                 Reason::Busy,
                 format!("another foreclickd already serves {}", socket.display()),

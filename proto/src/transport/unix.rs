@@ -53,8 +53,11 @@ fn handed_down() -> Option<std::os::unix::net::UnixListener> {
     static IS_TAKEN: AtomicBool = AtomicBool::new(false);
     let number = |name: &str| env::var(name).ok()?.parse::<u32>().ok();
     let is_ours = number("LISTEN_PID")? == std::process::id() && number("LISTEN_FDS")? >= 1;
+    if !is_ours || IS_TAKEN.swap(true, Ordering::Relaxed) {
+        return None;
+    }
     // SAFETY: by that protocol the descriptor is open and this process's, and it is taken only once.
-    (is_ours && !IS_TAKEN.swap(true, Ordering::Relaxed)).then(|| unsafe { FromRawFd::from_raw_fd(3) })
+    Some(unsafe { FromRawFd::from_raw_fd(3) })
 }
 
 pub fn listen(socket: &Path) -> io::Result<(Place, Listener)> {

@@ -6,6 +6,7 @@ mod tools;
 
 use std::time::Duration;
 
+use foreclick_proto::Word;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler, ServiceExt,
     model::{
@@ -61,17 +62,17 @@ impl ServerHandler for Server {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> std::result::Result<CallToolResponse, ErrorData> {
+        let name = tools::Name::from_name(&request.name)
+            .ok_or_else(|| ErrorData::invalid_params(format!("there is no tool {:?}", request.name), None))?;
         let (state, watched) = watch::channel("Working".to_owned());
         // Dropping the call hangs up on the daemon, which withdraws the question.
         let result = tokio::select! {
             biased;
             () = context.ct.cancelled() => return Err(ErrorData::internal_error("cancelled", None)),
-            result = tools::call(&self.0, &request.name, request.arguments.unwrap_or_default(), &state) => result,
+            result = tools::call(&self.0, name, request.arguments.unwrap_or_default(), &state) => result,
             () = report_progress(&context, watched) => unreachable!(),
         };
-        result
-            .map(Into::into)
-            .ok_or_else(|| ErrorData::invalid_params(format!("there is no tool {:?}", request.name), None))
+        Ok(result.into())
     }
 }
 

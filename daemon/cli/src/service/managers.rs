@@ -69,7 +69,14 @@ fn text(path: &Path) -> String {
 }
 
 fn escaped(word: &str, special: &[char]) -> String {
-    word.chars().flat_map(|it| special.contains(&it).then_some('\\').into_iter().chain([it])).collect()
+    let mut escaped = String::new();
+    for character in word.chars() {
+        if special.contains(&character) {
+            escaped.push('\\');
+        }
+        escaped.push(character);
+    }
+    escaped
 }
 
 fn xml(text: &str) -> String {
@@ -238,7 +245,8 @@ impl Surroundings {
             ));
         }
         // All users' tasks are in one list.
-        let (user, path) = (background::user(), self.home.state_dir.join("task.xml"));
+        let user = background::user();
+        let path = self.home.state_dir.join("task.xml");
         let name = format!("Foreclick for {}", user.replace('\\', "-"));
         let arguments =
             format!("\"{}\" {WITH_WEB} --log-file \"{}\"", text(&self.daemon), text(&self.home.log_file()));

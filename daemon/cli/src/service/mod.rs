@@ -113,7 +113,8 @@ fn put_in_place(service: &Service) -> Result<()> {
 }
 
 pub async fn install(cli: &Cli, manager: Option<Manager>) -> Result<Manager> {
-    let (manager, around) = (manager.unwrap_or_else(usual_manager), Surroundings::find(&cli.home)?);
+    let manager = manager.unwrap_or_else(usual_manager);
+    let around = Surroundings::find(&cli.home)?;
     let service = around.service(manager)?;
     let refused = |cause: String, hint: &str| Err(Error::new(Reason::Unsupported, cause, hint));
     if !OF_THIS_SYSTEM.contains(&manager) {
@@ -187,7 +188,8 @@ pub async fn run(cli: &Cli, command: ServiceCommand) -> Result<()> {
         }
         ServiceCommand::Status => {}
     }
-    let (found, running) = (installed(&around).into_iter().next(), is_claimed(&cli.home));
+    let found = installed(&around).into_iter().next();
+    let running = is_claimed(&cli.home);
     let (manager, file) =
         found.map(|(manager, service)| (manager, service.files[0].path.display().to_string())).unzip();
     cli.output.print(

@@ -13,12 +13,12 @@ use windows_sys::Win32::System::Console::*;
 pub fn size() -> Option<TerminalSize> {
     let mut screen = CONSOLE_SCREEN_BUFFER_INFO::default();
     // SAFETY: it writes that structure, and fails where the output is no console.
-    (unsafe { GetConsoleScreenBufferInfo(io::stdout().as_raw_handle(), &mut screen) } != 0).then_some(())?;
+    if unsafe { GetConsoleScreenBufferInfo(io::stdout().as_raw_handle(), &mut screen) } == 0 {
+        return None;
+    }
     let span = |from: i16, to: i16| u32::try_from(to - from + 1).ok();
-    let (columns, rows) = (
-        span(screen.srWindow.Left, screen.srWindow.Right)?,
-        span(screen.srWindow.Top, screen.srWindow.Bottom)?,
-    );
+    let columns = span(screen.srWindow.Left, screen.srWindow.Right)?;
+    let rows = span(screen.srWindow.Top, screen.srWindow.Bottom)?;
     Some(TerminalSize { columns: columns.clamp(2, 1_000), rows: rows.clamp(1, 500) })
 }
 
@@ -26,8 +26,10 @@ pub fn size() -> Option<TerminalSize> {
 fn change_mode(handle: RawHandle, change: impl FnOnce(CONSOLE_MODE) -> CONSOLE_MODE) -> Option<CONSOLE_MODE> {
     let mut before = 0;
     // SAFETY: the first writes one number, and both fail where the handle is no console's.
-    unsafe { GetConsoleMode(handle, &mut before) != 0 && SetConsoleMode(handle, change(before)) != 0 }
-        .then_some(before)
+    if unsafe { GetConsoleMode(handle, &mut before) == 0 || SetConsoleMode(handle, change(before)) == 0 } {
+        return None;
+    }
+    Some(before)
 }
 
 /// Every key comes through as it is, until this is dropped.

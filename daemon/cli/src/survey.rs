@@ -1,8 +1,8 @@
 //! `survey`, `menu` and `scripts`.
 
-use foreclick_proto::v1 as pb;
+use foreclick_proto::{options::Target, v1 as pb};
 
-use crate::{Cli, Result, arguments::Target, output::table};
+use crate::{Cli, Result, output::table};
 
 pub async fn survey(cli: &Cli, apps: Vec<String>) -> Result<pb::SurveyResponse> {
     Ok(cli.automation().await?.survey(pb::SurveyRequest { apps }).await?.into_inner())
@@ -26,8 +26,8 @@ pub fn describe_survey(survey: &pb::SurveyResponse) -> Vec<String> {
 }
 
 fn describe_probes(probes: &pb::Probes) -> String {
-    let (scripting, tree) =
-        (probes.scripting.clone().unwrap_or_default(), probes.accessibility.clone().unwrap_or_default());
+    let scripting = probes.scripting.clone().unwrap_or_default();
+    let tree = probes.accessibility.clone().unwrap_or_default();
     let counts = [
         (scripting.actions, "script"),
         (scripting.interfaces.len() as u32, "interface"),
@@ -41,13 +41,8 @@ fn describe_probes(probes: &pb::Probes) -> String {
         .join(", ")
 }
 
-pub async fn menu(cli: &Cli, Target { app, window }: Target) -> Result<pb::ListMenuResponse> {
-    Ok(cli
-        .automation()
-        .await?
-        .list_menu(pb::ListMenuRequest { app_name: app, window_id: window })
-        .await?
-        .into_inner())
+pub async fn menu(cli: &Cli, target: Target) -> Result<pb::ListMenuResponse> {
+    Ok(cli.automation().await?.list_menu(pb::ListMenuRequest::from(target)).await?.into_inner())
 }
 
 pub fn describe_menu(menu: &pb::ListMenuResponse) -> Vec<String> {
@@ -64,13 +59,8 @@ pub fn describe_menu(menu: &pb::ListMenuResponse) -> Vec<String> {
     menu.commands.iter().map(line).collect()
 }
 
-pub async fn scripts(cli: &Cli, Target { app, window }: Target) -> Result<pb::ListScriptsResponse> {
-    Ok(cli
-        .automation()
-        .await?
-        .list_scripts(pb::ListScriptsRequest { app_name: app, window_id: window })
-        .await?
-        .into_inner())
+pub async fn scripts(cli: &Cli, target: Target) -> Result<pb::ListScriptsResponse> {
+    Ok(cli.automation().await?.list_scripts(pb::ListScriptsRequest::from(target)).await?.into_inner())
 }
 
 pub fn describe_scripts(listed: &pb::ListScriptsResponse) -> Vec<String> {
@@ -81,12 +71,19 @@ pub fn describe_scripts(listed: &pb::ListScriptsResponse) -> Vec<String> {
         )];
     }
     table(listed.scripts.iter().map(|script| {
-        let facts = [
-            (!script.enabled).then(|| "disabled".to_owned()),
-            script.takes.as_ref().map(|kind| format!("takes {kind}")),
-            script.state.as_ref().map(|state| format!("is {state}")),
-            Some(script.description.clone()).filter(|words| !words.is_empty()),
-        ];
-        [script.name.clone(), facts.into_iter().flatten().collect::<Vec<_>>().join("; ")]
+        let mut facts = Vec::new();
+        if !script.enabled {
+            facts.push("disabled".to_owned());
+        }
+        if let Some(kind) = &script.takes {
+            facts.push(format!("takes {kind}"));
+        }
+        if let Some(state) = &script.state {
+            facts.push(format!("is {state}"));
+        }
+        if !script.description.is_empty() {
+            facts.push(script.description.clone());
+        }
+        [script.name.clone(), facts.join("; ")]
     }))
 }
