@@ -2,14 +2,17 @@
 
 import assert from 'node:assert/strict';
 import { appendFileSync, existsSync } from 'node:fs';
-import { test } from 'node:test';
+import { mock, test } from 'node:test';
 
+import { Client as GrpcClient } from '@grpc/grpc-js';
 import { Client, ForeclickError, type QueryOptions } from 'foreclick';
 
 const app = 'mousepad';
 const text = 'Hello 안녕 é😀';
 const home = process.env.FORECLICK_HOME ?? assert.fail('run this through tests/sdk/run');
 const client = new Client();
+// It only watches: each call still goes to the daemon.
+const grpc = mock.method(GrpcClient.prototype, 'makeServerStreamRequest');
 
 test('reading', async () => {
   assert((await client.status()).execAvailable);
@@ -20,6 +23,16 @@ test('reading', async () => {
   await assert.rejects(client.wait({ app, instruction: 'Rocket', timeoutSecs: 0 }), {
     reason: 'wait_timeout',
   });
+});
+
+test('the doctor, the identity, summaries and a screenshot', async () => {
+  assert((await client.doctor()).checks.length > 0);
+  assert.equal(await client.identity(), 'local');
+  const summaries = client.summaries();
+  assert.equal((await summaries.next()).value.execAvailable, true);
+  await summaries.return(undefined);
+  const { png } = await client.screenshot({ app });
+  assert.equal(Buffer.from(png).toString('latin1', 1, 4), 'PNG');
 });
 
 test('mistakes', async () => {
@@ -88,12 +101,32 @@ test('commands', { timeout: 30_000 }, async () => {
   while (existsSync(shell)) await client.status();
 });
 
+test('a terminal', { timeout: 30_000 }, async () => {
+  const ran = await client.run(['sh', '-c', 'read line; echo "$TERM $(stty size) got $line"'], {
+    terminal: { columns: 80, rows: 24 },
+    terminalType: 'vt100',
+    onStarted: async (id) => {
+      await client.feed(id, { resize: { columns: 50, rows: 9 } });
+      await client.feed(id, { text: '안녕\n' });
+    },
+  });
+  assert.match(ran.stdout, /vt100 9 50 got 안녕/);
+});
+
 test('under a rule', async () => {
   appendFileSync(`${home}/config.toml`, `\n[[rule]]\napp = "${app}"\ndecision = "allow"\n`);
   await assert.rejects(
     client.do({ app, role: 'menu_item' }),
     (error) => error instanceof ForeclickError && error.reason === 'ambiguous' && error.candidates.length > 1,
   );
+
+  const session = await client.propose({ app, role: 'text_field' });
+  await session.highlight();
+  await session.execute(await session.confirm(session.candidates[0], { text: 'draft' }));
+  assert.equal((await session.show()).state, 'executed');
+  const scene = await client.scene({ app });
+  const field = scene.elements.find(({ value }) => value === 'draft') ?? assert.fail('nothing was typed');
+  await client.doElement(scene, field, { action: 'set_value', text: '' });
 
   const ran: number[] = [];
   const steps = [
@@ -118,4 +151,9 @@ test('a daemon that dies during a call', async () => {
   await events.next();
   process.kill(pid, 'SIGKILL');
   await assert.rejects(events.next(), { reason: 'daemon_unreachable' });
+});
+
+test('the tests above have made every call that the service has for clients', () => {
+  const called = new Set(grpc.mock.calls.map(({ arguments: [path] }) => path?.split('/').at(-1)));
+  assert.deepEqual(called, new Set(process.env.CLIENT_RPCS?.split(' ')));
 });

@@ -10,9 +10,15 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from foreclick.v1.automation_pb2 import DESCRIPTOR
+
 TEXT = "Hello 안녕 é😀"
 WORK = Path(os.environ["SDK_WORK"])
 PATIENCE = 60
+
+# What no SDK has a method for, and why.
+PROXY_RPCS = {"AdmitPeer": "the control plane asks it whether to serve a caller at some address"}
+CLIENT_RPCS = set(DESCRIPTOR.services_by_name["AutomationService"].methods_by_name) - set(PROXY_RPCS)
 
 
 def cli(*arguments: str) -> Any:
@@ -68,6 +74,10 @@ class Desktop(unittest.TestCase):
             'command_output_kib = 1\n[[rule]]\napp = "sh"\ndecision = "allow"\nrisky = true\n',
             encoding="utf-8",
         )
+
+    def allow_screenshots(self) -> None:
+        with (self.home / "config.toml").open("a") as config:
+            config.write("\n[privacy]\nscreenshots = true\n")
 
     def assert_saved(self, text: str = TEXT) -> None:
         until("the file to be saved", lambda: self.note.stat().st_size >= len(text.encode()))

@@ -1,9 +1,11 @@
 """The examples of docs/sdks.md, as they stand there, and the Node SDK's own tests."""
 
+import os
 import sys
 import unittest
+from unittest.mock import patch
 
-from rig import TEXT, WORK, Desktop
+from rig import CLIENT_RPCS, TEXT, WORK, Desktop
 
 STATES = ["proposed", "highlighted", "confirmed", "executing", "executed"]
 
@@ -34,7 +36,7 @@ class Examples(Desktop):
         self.run_program(example("type_and_save_3.py"))
         self.assert_saved()
 
-    def test_the_other_doors(self) -> None:
+    def test_the_survey_and_commands(self) -> None:
         for name in ["the_survey_and_commands_1.py", "the_survey_and_commands_2.ts"]:
             self.assertRegex(self.run_program(example(name), "approve"), r"^mousepad R\d_.*\n0 Linux\n")
 
@@ -45,7 +47,9 @@ class Examples(Desktop):
 
     def test_node(self) -> None:
         self.allow_a_shell()
-        self.run_program(example("node.test.ts"))
+        self.allow_screenshots()
+        with patch.dict(os.environ, CLIENT_RPCS=" ".join(CLIENT_RPCS)):
+            self.run_program(example("node.test.ts"))
         self.assert_saved()
 
 

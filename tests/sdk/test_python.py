@@ -136,21 +136,26 @@ class Both(Desktop):
             cli("up")
             self.assertEqual(client.status().active_sessions, 0)
 
-
-class Grpc(Desktop):
     def test_plans_and_waits(self) -> None:
         self.allow()
-        client = Client()
-        with fails("wait_timeout"):
-            client.wait("Rocket", app=APP, timeout_secs=0)
-        ran: list[object] = []
-        steps = [step(app=APP, role="text_field", text=TEXT), wait_step("Rocket", app=APP, timeout_secs=0)]
-        with self.assertRaises(ForeclickError) as caught:
-            client.plan(steps, on_step=ran.append)
-        self.assertEqual((caught.exception.reason, caught.exception.step, len(ran)), ("wait_timeout", 2, 1))
-        steps = [wait_step(app=APP, role="text_field", value=TEXT), step(app=APP, key="ctrl+s")]
-        self.assertEqual([result.step for result in asyncio.run(AsyncClient().plan(steps))], [1, 2])
-        self.assert_saved()
+        for count, transport in enumerate(TRANSPORTS, 1):
+            client = Client(transport=transport)
+            with fails("wait_timeout"):
+                client.wait("Rocket", app=APP, timeout_secs=0)
+            ran: list[object] = []
+            steps = [
+                step(app=APP, role="text_field", text=TEXT),
+                wait_step("Rocket", app=APP, timeout_secs=0),
+            ]
+            with self.assertRaises(ForeclickError) as caught:
+                client.plan(steps, on_step=ran.append)
+            self.assertEqual(
+                (caught.exception.reason, caught.exception.step, len(ran)), ("wait_timeout", 2, 1)
+            )
+            steps = [wait_step(app=APP, role="text_field", value=TEXT * count), step(app=APP, key="ctrl+s")]
+            results = asyncio.run(AsyncClient(transport=transport).plan(steps))
+            self.assertEqual([result.step for result in results], [1, 2])
+            self.assert_saved(TEXT * count)
 
 
 class Http(Desktop):
@@ -167,13 +172,8 @@ class Http(Desktop):
         self.assert_saved()
         self.assertTrue(client.do(app=APP, action="activate_window").outcome.succeeded)
 
-    def test_its_limits_and_its_token(self) -> None:
+    def test_its_token(self) -> None:
         client = Client(transport="http")
-        with fails("unsupported"):
-            client.wait(app=APP)
-        with fails("unsupported"):
-            client.plan([step(app=APP, key="ctrl+s")])
-
         client.status()
         kept = self.home / "run/python.token"
         self.assertEqual(kept.stat().st_mode & 0o777, 0o600)

@@ -10,6 +10,7 @@ import type {
   ActionOptions,
   Asking,
   Condition,
+  FeedOptions,
   PlanOptions,
   PlanStep,
   QueryOptions,
@@ -53,6 +54,22 @@ export class Client {
     return this.#transport.call(rpc.getStatus, {});
   }
 
+  /** How things stand, now and after each change. It never ends by itself. */
+  async *summaries({ signal, ...rest }: Abortable = {}): AsyncGenerator<v1.WatchSummaryResponse> {
+    refuseUnknown(rest);
+    yield* this.#transport.stream(rpc.watchSummary, {}, signal);
+  }
+
+  /** Checks each thing that the daemon depends on. */
+  async doctor(): Promise<v1.DiagnoseResponse> {
+    return this.#transport.call(rpc.diagnose, {});
+  }
+
+  /** The name of this client in questions, grants and the audit record. */
+  async identity(): Promise<string> {
+    return (await this.#transport.call(rpc.identify, {})).client;
+  }
+
   /** The top-level windows, most recently focused first. */
   async windows(): Promise<v1.Window[]> {
     return (await this.#transport.call(rpc.listWindows, {})).windows;
@@ -63,6 +80,12 @@ export class Client {
     refuseUnknown(rest);
     const request = { appName: app, windowId: window, fresh, ocr, since };
     return (await this.#transport.call(rpc.getScene, request)).scene ?? create(SceneSchema);
+  }
+
+  /** A window as a PNG, with its sensitive regions blanked. It needs `privacy.screenshots`. */
+  async screenshot({ app, window, ...rest }: Target = {}): Promise<v1.ScreenshotResponse> {
+    refuseUnknown(rest);
+    return this.#transport.call(rpc.screenshot, { appName: app, windowId: window });
   }
 
   /** Ranks one window's controls. */
@@ -114,6 +137,16 @@ export class Client {
     return finished;
   }
 
+  /** As `do`, on an element of a scene that this client has read in the last 5 minutes. */
+  async doElement(
+    { sceneId }: v1.Scene,
+    { elementId }: v1.Element,
+    { signal, ...options }: ActionOptions & Abortable = {},
+  ): Promise<v1.ExecuteSceneActionResponse> {
+    const request = { sceneId, elementId, action: toAction(options) };
+    return this.#transport.call(rpc.executeSceneAction, request, signal);
+  }
+
   /** Runs several steps under one approval. */
   async plan(
     steps: PlanStep[],
@@ -135,32 +168,51 @@ export class Client {
     return results;
   }
 
-  /** Runs an allowed program, with no input. */
+  /** Runs an allowed program. It has no input unless it is given a `terminal`. */
   async run(
     command: string[],
-    { cwd, timeoutSecs, onWaiting, onOutput, signal, ...rest }: RunOptions = {},
+    {
+      cwd,
+      timeoutSecs,
+      terminal,
+      terminalType,
+      onWaiting,
+      onStarted,
+      onOutput,
+      signal,
+      ...rest
+    }: RunOptions = {},
   ): Promise<Ran> {
     refuseUnknown(rest);
     if (!Array.isArray(command) || command.length === 0) {
       throw new TypeError('the command is an array of the program and its arguments, as there is no shell');
     }
-    const request = { program: command[0], arguments: command.slice(1), folder: cwd, timeoutSecs };
+    const [program, ...args] = command;
+    const request = { program, arguments: args, folder: cwd, timeoutSecs, terminal, terminalType };
     const printed = { stdout: [] as Uint8Array[], stderr: [] as Uint8Array[] };
     for await (const { update } of this.#transport.stream(rpc.run, request, signal)) {
       if (update.case === 'waiting') await onWaiting?.(update.value);
+      if (update.case === 'runId' && terminal) await onStarted?.(update.value);
       if (update.case === 'stdout' || update.case === 'stderr') {
         printed[update.case].push(update.value);
         await onOutput?.(update.case, update.value);
       }
       if (update.case === 'ended') {
         const { error, exitCode = 0, elapsedMs } = update.value;
-        const [stdout, stderr] = [printed.stdout, printed.stderr].map((it) => Buffer.concat(it).toString());
+        const stdout = Buffer.concat(printed.stdout).toString();
+        const stderr = Buffer.concat(printed.stderr).toString();
         if (error)
           throw new ForeclickError(error.reason, error.message, error.hint, { ...error, stdout, stderr });
         return { exitCode, stdout, stderr, elapsedMs };
       }
     }
     throw broken('Run', 'it ended early');
+  }
+
+  /** Types into the terminal of a program that this client runs, or resizes it. */
+  async feed(runId: string, { text = '', resize, ...rest }: FeedOptions): Promise<void> {
+    refuseUnknown(rest);
+    await this.#transport.call(rpc.feedTerminal, { runId, input: Buffer.from(text), resize });
   }
 
   /** Ranks candidates, and starts a session on them. */

@@ -41,7 +41,7 @@ export class ForeclickError extends Error {
   }
 }
 
-const ACTING = ['Act', 'Execute', 'Run', 'RunPlan'];
+const ACTING = ['Act', 'Execute', 'ExecuteSceneAction', 'Run', 'RunPlan'];
 const STATUS_DETAILS_FIELD = 3;
 
 /** For a call that was not sent. */

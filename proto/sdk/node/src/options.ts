@@ -51,10 +51,27 @@ export interface Asking extends Abortable {
   onWaiting?: (approval: Approval) => unknown;
 }
 
+export interface TerminalSize {
+  columns: number;
+  rows: number;
+}
+
+export interface FeedOptions {
+  /** What is typed; at most 16 KiB. */
+  text?: string;
+  resize?: TerminalSize;
+}
+
 export interface RunOptions extends Asking {
   /** In a workspace. A relative path starts at the first, which is also the default. */
   cwd?: string;
   timeoutSecs?: number;
+  /** Gives the program a terminal of this size. Otherwise it has no input. */
+  terminal?: TerminalSize;
+  /** For `TERM` there; `xterm` by default. */
+  terminalType?: string;
+  /** With a terminal, gets the id that `feed` takes. */
+  onStarted?: (runId: string) => unknown;
   onOutput?: (stream: 'stdout' | 'stderr', bytes: Uint8Array) => unknown;
 }
 

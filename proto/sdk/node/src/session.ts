@@ -48,6 +48,11 @@ export class Session {
     return this.#transport.call(rpc.execute, { ...this.#key, ticket });
   }
 
+  /** The session as it stands, also for a while after it has ended. */
+  async show(): Promise<v1.Session> {
+    return (await this.#transport.call(rpc.getSession, this.#key)).session ?? create(SessionSchema);
+  }
+
   /** Ends the session, if it has not begun to execute. */
   async cancel(): Promise<void> {
     await this.#transport.call(rpc.cancelSession, this.#key);

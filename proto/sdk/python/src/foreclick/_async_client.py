@@ -1,19 +1,20 @@
-"""The asyncio client. It mirrors `_client`; cancelling a task withdraws its question."""
+"""The asyncio client. The build makes the blocking one of it, so its other docstrings must fit both."""
 
 from collections.abc import AsyncGenerator, Callable, Iterable, Sequence
 from contextlib import aclosing, suppress
-from inspect import isawaitable
 from typing import Self, TypeVar, Unpack
 
 from google.protobuf.message import Message
 
 from . import _requests, _run
+from ._callbacks import anotify
 from ._error import ForeclickError
 from ._requests import ActionOptions, DoOptions, QueryOptions, WaitOptions
 from ._transport import Connected, Transport
 from .v1 import automation_pb2 as pb
-from .v1 import doors_pb2 as doors
-from .v1.types_pb2 import Approval, Candidate, Scene, SessionEvent, Ticket, Window
+from .v1 import doors_pb2
+from .v1.types_pb2 import Approval, Candidate, Element, Scene, SessionEvent, Ticket, Window
+from .v1.types_pb2 import Session as SessionMessage
 
 Response = TypeVar("Response", bound=Message)
 
@@ -23,18 +24,28 @@ async def _call(transport: Transport, method: str, request: Message, kind: type[
     return response
 
 
-async def _settled(result: object) -> None:
-    """A callback may be a coroutine function."""
-    if isawaitable(result):
-        await result
-
-
 class AsyncClient(Connected):
     """The agent's side of Foreclick. A failed call raises `ForeclickError`, and none is retried."""
 
     async def status(self) -> pb.GetStatusResponse:
         """Whether an action could run now."""
         return await _call(self._transport, "GetStatus", pb.GetStatusRequest(), pb.GetStatusResponse)
+
+    async def summaries(self) -> AsyncGenerator[pb.WatchSummaryResponse, None]:
+        """How things stand, now and after each change. It never ends by itself."""
+        request = pb.WatchSummaryRequest()
+        stream = self._transport.astream("WatchSummary", request, pb.WatchSummaryResponse)
+        async with aclosing(stream) as summaries:
+            async for summary in summaries:
+                yield summary
+
+    async def doctor(self) -> pb.DiagnoseResponse:
+        """Checks each thing that the daemon depends on."""
+        return await _call(self._transport, "Diagnose", pb.DiagnoseRequest(), pb.DiagnoseResponse)
+
+    async def identity(self) -> str:
+        """The name of this client in questions, grants and the audit record."""
+        return (await _call(self._transport, "Identify", pb.IdentifyRequest(), pb.IdentifyResponse)).client
 
     async def windows(self) -> list[Window]:
         """The top-level windows, most recently focused first."""
@@ -54,6 +65,11 @@ class AsyncClient(Connected):
         request = pb.GetSceneRequest(app_name=app, window_id=window, fresh=fresh, ocr=ocr, since=since)
         return (await _call(self._transport, "GetScene", request, pb.GetSceneResponse)).scene
 
+    async def screenshot(self, *, app: str | None = None, window: str | None = None) -> pb.ScreenshotResponse:
+        """A window as a PNG, with its sensitive regions blanked. It needs `privacy.screenshots`."""
+        request = pb.ScreenshotRequest(app_name=app, window_id=window)
+        return await _call(self._transport, "Screenshot", request, pb.ScreenshotResponse)
+
     async def find(self, instruction: str | None = None, **options: Unpack[QueryOptions]) -> pb.FindResponse:
         """Ranks one window's controls."""
         request = pb.FindRequest(query=_requests.query(instruction, options))
@@ -63,20 +79,22 @@ class AsyncClient(Connected):
         """Returns once something is there, has gone or has a value."""
         return await _call(self._transport, "Wait", _requests.wait(instruction, options), pb.WaitResponse)
 
-    async def survey(self, *apps: str) -> doors.SurveyResponse:
+    async def survey(self, *apps: str) -> doors_pb2.SurveyResponse:
         """Measures how these apps can be controlled, or else every app that has a window."""
-        return await _call(self._transport, "Survey", doors.SurveyRequest(apps=apps), doors.SurveyResponse)
+        return await _call(
+            self._transport, "Survey", doors_pb2.SurveyRequest(apps=apps), doors_pb2.SurveyResponse
+        )
 
-    async def menu(self, *, app: str | None = None, window: str | None = None) -> list[doors.MenuCommand]:
+    async def menu(self, *, app: str | None = None, window: str | None = None) -> list[doors_pb2.MenuCommand]:
         """An app's menu commands, for `do(menu=…)`. The app needs no window."""
-        request = doors.ListMenuRequest(app_name=app, window_id=window)
-        listed = await _call(self._transport, "ListMenu", request, doors.ListMenuResponse)
+        request = doors_pb2.ListMenuRequest(app_name=app, window_id=window)
+        listed = await _call(self._transport, "ListMenu", request, doors_pb2.ListMenuResponse)
         return list(listed.commands)
 
-    async def scripts(self, *, app: str | None = None, window: str | None = None) -> list[doors.Script]:
+    async def scripts(self, *, app: str | None = None, window: str | None = None) -> list[doors_pb2.Script]:
         """What an app exports to be called by name, for `do(script=…)`."""
-        request = doors.ListScriptsRequest(app_name=app, window_id=window)
-        listed = await _call(self._transport, "ListScripts", request, doors.ListScriptsResponse)
+        request = doors_pb2.ListScriptsRequest(app_name=app, window_id=window)
+        listed = await _call(self._transport, "ListScripts", request, doors_pb2.ListScriptsResponse)
         return list(listed.scripts)
 
     async def do(
@@ -87,14 +105,24 @@ class AsyncClient(Connected):
         **options: Unpack[DoOptions],
     ) -> pb.ExecuteResponse:
         """Finds, highlights, asks, acts and verifies. `on_waiting` is told of each question to the person."""
-        request, finished = _requests.act(instruction, options), pb.ExecuteResponse()
+        request = _requests.act(instruction, options)
+        finished = pb.ExecuteResponse()
         async with aclosing(self._transport.astream("Act", request, pb.ActResponse)) as updates:
             async for update in updates:
                 if update.HasField("finished"):
                     finished = update.finished
-                elif update.HasField("waiting") and on_waiting:
-                    await _settled(on_waiting(update.waiting))
+                elif update.HasField("waiting"):
+                    await anotify(on_waiting, update.waiting)
         return finished
+
+    async def do_element(
+        self, scene: Scene, element: Element, **options: Unpack[ActionOptions]
+    ) -> pb.ExecuteSceneActionResponse:
+        """As `do`, on an element of a scene that this client has read in the last 5 minutes."""
+        request = pb.ExecuteSceneActionRequest(
+            scene_id=scene.scene_id, element_id=element.element_id, action=_requests.action(options)
+        )
+        return await _call(self._transport, "ExecuteSceneAction", request, pb.ExecuteSceneActionResponse)
 
     async def plan(
         self,
@@ -104,15 +132,15 @@ class AsyncClient(Connected):
         on_step: Callable[[pb.StepResult], object] | None = None,
     ) -> list[pb.StepResult]:
         """Runs several `step`s and `wait_step`s under one approval."""
-        request, results = pb.RunPlanRequest(steps=steps), []
+        request = pb.RunPlanRequest(steps=steps)
+        results = []
         async with aclosing(self._transport.astream("RunPlan", request, pb.RunPlanResponse)) as updates:
             async for update in updates:
                 if update.HasField("ran"):
                     results.append(update.ran)
-                    if on_step:
-                        await _settled(on_step(update.ran))
-                elif update.HasField("waiting") and on_waiting:
-                    await _settled(on_waiting(update.waiting))
+                    await anotify(on_step, update.ran)
+                elif update.HasField("waiting"):
+                    await anotify(on_waiting, update.waiting)
         return results
 
     async def run(
@@ -121,18 +149,33 @@ class AsyncClient(Connected):
         *,
         cwd: str | None = None,
         timeout_secs: int | None = None,
+        terminal: _run.TerminalSize | None = None,
+        terminal_type: str | None = None,
         on_waiting: Callable[[Approval], object] | None = None,
+        on_started: Callable[[str], object] | None = None,
         on_output: _run.OnOutput | None = None,
     ) -> _run.Ran:
-        """Runs an allowed program, with no input. `on_output` gets "stdout" or "stderr", and the bytes."""
-        request, transcript = _run.request(command, cwd, timeout_secs), _run.Transcript()
-        async with aclosing(self._transport.astream("Run", request, doors.RunResponse)) as updates:
+        """Runs an allowed program. `on_output` gets "stdout" or "stderr", and the bytes.
+
+        It has no input unless `terminal` gives the columns and rows of one. Then `on_started` gets the id
+        that `feed` takes.
+        """
+        request = _run.request(command, cwd, timeout_secs, terminal, terminal_type)
+        transcript = _run.Transcript()
+        async with aclosing(self._transport.astream("Run", request, doors_pb2.RunResponse)) as updates:
             async for update in updates:
-                if (output := transcript.take(update)) and on_output:
-                    await _settled(on_output(*output))
-                elif update.HasField("waiting") and on_waiting:
-                    await _settled(on_waiting(update.waiting))
+                if output := transcript.take(update):
+                    await anotify(on_output, *output)
+                elif update.HasField("waiting"):
+                    await anotify(on_waiting, update.waiting)
+                elif update.HasField("run_id") and terminal:
+                    await anotify(on_started, update.run_id)
         return transcript.result()
+
+    async def feed(self, run_id: str, text: str = "", *, resize: _run.TerminalSize | None = None) -> None:
+        """Types into the terminal of a program that this client runs, or gives it new columns and rows."""
+        request = doors_pb2.FeedTerminalRequest(run_id=run_id, input=text.encode(), resize=_run.size(resize))
+        await _call(self._transport, "FeedTerminal", request, doors_pb2.FeedTerminalResponse)
 
     async def propose(
         self,
@@ -155,7 +198,7 @@ class AsyncClient(Connected):
 
 
 class AsyncSession:
-    """One action, step by step. Leaving its `async with` block cancels it, unless it has ended."""
+    """One action, step by step. As a context manager, it is cancelled on exit unless it has ended."""
 
     def __init__(self, transport: Transport, proposed: pb.ProposeResponse) -> None:
         self.id = proposed.session.session_id
@@ -198,6 +241,11 @@ class AsyncSession:
         executed = await _call(self._transport, "Execute", request, pb.ExecuteResponse)
         self._has_ended = True
         return executed
+
+    async def show(self) -> SessionMessage:
+        """The session as it stands, also for a while after it has ended."""
+        request = pb.GetSessionRequest(session_id=self.id, capability_token=self._token)
+        return (await _call(self._transport, "GetSession", request, pb.GetSessionResponse)).session
 
     async def cancel(self) -> None:
         """Ends the session, if it has not begun to execute."""

@@ -1,7 +1,6 @@
 """The same calls over the web control plane, for where gRPC cannot reach the daemon."""
 
 import asyncio
-import base64
 import json
 import socket
 import threading
@@ -11,36 +10,15 @@ from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException, HTTPResponse
 from pathlib import Path
 from typing import Any, TypeVar
-from urllib.parse import quote, urlencode
 
-from google.protobuf.json_format import MessageToDict, ParseDict
+from google.protobuf.json_format import ParseDict
 from google.protobuf.message import Message
 
-from . import _plane
+from . import _plane, _routes
 from ._error import ForeclickError, broken, from_message, unreachable
 from .v1.types_pb2 import Error
 
 Response = TypeVar("Response", bound=Message)
-
-# The verb, the path, and the field of the response that the body is, if it is not the whole.
-_ROUTES = {
-    "GetStatus": ("GET", "status", None),
-    "ListWindows": ("GET", "windows", None),
-    "GetScene": ("GET", "scene", "scene"),
-    "Find": ("POST", "find", None),
-    "Stop": ("POST", "stop", None),
-    "Survey": ("GET", "survey", None),
-    "ListMenu": ("GET", "menu", None),
-    "ListScripts": ("GET", "scripts", None),
-    "Act": ("POST", "act", "finished"),
-    "Run": ("POST", "run", "ended"),
-    "Propose": ("POST", "gui/sessions", None),
-    "Highlight": ("POST", "gui/sessions/{}/highlight", None),
-    "Confirm": ("POST", "gui/sessions/{}/confirm", None),
-    "Execute": ("POST", "gui/sessions/{}/execute", None),
-    "CancelSession": ("DELETE", "gui/sessions/{}", None),
-    "WatchSession": ("GET", "gui/sessions/{}/events", "event"),
-}
 
 
 class HttpTransport:
@@ -96,20 +74,14 @@ class _Call:
                 self._socket.shutdown(socket.SHUT_RDWR)
 
     def stream(self, method: str, request: Message, kind: type[Response]) -> Generator[Response, None, None]:
-        if method not in _ROUTES:
-            hint = "Over HTTP, use `find` in a loop for a wait, and `do` for each step of a plan."
-            raise ForeclickError("unsupported", f"{method} has no HTTP route", hint)
-        field = _ROUTES[method][2]
+        sent = _routes.request(method, request)
         with closing(self._connect(method)) as connection:
             try:
-                for body in _bodies(self._send(connection, method, request)):
-                    # A command that was cut short has an error too, beside its output.
-                    if "stdout" in body:
-                        for name in filter(body.get, ["stdout", "stderr"]):
-                            yield ParseDict({name: base64.b64encode(body[name].encode()).decode()}, kind())
-                    elif "error" in body:
+                for body in _bodies(self._send(connection, method, sent)):
+                    for fields in _routes.responses(method, body):
+                        yield ParseDict(fields, kind(), ignore_unknown_fields=True)
+                    if _routes.is_failure(body):
                         raise self._transport.error(body["error"])
-                    yield ParseDict({field: body} if field else body, kind(), ignore_unknown_fields=True)
             except (OSError, HTTPException, json.JSONDecodeError) as cause:
                 raise broken(method, cause) from None
 
@@ -129,27 +101,11 @@ class _Call:
         self._socket = connection.sock
         return connection
 
-    def _send(self, connection: HTTPConnection, method: str, request: Message) -> HTTPResponse:
+    def _send(self, connection: HTTPConnection, method: str, request: _routes.Request) -> HTTPResponse:
         if self._hung_up:
             raise unreachable(method, "the call was cancelled")
-        verb, path, _ = _ROUTES[method]
-        fields = MessageToDict(request, preserving_proto_field_name=True)
-        fields |= fields.pop("query", {})
-        if "apps" in fields:
-            fields["apps"] = ",".join(fields["apps"])
-        path = "/api/automation/" + path.format(quote(fields.pop("session_id", ""), safe=""))
-        headers = {"Authorization": f"Bearer {self._transport.token()}"}
-        for name, header in [
-            ("capability_token", "X-Gui-Session-Token"),
-            ("after_event_id", "Last-Event-ID"),
-        ]:
-            if name in fields:
-                headers[header] = fields.pop(name)
-        if verb == "POST":
-            connection.request(verb, path, json.dumps(fields), headers | {"Content-Type": "application/json"})
-        else:
-            query = urlencode({name: "true" if value is True else value for name, value in fields.items()})
-            connection.request(verb, f"{path}?{query}", headers=headers)
+        headers = request.headers | {"Authorization": f"Bearer {self._transport.token()}"}
+        connection.request(request.verb, request.path, request.body, headers)
         return connection.getresponse()
 
 

@@ -4,9 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ._error import broken, from_message
+from .v1 import doors_pb2
 from .v1.doors_pb2 import RunRequest, RunResponse
 
 OnOutput = Callable[[str, bytes], object]
+TerminalSize = tuple[int, int]
+"""Columns and rows."""
 
 
 @dataclass(frozen=True)
@@ -19,10 +22,30 @@ class Ran:
     elapsed_ms: int
 
 
-def request(command: Sequence[str], cwd: str | None, timeout_secs: int | None) -> RunRequest:
+def size(terminal: TerminalSize | None) -> doors_pb2.TerminalSize | None:
+    if terminal is None:
+        return None
+    columns, rows = terminal
+    return doors_pb2.TerminalSize(columns=columns, rows=rows)
+
+
+def request(
+    command: Sequence[str],
+    cwd: str | None,
+    timeout_secs: int | None,
+    terminal: TerminalSize | None,
+    terminal_type: str | None,
+) -> RunRequest:
     if isinstance(command, str) or not command:
         raise TypeError("the command is a list of the program and its arguments, as there is no shell")
-    return RunRequest(program=command[0], arguments=command[1:], folder=cwd, timeout_secs=timeout_secs)
+    return RunRequest(
+        program=command[0],
+        arguments=command[1:],
+        folder=cwd,
+        timeout_secs=timeout_secs,
+        terminal=size(terminal),
+        terminal_type=terminal_type,
+    )
 
 
 class Transcript:
@@ -32,7 +55,8 @@ class Transcript:
 
     def take(self, update: RunResponse) -> tuple[str, bytes] | None:
         """If it is output: its stream's name, and the bytes."""
-        self._last, name = update, update.WhichOneof("update")
+        self._last = update
+        name = update.WhichOneof("update")
         if name not in self._streams:
             return None
         self._streams[name] += getattr(update, name)

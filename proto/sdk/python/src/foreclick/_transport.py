@@ -21,7 +21,8 @@ class Connected:
         transport: Literal["grpc", "http"] = "http" if sys.platform == "win32" else "grpc",
     ) -> None:
         """`home` and `token` default to FORECLICK_HOME and FORECLICK_TOKEN. Nothing connects until a call."""
-        folder, token = run_folder(home), client_token(token)
+        folder = run_folder(home)
+        token = client_token(token)
         self._transport: Transport
         if transport == "grpc":
             self._transport = GrpcTransport(folder, token)
