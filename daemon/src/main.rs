@@ -29,6 +29,9 @@ struct Arguments {
     /// Show a harmless window, and print what is entered in it (`foreclick doctor --self-test` runs this)
     #[arg(long)]
     practice_window: bool,
+    /// Put back a drag if the daemon dies in it (the daemon runs this during each drag)
+    #[arg(long, hide = true)]
+    guard_drag: bool,
     /// Run the command after `--`, and end all that it starts (the daemon does this for `foreclick run`)
     #[cfg(unix)]
     #[arg(long, hide = true)]
@@ -44,6 +47,9 @@ async fn main() -> ExitCode {
     #[cfg(unix)]
     if arguments.keep {
         std::process::exit(foreclick_platform::keep_command(&arguments.command).await);
+    }
+    if arguments.guard_drag {
+        return foreclick_platform::guard_drag().await.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     if arguments.enable_accessibility {
         return report(

@@ -1,11 +1,13 @@
 // Tells foreclickd where windows are and which has the focus, and holds its approval keys.
-// It answers no other program, and can neither send input nor take pictures.
+// It answers no other program, and can neither press anything nor take pictures.
 
 const PATH = '/app/foreclick/Shell';
 const INTERFACE = `<node><interface name="app.foreclick.Shell1"><method name="Ask">
   <arg name="request" type="s" direction="in"/><arg name="answer" type="s" direction="out"/>
 </method></interface></node>`;
 const MAX_WAITING_EVENTS = 64;
+/** How long a device outlives its one move, which must have been delivered by then. */
+const DEVICE_SECONDS = 2;
 
 const { MENU, POPUP_MENU, DROPDOWN_MENU, COMBO, DESKTOP, DOCK, MODAL_DIALOG } = Meta.WindowType;
 const MENUS = [MENU, POPUP_MENU, DROPDOWN_MENU, COMBO];
@@ -116,13 +118,27 @@ function windowWithId(id) {
 /** A device that the kernel does not know is a remote desktop's. Tools that go through uinput name themselves. */
 const isHardware = (device) => Boolean(device?.get_device_node()) && !/dotool/.test(device.get_device_name());
 
+const seat = () => (global.stage.context?.get_backend() ?? Clutter.get_default_backend()).get_default_seat();
+
 function keyboards() {
-  const seat = (global.stage.context?.get_backend() ?? Clutter.get_default_backend()).get_default_seat();
   const isKeyboard = (device) => device.get_device_type() === Clutter.InputDeviceType.KEYBOARD_DEVICE;
-  return seat
+  return seat()
     .list_devices()
     .filter((device) => isKeyboard(device) && isHardware(device))
     .map((device) => device.get_device_name());
+}
+
+/**
+ * Takes the pointer back to where a drag began. GNOME is about to release the button of a daemon that has died,
+ * and would drop the thing wherever it is. It takes a device, since apps are not told of a mere warp.
+ */
+function putBack(x, y) {
+  const pointer = seat().create_virtual_device(Clutter.InputDeviceType.POINTER_DEVICE);
+  pointer.notify_absolute_motion(GLib.get_monotonic_time(), x, y);
+  GLib.timeout_add_seconds(GLib.PRIORITY_DEFAULT, DEVICE_SECONDS, () => {
+    pointer.run_dispose();
+    return GLib.SOURCE_REMOVE;
+  });
 }
 
 /** By the file itself, since a process can give its program any path. */
@@ -142,6 +158,7 @@ class Daemon {
     this.grabs = new Map();
     this.events = [];
     this.waiting = null;
+    this.dragStart = null;
     this.watch = Gio.bus_watch_name_on_connection(Gio.DBus.session, name, 0, null, onLeaving);
   }
 
@@ -168,6 +185,7 @@ class Daemon {
   }
 
   leave() {
+    if (this.dragStart) putBack(...this.dragStart);
     this.tell();
     this.grab([]);
     Gio.bus_unwatch_name(this.watch);
@@ -257,6 +275,9 @@ class Service {
         );
       case 'close':
         return answer(windowWithId(argument)?.delete(global.display.get_current_time_roundtrip()));
+      case 'drag':
+        daemon.dragStart = argument;
+        return answer();
       case 'keyboards':
         return answer(keyboards());
       case 'grab':

@@ -1,6 +1,10 @@
 //! Stop halts input, voids what was approved, and holds. How fast is for the benchmark to say.
 
+use std::collections::HashMap;
+
+use foreclick_proto::v1::Rect;
 use rig::*;
+use rustix::process::Signal;
 
 fn halts_mid_text(stop: impl Fn(&Stage)) {
     let mut stage = Stage::new(Toolkit::Chromium, ALLOW_ALL);
@@ -57,4 +61,87 @@ fn it_voids_tickets_grants_and_questions_and_holds_across_restarts() {
         assert_eq!(foreclick.run(&["grant"]).ok()["grants"], serde_json::json!([]));
     }
     assert_eq!(stage.app.effects(), crate::NOTHING);
+}
+
+const DRAG: [&str; 4] = ["do", "Card", "--to", "Basket"];
+
+/// Starts a drag, and returns with the daemon frozen and the card held over the basket.
+fn freeze_in_a_drag(app: &mut Sampler, daemon: u32) -> Running {
+    wait_for("a drag to be caught halfway", || {
+        app.tell(&format!("freeze {daemon}"));
+        let dragging = app.foreclick.start(&DRAG);
+        app.logs("frozen");
+        if app.effects().is_empty() {
+            return Some(dragging);
+        }
+        // The app was kept from running until the drag was over.
+        Process::signal(daemon, Signal::CONT);
+        dragging.finish().ok();
+        app.effects();
+        None
+    })
+}
+
+fn a_killed_daemon_drops_nothing(desktop: Desktop) {
+    let mut app = Sampler::on(desktop, Kit::DRAG, ALLOW_ALL, &HashMap::new());
+    app.does(&DRAG[1..], "drop Card");
+    app.logs("drag ended");
+
+    let daemon = app.foreclick.pid();
+    let dragging = freeze_in_a_drag(&mut app, daemon);
+    app.foreclick.kill(daemon);
+    dragging.finish();
+    app.logs("drag ended");
+    assert_eq!(app.effects(), crate::NOTHING);
+
+    app.foreclick.run(&["up"]).ok();
+    app.screen.allow_portal(&app.foreclick, &app.window_id);
+    app.does(&["Apply"], "press Apply");
+}
+
+#[test]
+fn a_daemon_that_is_killed_in_a_drag_drops_nothing_and_leaves_no_button_down() {
+    a_killed_daemon_drops_nothing(Desktop::start());
+}
+
+#[test]
+fn a_daemon_that_is_killed_in_a_drag_on_sway() {
+    a_killed_daemon_drops_nothing(Desktop::wayland(Wayland::Sway, 1));
+}
+
+#[test]
+fn a_daemon_that_is_killed_in_a_drag_on_gnome() {
+    a_killed_daemon_drops_nothing(Desktop::wayland(Wayland::Gnome, 1));
+}
+
+#[test]
+fn the_next_daemon_releases_a_drags_button_and_never_the_persons() {
+    let mut app = Sampler::new(Kit::DRAG, ALLOW_ALL);
+    let home = app.screen.bounds(app.window());
+    for person_holds_it in [false, true] {
+        app.screen.place(app.window(), home);
+        let daemon = app.foreclick.pid();
+        let dragging = freeze_in_a_drag(&mut app, daemon);
+        let guard = Process::child_named(daemon, "exe").expect("the drag's guard");
+        Process::signal(guard, Signal::KILL);
+        app.foreclick.kill(daemon);
+        dragging.finish();
+        assert!(app.screen.is_button_down());
+
+        // The basket comes to lie where the card was taken from.
+        app.screen.place(app.window(), Rect { x: home.x + 150, ..home });
+        if person_holds_it {
+            app.screen.hardware_button(true);
+        }
+        app.foreclick.run(&["up"]).ok();
+        app.foreclick.run(&["windows"]).ok();
+        assert_eq!(app.screen.is_button_down(), person_holds_it);
+        if person_holds_it {
+            app.screen.hardware_button(false);
+            assert!(!app.screen.is_button_down());
+        } else {
+            app.logs("drag ended");
+            assert_eq!(app.effects(), crate::NOTHING);
+        }
+    }
 }

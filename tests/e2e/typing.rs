@@ -107,3 +107,30 @@ fn keys_wait_for_a_click_that_the_window_manager_holds_back() {
     typing.finish().ok();
     app.does(&["Apply"], "press Apply Ana");
 }
+
+#[test]
+fn a_write_that_the_app_refuses_is_typed_or_reported() {
+    let mut app = Sampler::new(Kit::REFUSING, ALLOW_ALL);
+    // Taking the focus selects the text, which must not be typed over.
+    app.tell("refuse false SetCaretOffset InsertText");
+    app.does(&["Name", "--text", "e"], "text Name Joe");
+    for how in ["false", "error"] {
+        app.tell(&format!("refuse {how} SetTextContents"));
+        app.does(&["set Name to Al"], "text Name Al");
+        for (method, text) in [("DeleteText", "Bo"), ("InsertText", "Cy")] {
+            app.tell(&format!("refuse {how} {method}"));
+            app.run("do", &["Name", "--key", "ctrl+a"]).ok();
+            app.does(&["Name", "--text", text], &format!("text Name {text}"));
+        }
+    }
+
+    app.tell("refuse error Set");
+    let sliding = app.run("do", &["set Volume to 70"]);
+    assert!(sliding.refused("unsupported", 6).contains("does not take"));
+    assert_eq!(sliding.json["error"]["dispatched"], "none");
+
+    app.tell("refuse exit InsertText");
+    let lost = app.run("do", &["Name", "--text", "x"]);
+    assert!(lost.refused("app_unresponsive", 6).contains("went away"));
+    assert_eq!(lost.json["error"]["dispatched"], "unknown");
+}

@@ -23,6 +23,13 @@ impl Kit {
     pub const CHROMIUM: Self = Self("web_sampler", "chromium");
     pub const FIREFOX: Self = Self("web_sampler", "firefox");
     pub const TK: Self = Self("tk_form", "");
+    pub const DRAG: Self = Self("gtk_drag", "");
+    pub const REFUSING: Self = Self("gtk_refusing", "");
+
+    /// A label that shows once the app is ready.
+    fn last_label(self) -> &'static str {
+        if self.0.ends_with("_sampler") { "Row 0" } else { "Apply" }
+    }
 
     pub fn is_web(self) -> bool {
         self.0 == "web_sampler"
@@ -49,7 +56,7 @@ impl Sampler {
         let (process, lines, window_id) = Self::start(&desktop, &foreclick, kit, environment);
         let sampler = Self { process, lines, window_id, foreclick, screen: Screen::open(&desktop), desktop };
         sampler.screen.allow_portal(&sampler.foreclick, &sampler.window_id);
-        sampler.wait_for(if kit == Kit::TK { "Apply" } else { "Row 0" });
+        sampler.wait_for(kit.last_label());
         sampler
     }
 
@@ -59,7 +66,7 @@ impl Sampler {
         wait_until("its window to go", || !self.screen.has_window(self.window()));
         (self.process, self.lines, self.window_id) =
             Self::start(&self.desktop, &self.foreclick, kit, environment);
-        self.wait_for(if kit == Kit::TK { "Apply" } else { "Row 0" });
+        self.wait_for(kit.last_label());
     }
 
     fn start(
@@ -144,11 +151,18 @@ impl Sampler {
         lines.find(|line| line.starts_with(start)).unwrap_or_else(|| panic!("the app never logged `{start}`"))
     }
 
-    /// For the Tk form. Anything that it logs meanwhile is a failure.
+    /// Gives a command to an app that takes them. Anything that it logs meanwhile is a failure.
     #[track_caller]
     pub fn tell(&mut self, command: &str) {
         writeln!(self.process.0.stdin.as_mut().unwrap(), "{command}").unwrap();
         self.logs("done");
+    }
+
+    /// What an app that takes commands has logged by now.
+    pub fn effects(&mut self) -> Vec<String> {
+        writeln!(self.process.0.stdin.as_mut().unwrap(), "sync").unwrap();
+        let lines = std::iter::repeat_with(|| self.lines.recv_timeout(PATIENCE).expect("the app's answer"));
+        lines.take_while(|line| line != "done").collect()
     }
 }
 

@@ -262,19 +262,34 @@ impl Screen {
         if let Some(gnome) = self.gnome() {
             return codes.for_each(|code| gnome.key(code, down));
         }
+        let event = if down { xinput::DEVICE_KEY_PRESS_EVENT } else { xinput::DEVICE_KEY_RELEASE_EVENT };
+        codes.for_each(|code| self.send_as_device("Xvfb keyboard", event, code));
+    }
+
+    /// Presses or releases the left button of the server's own mouse, as the person would.
+    pub fn hardware_button(&self, down: bool) {
+        let event =
+            if down { xinput::DEVICE_BUTTON_PRESS_EVENT } else { xinput::DEVICE_BUTTON_RELEASE_EVENT };
+        self.send_as_device("Xvfb mouse", event, 1);
+    }
+
+    fn send_as_device(&self, name: &str, event: u8, detail: u8) {
         let devices = self.conn.xinput_xi_query_device(xinput::Device::ALL).unwrap().reply().unwrap().infos;
-        let device = devices.iter().find(|device| device.name == b"Xvfb keyboard").unwrap().deviceid;
-        let first_event =
-            self.conn.extension_information(xinput::X11_EXTENSION_NAME).unwrap().unwrap().first_event;
-        let event = first_event
-            + if down { xinput::DEVICE_KEY_PRESS_EVENT } else { xinput::DEVICE_KEY_RELEASE_EVENT };
-        for code in codes {
-            self.conn
-                .xtest_fake_input(event, code, CURRENT_TIME, self.root, 0, 0, device as u8)
-                .unwrap()
-                .check()
-                .unwrap();
-        }
+        let device = devices.iter().find(|device| device.name == name.as_bytes()).unwrap().deviceid;
+        let extension = self.conn.extension_information(xinput::X11_EXTENSION_NAME).unwrap().unwrap();
+        self.conn
+            .xtest_fake_input(
+                extension.first_event + event,
+                detail,
+                CURRENT_TIME,
+                self.root,
+                0,
+                0,
+                device as u8,
+            )
+            .unwrap()
+            .check()
+            .unwrap();
     }
 
     /// A chord such as `ctrl+alt+enter`, with the modifiers let go first, which is the harder order.

@@ -17,6 +17,7 @@ pub mod doors;
 pub mod error;
 pub mod gate;
 pub mod geometry;
+pub mod gestures;
 pub mod image;
 pub mod plan;
 pub mod policy;

@@ -5,6 +5,7 @@
 
 pub mod calibration;
 mod commands;
+mod drag_guard;
 mod identity;
 pub mod vision;
 
@@ -36,8 +37,16 @@ pub use self::macos::{attend_main_thread, desktop_ports, enable_accessibility, p
 #[cfg(windows)]
 pub use self::windows::{desktop_ports, enable_accessibility, practice_window};
 
+#[cfg(target_os = "linux")]
+use self::linux::put_back_abandoned;
+#[cfg(target_os = "macos")]
+use self::macos::put_back_abandoned;
+#[cfg(windows)]
+use self::windows::put_back_abandoned;
+
 #[cfg(unix)]
 pub use commands::keeper::keep_command;
+pub use drag_guard::guard_drag;
 
 /// Only macOS has work that must be done there.
 #[cfg(not(target_os = "macos"))]

@@ -88,6 +88,20 @@ impl Permit {
     }
 }
 
+#[cfg(test)]
+impl Permit {
+    /// A permit, and a function that stops it. The permit is good while that function is held.
+    pub(crate) fn for_test(deed: Deed) -> (Self, impl Fn() + Send + 'static) {
+        let brake = Brake::new(false);
+        let (permit, first_input) = Self::new(deed, &brake, brake.stops());
+        let stop = move || {
+            let _held = &first_input;
+            brake.engage();
+        };
+        (permit, stop)
+    }
+}
+
 /// The count lets a permit notice a stop that was lifted at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Stops {

@@ -1,54 +1,209 @@
-//! What a system must do for input.
+//! Devices through a system's [`Injector`], with the last checks before each event. Neither system can make a
+//! check and its event one step.
 
+use std::{fs, marker::PhantomData, path::PathBuf, process::Stdio, sync::Arc, time::Duration};
+
+use async_trait::async_trait;
 use foreclick_core::{
-    Result,
-    action::Direction,
-    chord::Chord,
-    desktop::{Surface, Window},
+    Reason, Result,
+    binding::Sighting,
+    chord::{Chord, Key, Modifiers, NamedKey},
+    desktop::Window,
+    gate::Permit,
     geometry::{Point, Rect},
+    gestures::{Conventions, Devices, Drag, Keypress, PointerEvent, checks},
 };
+use tokio::time::sleep;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Button {
-    Primary,
-    Secondary,
+use super::{Event, Injector, blocking, drag};
+use crate::drag_guard::{self, DragGuard};
+
+/// Neither system says when an app has taken an event, so it gets this long and is then asked something.
+const DELIVERY: Duration = Duration::from_millis(8);
+
+pub struct InjectedDevices<I> {
+    drag_note: Option<PathBuf>,
+    injector: PhantomData<fn() -> I>,
 }
 
-/// Apart from a hold, each leaves nothing pressed.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Event {
-    /// This many times. With none, the pointer only moves.
-    Click(Point, Button, usize),
-    Wheel(Point, Direction, u32),
-    Hold(Point),
-    Drag(Point),
-    LetGo(Point),
-    Character(char),
-    Chord(Chord),
+pub struct Held {
+    drag: Drag,
+    window: Window,
+    guard: DragGuard,
 }
 
-/// Each call may block.
-pub trait Devices: 'static {
-    const SELECT_ALL: &str;
-    const TO_END: &str;
+/// Checks that the window would get input, and returns its box.
+fn check_ready<I: Injector>(window: &Window) -> Result<Rect> {
+    I::check_reachable(window)?;
+    if I::is_modifier_held() {
+        return Err(checks::something_held());
+    }
+    I::bounds_if_active(window)?.ok_or_else(|| checks::focus_left(window))
+}
 
-    /// Refuses where input would be dropped or altered on its way.
-    fn check_reachable(window: &Window) -> Result<()>;
+fn check_way<I: Injector>(at: &Sighting) -> Result<()> {
+    let bounds = check_ready::<I>(&at.window)?;
+    // A dock grows and slides under the pointer.
+    let bounds = if at.window.is_dock { at.window.bounds } else { bounds };
+    checks::check_place(at, bounds, I::surface_at(at.point)?)
+}
 
-    /// One would change what the input means. This does not block.
-    fn is_modifier_held() -> bool;
+fn key_event(window: &Window, key: Keypress) -> Event {
+    let named =
+        |key| Event::Chord(Chord { modifiers: Modifiers::default(), key: Key::Named(key) }, window.id);
+    match key {
+        Keypress::Character('\n') => named(NamedKey::Enter),
+        Keypress::Character('\t') => named(NamedKey::Tab),
+        Keypress::Character(character) => Event::Character(character),
+        Keypress::Chord(chord) => Event::Chord(chord, window.id),
+    }
+}
 
-    /// Where the window is, if it is the one that takes input now.
-    fn place_in_front(window: &Window) -> Result<Option<Rect>>;
+impl<I: Injector> InjectedDevices<I> {
+    /// Also releases a button that the last daemon has left down.
+    pub fn new(state_folder: Option<PathBuf>) -> Self {
+        let drag_note = state_folder.as_deref().map(drag::note_in);
+        if let Some(note) = &drag_note {
+            drag::put_back_noted::<I>(note);
+        }
+        Self { drag_note, injector: PhantomData }
+    }
 
-    fn surface_at(point: Point) -> Result<Surface>;
+    async fn ask(permit: &Arc<Permit>, window: &Window, request: fn(&Window) -> Result<()>) -> Result<()> {
+        let permit = permit.clone();
+        let window = window.clone();
+        blocking(move || permit.checkpoint().and_then(|()| request(&window))).await
+    }
 
-    fn raise(window: &Window) -> Result<()>;
+    async fn send_in(permit: &Arc<Permit>, window: &Window, event: Event) -> Result<()> {
+        let permit = permit.clone();
+        let window = window.clone();
+        blocking(move || {
+            check_ready::<I>(&window)?;
+            permit.checkpoint()?;
+            I::send(event)
+        })
+        .await
+    }
 
-    fn close(window: &Window) -> Result<()>;
+    /// If the release fails, the guard is left to make it.
+    async fn end_drag(&self, held: Held, release: fn(Drag) -> Result<()>) -> Result<()> {
+        let note = self.drag_note.clone();
+        blocking(move || {
+            release(held.drag)?;
+            held.guard.dismiss();
+            if let Some(note) = note {
+                let _ = fs::remove_file(note);
+            }
+            Ok(())
+        })
+        .await
+    }
+}
 
-    fn send(window: &Window, event: Event) -> Result<()>;
+#[async_trait]
+impl<I: Injector> Devices for InjectedDevices<I> {
+    const CONVENTIONS: Conventions = I::CONVENTIONS;
 
-    /// True once the app has answered a question, or has closed the window.
-    fn answers(window: &Window) -> bool;
+    /// Both systems send any character without a change of layout.
+    type Keyboard = ();
+    type Held = Held;
+
+    async fn make_ready(&self) -> Result<bool> {
+        Ok(false)
+    }
+
+    async fn raise(&self, permit: &Arc<Permit>, window: &Window) -> Result<()> {
+        Self::ask(permit, window, I::raise).await
+    }
+
+    async fn close(&self, permit: &Arc<Permit>, window: &Window) -> Result<()> {
+        Self::ask(permit, window, I::close).await
+    }
+
+    async fn bounds_if_active(&self, window: &Window) -> Result<Option<Rect>> {
+        let window = window.clone();
+        blocking(move || I::bounds_if_active(&window)).await
+    }
+
+    async fn has_keyboard_focus(&self, window: &Window) -> Result<bool> {
+        Ok(self.bounds_if_active(window).await?.is_some())
+    }
+
+    async fn catch_up(&self, window: &Window) -> Result<bool> {
+        sleep(DELIVERY).await;
+        let window = window.clone();
+        Ok(blocking(move || Ok(I::answers(&window))).await.unwrap_or(false))
+    }
+
+    async fn send(&self, permit: &Arc<Permit>, at: &Sighting, event: PointerEvent) -> Result<()> {
+        let permit = permit.clone();
+        let at = at.clone();
+        blocking(move || {
+            check_way::<I>(&at)?;
+            permit.checkpoint()?;
+            I::send(Event::Pointer(at.point, event))
+        })
+        .await
+    }
+
+    /// Neither system holds a press back.
+    async fn is_button_down(&self) -> Result<bool> {
+        Ok(false)
+    }
+
+    async fn hold(&self, permit: &Arc<Permit>, at: &Sighting, drag: Drag) -> Result<Held> {
+        let permit = permit.clone();
+        let at = at.clone();
+        let note = self.drag_note.clone();
+        blocking(move || {
+            let mut guard = DragGuard::start(Stdio::null())?;
+            check_way::<I>(&at)?;
+            permit.checkpoint()?;
+            guard.arm(drag)?;
+            if let Some(note) = note
+                && let Err(error) = fs::write(note, drag_guard::encode(drag)?)
+            {
+                tracing::warn!("only its guard knows of the drag, since it was not noted: {error}");
+            }
+            I::send(Event::Hold(drag.from, drag.button))?;
+            Ok(Held { drag, window: at.window, guard })
+        })
+        .await
+    }
+
+    async fn move_held(&self, permit: &Arc<Permit>, held: &Held, to: Point) -> Result<()> {
+        Self::send_in(permit, &held.window, Event::MoveHeld(to, held.drag.button)).await
+    }
+
+    async fn finish_drag(&self, held: Held) -> Result<()> {
+        let release = |drag: Drag| {
+            I::send(Event::MoveHeld(drag.to, drag.button))?;
+            I::send(Event::Release(drag.to, drag.button))
+        };
+        self.end_drag(held, release).await
+    }
+
+    async fn cancel_drag(&self, held: Held) -> Result<()> {
+        self.end_drag(held, drag::put_back::<I>).await
+    }
+
+    async fn open_keyboard(&self, _: &[Keypress]) -> Result<()> {
+        Ok(())
+    }
+
+    async fn make_room_for(&self, (): &(), _: Keypress) -> Result<bool> {
+        Ok(false)
+    }
+
+    async fn press(&self, permit: &Arc<Permit>, (): &(), window: &Window, key: Keypress) -> Result<()> {
+        if window.is_dock {
+            return Err(
+                Reason::Unsupported.error("keys cannot be sent to a dock", "Click the control instead.")
+            );
+        }
+        Self::send_in(permit, window, key_event(window, key)).await
+    }
+
+    async fn close_keyboard(&self, (): (), _: &Window) {}
 }

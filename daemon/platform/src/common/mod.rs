@@ -1,11 +1,13 @@
-//! What Windows and macOS share. Their calls block, so each supplies a thin [`Tree`] and [`Devices`], and
-//! the walking, the gestures and the telling of chords are here.
+//! What Windows and macOS share. Their calls block, so each supplies a thin [`Tree`] and [`Injector`], and
+//! the walking, the last checks before input and the hearing of chords are here.
 
 mod chords;
+mod controls;
 mod devices;
 mod doors;
+mod drag;
 mod finder;
-mod gestures;
+mod injector;
 #[cfg(test)]
 mod tests;
 mod tree;
@@ -18,10 +20,12 @@ use foreclick_core::{Error, Reason, Result};
 #[cfg_attr(target_os = "linux", expect(unused_imports))]
 pub use {
     chords::{Chords, KeyEvent},
-    devices::{Button, Devices, Event},
+    controls::TreeControls,
+    devices::InjectedDevices,
     doors::{Apps, Entrances, MAX_MENU_DEPTH},
-    gestures::Input,
-    tree::{Children, Found, MAX_CHILDREN, MAX_VALUE_CHARS, Operation, Roots, Tree, set_value},
+    drag::put_back_abandoned,
+    injector::{Event, Injector},
+    tree::{Children, Found, MAX_CHILDREN, MAX_VALUE_CHARS, Roots, Tree, set_value},
 };
 
 /// The system is told to give up on an app after this long.

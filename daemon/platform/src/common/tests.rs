@@ -5,6 +5,7 @@ use foreclick_core::{
     binding::Sighting,
     desktop::{Process, Window},
     geometry::{Point, Rect},
+    gestures::Operation,
     ports::ElementFinder,
     scene::{
         Element, Role, Scene, State,

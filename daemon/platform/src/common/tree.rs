@@ -6,6 +6,7 @@ use foreclick_core::{
     Result,
     desktop::{Process, Window},
     geometry::Point,
+    gestures::Operation,
     scene::{State, walk::Node},
 };
 use tokio::sync::watch;
@@ -34,18 +35,6 @@ pub struct Roots<Item> {
     pub popups: Vec<Found<Item>>,
     /// A browser, whose page comes some time after it is first asked for.
     pub wakes_slowly: bool,
-}
-
-#[derive(Clone, PartialEq)]
-pub enum Operation {
-    Focus,
-    ScrollIntoView,
-    CaretToEnd,
-    /// In place of the selection.
-    Insert(String),
-    SetText(String),
-    SetNumber(f64),
-    Unfold(bool),
 }
 
 /// One app's tree. It is made, used and dropped on a thread of its own, and remembers nothing that it has read.

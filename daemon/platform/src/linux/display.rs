@@ -17,6 +17,7 @@ use foreclick_core::{
     desktop::{Desktop, Surface, Window, WindowId},
     gate::Permit,
     geometry::{Point, Rect},
+    gestures::{Drag, Keypress, PointerEvent},
     image::Image,
     lock,
     policy::config::KeyCommand,
@@ -28,6 +29,7 @@ use tokio::{
 };
 
 use super::{wayland, x11};
+use crate::drag_guard::DragGuard;
 
 /// Another client can hold the whole server, as a window manager does while a window is dragged.
 const DEADLINE: Duration = Duration::from_secs(5);
@@ -55,6 +57,23 @@ pub fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+pub fn name_keyboards(names: Vec<String>) -> Result<String> {
+    if names.is_empty() {
+        return Err(Reason::Unsupported
+            .error("the display has no hardware keyboard", "Answer with `foreclick approve`."));
+    }
+    Ok(format!("from {}", names.join(", ")))
+}
+
+/// Releases the button of a daemon that has died. The connection only does that, and takes no keys.
+pub fn put_back_abandoned(drag: Drag) -> Result<()> {
+    let put_back = || match x11::Server::open(Arc::default()) {
+        Ok(server) if !server.is_xwayland()? => server.cancel_noted_drag(),
+        _ => wayland::put_back_abandoned(drag),
+    };
+    put_back().map_err(|fault| fault.0)
+}
+
 /// A window's box in each sense.
 #[derive(Clone, Copy)]
 pub struct Framing {
@@ -73,19 +92,13 @@ pub struct Listing {
     pub maybe_modal: Vec<WindowId>,
 }
 
-#[derive(Clone, Copy)]
-pub enum Keypress {
-    Character(char),
-    Chord(Chord),
-}
-
-/// The layout for one action.
+/// The keyboard layout for one run of keys.
 pub trait Typist: Send {
     /// Puts the key on the layout if that lacks it. True if the layout has changed.
     fn make_room_for(&mut self, key: Keypress) -> Outcome<bool>;
 
     /// Checks the focus, and presses and releases the key.
-    fn strike(&mut self, permit: &Permit, window: &Window, key: Keypress) -> Outcome<()>;
+    fn press(&mut self, permit: &Permit, window: &Window, key: Keypress) -> Outcome<()>;
 
     /// It has changed the X server's layout, which must be put back.
     fn has_borrowed(&self) -> bool {
@@ -93,7 +106,7 @@ pub trait Typist: Send {
     }
 }
 
-/// Its calls block. Buttons have their numbers in X11, where each way of the wheel is one too.
+/// X11 or Wayland. Its calls block.
 pub trait WindowSystem: Send + Sync {
     fn describe(&self) -> Outcome<String>;
     fn is_lost(&self) -> bool;
@@ -106,8 +119,8 @@ pub trait WindowSystem: Send + Sync {
     fn framing(&self, id: WindowId) -> Outcome<Framing>;
     /// Where GTK exports the window's actions.
     fn object_path(&self, id: WindowId) -> Outcome<Option<String>>;
-    /// Whether keys would go to this window or one inside it.
-    fn has_input_focus(&self, id: WindowId) -> Outcome<bool>;
+    /// Whether keys would go to this window, one inside it, or its open menu.
+    fn has_keyboard_focus(&self, window: &Window) -> Outcome<bool>;
     fn is_active(&self, id: WindowId) -> Outcome<bool>;
     fn capture(&self, window: &Window) -> Outcome<Image>;
     /// For a window whose menus it hides: where its tree has them.
@@ -117,11 +130,12 @@ pub trait WindowSystem: Send + Sync {
     fn may_send_input(&self) -> Outcome<bool>;
     fn activate(&self, permit: &Permit, id: WindowId) -> Outcome<()>;
     fn close(&self, permit: &Permit, id: WindowId) -> Outcome<()>;
-    fn click(&self, permit: &Permit, at: &Sighting, button: u8, times: usize) -> Outcome<()>;
-    fn hold(&self, permit: &Permit, at: &Sighting, button: u8) -> Outcome<()>;
-    fn glide(&self, permit: &Permit, point: Point) -> Outcome<()>;
-    /// Needs no permit, since it must happen even after a stop.
-    fn let_go(&self, point: Point, button: u8) -> Outcome<()>;
+    fn send(&self, permit: &Permit, at: &Sighting, event: PointerEvent) -> Outcome<()>;
+    /// Presses the drag's button. Returns the guard, where the button would outlast the daemon.
+    fn hold(&self, permit: &Permit, at: &Sighting, drag: Drag) -> Outcome<Option<DragGuard>>;
+    fn move_held(&self, permit: &Permit, point: Point) -> Outcome<()>;
+    fn finish_drag(&self, drag: Drag) -> Outcome<()>;
+    fn cancel_drag(&self, drag: Drag) -> Outcome<()>;
     /// If it cannot type all of `keys`, it may say so here, before any has gone out.
     fn typist(&self, keys: &[Keypress]) -> Outcome<Box<dyn Typist>>;
 
@@ -135,15 +149,15 @@ pub type Wanted = Option<(Vec<(Chord, KeyCommand)>, mpsc::Sender<KeyPress>)>;
 
 /// What outlasts any one connection.
 #[derive(Default)]
-pub struct Lasting {
+pub struct PersistentState {
     pub wanted_chords: Mutex<Wanted>,
     /// Sent when windows come or go, and when a watched one changes.
-    pub stirred: watch::Sender<()>,
+    pub changes: watch::Sender<()>,
     pub has_gone: Notify,
     pub state_folder: Option<PathBuf>,
 }
 
-impl Lasting {
+impl PersistentState {
     pub fn chords(&self) -> Vec<(Chord, KeyCommand)> {
         lock(&self.wanted_chords).as_ref().map(|(chords, _)| chords.clone()).unwrap_or_default()
     }
@@ -159,7 +173,7 @@ impl Lasting {
 pub struct Display {
     system: Mutex<Option<Arc<dyn WindowSystem>>>,
     is_wayland: AtomicBool,
-    pub lasting: Arc<Lasting>,
+    pub persistent: Arc<PersistentState>,
 }
 
 impl Display {
@@ -167,11 +181,11 @@ impl Display {
         Self {
             system: Mutex::default(),
             is_wayland: AtomicBool::new(false),
-            lasting: Arc::new(Lasting { state_folder, ..Lasting::default() }),
+            persistent: Arc::new(PersistentState { state_folder, ..PersistentState::default() }),
         }
     }
 
-    /// Off the async threads.
+    /// Runs the work off the async threads.
     pub async fn run<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&dyn WindowSystem) -> Outcome<T> + Send + 'static,
@@ -184,7 +198,7 @@ impl Display {
         }
     }
 
-    /// `None` on Wayland.
+    /// Runs the work on the X server. `None` on Wayland.
     pub async fn on_x11<T: Send + 'static>(
         self: &Arc<Self>,
         work: impl FnOnce(&Arc<x11::Server>) -> Outcome<T> + Send + 'static,
@@ -192,7 +206,7 @@ impl Display {
         self.run(|system| system.x11().map(work).transpose()).await
     }
 
-    /// As of the last connection.
+    /// Whether the last connection was to Wayland.
     pub fn is_wayland(&self) -> bool {
         self.is_wayland.load(Ordering::Relaxed)
     }
@@ -201,7 +215,7 @@ impl Display {
     pub async fn stay_connected(self: Arc<Self>) {
         loop {
             if self.run(|_| Ok(())).await.is_ok() {
-                self.lasting.has_gone.notified().await;
+                self.persistent.has_gone.notified().await;
             }
             tokio::time::sleep(RETRY).await;
         }
@@ -213,10 +227,10 @@ impl Display {
             return Ok(system.clone());
         }
         // DISPLAY is set on Wayland too, where its server sees only some windows.
-        let system: Arc<dyn WindowSystem> = match x11::Server::open(self.lasting.clone()) {
+        let system: Arc<dyn WindowSystem> = match x11::Server::open(self.persistent.clone()) {
             Ok(server) if !server.is_xwayland()? => Arc::new(server.serve()?),
             Err(fault) if variable("WAYLAND_DISPLAY").is_none() => return Err(fault),
-            _ => Arc::new(wayland::Wayland::connect(self.lasting.clone())?),
+            _ => Arc::new(wayland::Wayland::connect(self.persistent.clone())?),
         };
         self.is_wayland.store(system.x11().is_none(), Ordering::Relaxed);
         Ok(current.insert(system).clone())

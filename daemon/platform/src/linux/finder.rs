@@ -373,7 +373,7 @@ impl ElementFinder for Finder {
     }
 
     fn stirrings(&self) -> watch::Receiver<()> {
-        self.display.lasting.stirred.subscribe()
+        self.display.persistent.changes.subscribe()
     }
 
     /// Chromium answers a hit test with a guess, and passes it on to the page's process. That process

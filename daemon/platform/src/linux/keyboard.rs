@@ -28,7 +28,7 @@ impl PersonsKeyboard for Keyboard {
         chords: Vec<(Chord, KeyCommand)>,
         presses: mpsc::Sender<KeyPress>,
     ) -> Result<()> {
-        if lock(&self.0.lasting.wanted_chords).replace((chords, presses)).is_none() {
+        if lock(&self.0.persistent.wanted_chords).replace((chords, presses)).is_none() {
             tokio::spawn(self.0.clone().stay_connected());
         }
         self.0.run(|system| system.grab_chords()).await

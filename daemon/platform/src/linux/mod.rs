@@ -13,7 +13,6 @@ mod keysyms;
 mod popups;
 mod practice;
 pub(crate) mod process;
-mod refusals;
 mod unlisted;
 mod watch;
 mod wayland;
@@ -27,6 +26,8 @@ pub use self::{
     atspi::enable_accessibility, practice::practice_window, wayland::gnome::install::install_extension,
 };
 
+pub(crate) use self::display::put_back_abandoned;
+
 /// Connects to nothing yet: the display and the bus may come later, go away and come back.
 pub fn desktop_ports(state_folder: Option<PathBuf>) -> DesktopPorts {
     let display = Arc::new(display::Display::new(state_folder));
@@ -35,7 +36,7 @@ pub fn desktop_ports(state_folder: Option<PathBuf>) -> DesktopPorts {
         focus: Arc::new(focus::Focus(finder.clone())),
         camera: Arc::new(camera::Capture(display.clone())),
         vision: Arc::new(crate::vision::Eyes::new(crate::vision::tesseract::Tesseract::default())),
-        input: Arc::new(input::Input { display: display.clone(), finder: finder.clone() }),
+        input: Arc::new(input::driver(display.clone(), finder.clone())),
         doors: Arc::new(doors::Apps(finder.clone())),
         commands: Arc::new(crate::commands::Runner),
         keyboard: Arc::new(keyboard::Keyboard(display)),

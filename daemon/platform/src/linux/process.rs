@@ -17,6 +17,8 @@ const TICKS_PER_SECOND: f64 = 100.0;
 
 struct Stat {
     name: String,
+    /// It is running, or waiting for a processor or the disk.
+    is_busy: bool,
     parent: u32,
     started: u64,
 }
@@ -29,8 +31,19 @@ fn stat(pid: u32) -> Option<Stat> {
 fn parse_stat(line: &str) -> Option<Stat> {
     let (head, tail) = line.rsplit_once(") ")?;
     let mut fields = tail.split(' ');
-    let parent = fields.nth(1)?.parse().ok()?;
-    Some(Stat { name: head.split_once('(')?.1.to_owned(), parent, started: fields.nth(17)?.parse().ok()? })
+    let is_busy = matches!(fields.next()?, "R" | "D");
+    let parent = fields.next()?.parse().ok()?;
+    Some(Stat {
+        name: head.split_once('(')?.1.to_owned(),
+        is_busy,
+        parent,
+        started: fields.nth(17)?.parse().ok()?,
+    })
+}
+
+/// Whether the process has work that it has not got through yet.
+pub fn is_busy(pid: u32) -> bool {
+    stat(pid).is_some_and(|stat| stat.is_busy)
 }
 
 pub fn ancestry(pid: u32) -> Ancestry {

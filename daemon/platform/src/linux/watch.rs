@@ -116,7 +116,7 @@ impl Watch {
         let (id, bounds) = (window.id, window.bounds);
         let repaints =
             finder.display.on_x11(move |server| server.watch_repaints(id, bounds)).await.ok()??;
-        let events = finder.bus.listen_to(frame.app.clone(), finder.display.lasting.stirred.clone()).await;
+        let events = finder.bus.listen_to(frame.app.clone(), finder.display.persistent.changes.clone()).await;
         let (events, repaints) = (events.ok()?, Arc::new(Mutex::new(repaints)));
         // It may have been painted just now.
         let unsettled = vec![(bounds, Instant::now())];

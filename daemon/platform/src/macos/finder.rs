@@ -7,6 +7,7 @@ use foreclick_core::{
     Result,
     desktop::{Process, Window},
     geometry::Point,
+    gestures::Operation,
 };
 use objc2_core_foundation::{CFNumber, CFRange, CFString};
 use tokio::sync::watch;
@@ -19,7 +20,7 @@ use super::{
     value::Value,
     window::{self, Account},
 };
-use crate::common::{CALL_DEADLINE, Children, Found, MAX_CHILDREN, Operation, Roots, Tree};
+use crate::common::{CALL_DEADLINE, Children, Found, MAX_CHILDREN, Roots, Tree};
 
 const CHROMIUMS: [&str; 6] = [
     "com.google.Chrome",
@@ -233,7 +234,8 @@ impl Tree for Elements {
             Operation::SetText(text) => Ok(can_be_edited(item)? && select(item, true)? && write(item, text)?),
             Operation::SetNumber(number) => Ok(item.can_set(kAXValueAttribute)?
                 && item.set(kAXValueAttribute, &CFNumber::new_f64(*number))?),
-            Operation::Unfold(is_to_open) => switch(kAXDisclosingAttribute, *is_to_open),
+            Operation::Unfold { open, .. } => switch(kAXDisclosingAttribute, *open),
+            Operation::ScrollBy(..) => Ok(false),
         }
     }
 }

@@ -12,6 +12,7 @@ use foreclick_core::{
     action::Direction,
     desktop::{Surface, Window},
     geometry::{Point, Rect},
+    gestures::{Button, Conventions, PointerEvent},
 };
 use objc2_core_foundation::{CFRetained, CGPoint};
 use objc2_core_graphics::{
@@ -26,7 +27,7 @@ use super::{
     permissions,
     window::{self, Account},
 };
-use crate::common::{Button, CALL_DEADLINE, Devices, Event};
+use crate::common::{CALL_DEADLINE, Event, Injector};
 
 const LINES_PER_NOTCH: i32 = 3;
 
@@ -37,19 +38,51 @@ const ARRIVAL: Duration = Duration::from_millis(10);
 /// A press, its drags and its release are known by a number that they share.
 static PRESSES: AtomicI64 = AtomicI64::new(1 << 20);
 
-pub struct Injector;
+pub struct QuartzInput;
 
 type Made = Option<CFRetained<CGEvent>>;
+
+/// A button, and the types of its events.
+struct ButtonEvents {
+    button: CGMouseButton,
+    down: CGEventType,
+    dragged: CGEventType,
+    up: CGEventType,
+}
+
+fn events_of(button: Button) -> ButtonEvents {
+    match button {
+        Button::Left => ButtonEvents {
+            button: CGMouseButton::Left,
+            down: CGEventType::LeftMouseDown,
+            dragged: CGEventType::LeftMouseDragged,
+            up: CGEventType::LeftMouseUp,
+        },
+        Button::Middle => ButtonEvents {
+            button: CGMouseButton::Center,
+            down: CGEventType::OtherMouseDown,
+            dragged: CGEventType::OtherMouseDragged,
+            up: CGEventType::OtherMouseUp,
+        },
+        Button::Right => ButtonEvents {
+            button: CGMouseButton::Right,
+            down: CGEventType::RightMouseDown,
+            dragged: CGEventType::RightMouseDragged,
+            up: CGEventType::RightMouseUp,
+        },
+    }
+}
 
 /// It has a state of its own, so that nothing that the person holds is mixed in.
 struct Source(CFRetained<CGEventSource>);
 
 impl Source {
-    fn mouse(&self, kind: CGEventType, Point { x, y }: Point, button: CGMouseButton, clicks: usize) -> Made {
+    fn mouse(&self, kind: CGEventType, Point { x, y }: Point, button: Button, clicks: usize) -> Made {
+        let ButtonEvents { button, down, dragged, .. } = events_of(button);
         let event = CGEvent::new_mouse_event(Some(&self.0), kind, CGPoint::new(x.into(), y.into()), button)?;
-        let is_a_press = [CGEventType::LeftMouseDown, CGEventType::RightMouseDown].contains(&kind);
+        let is_a_press = kind == down;
         let from = CGEvent::location(CGEvent::new(None).as_deref());
-        let is_a_drag = i64::from(kind == CGEventType::LeftMouseDragged);
+        let is_a_drag = i64::from(kind == dragged);
         for (field, value) in [
             (CGEventField::MouseEventClickState, clicks as i64),
             (
@@ -96,30 +129,24 @@ impl Source {
     }
 
     fn parts(&self, event: Event) -> Result<Vec<Made>> {
-        let left = |kind: CGEventType, point: Point, clicks: usize| {
-            self.mouse(kind, point, CGMouseButton::Left, clicks)
-        };
-        let moved = |point: Point| std::iter::once(left(CGEventType::MouseMoved, point, 0));
+        let moved =
+            |point: Point| std::iter::once(self.mouse(CGEventType::MouseMoved, point, Button::Left, 0));
         Ok(match event {
-            Event::Click(point, button, times) => {
-                let (kinds, button) = match button {
-                    Button::Primary => {
-                        ([CGEventType::LeftMouseDown, CGEventType::LeftMouseUp], CGMouseButton::Left)
-                    }
-                    Button::Secondary => {
-                        ([CGEventType::RightMouseDown, CGEventType::RightMouseUp], CGMouseButton::Right)
-                    }
-                };
-                let clicks =
-                    (1..=times).flat_map(|count| kinds.map(|kind| self.mouse(kind, point, button, count)));
+            Event::Pointer(point, PointerEvent::Move) => moved(point).collect(),
+            Event::Pointer(point, PointerEvent::Click(button, times)) => {
+                let ButtonEvents { down, up, .. } = events_of(button);
+                let clicks = (1..=times)
+                    .flat_map(|count| [down, up].map(|kind| self.mouse(kind, point, button, count)));
                 moved(point).chain(clicks).collect()
             }
-            Event::Wheel(point, direction, notches) => {
+            Event::Pointer(point, PointerEvent::Wheel(direction, notches)) => {
                 moved(point).chain((0..notches).map(|_| self.wheel(point, direction))).collect()
             }
-            Event::Hold(point) => moved(point).chain([left(CGEventType::LeftMouseDown, point, 1)]).collect(),
-            Event::Drag(point) => vec![left(CGEventType::LeftMouseDragged, point, 1)],
-            Event::LetGo(point) => vec![left(CGEventType::LeftMouseUp, point, 1)],
+            Event::Hold(point, button) => {
+                moved(point).chain([self.mouse(events_of(button).down, point, button, 1)]).collect()
+            }
+            Event::MoveHeld(point, button) => vec![self.mouse(events_of(button).dragged, point, button, 1)],
+            Event::Release(point, button) => vec![self.mouse(events_of(button).up, point, button, 1)],
             Event::Character(_) if layout::current()?.composes => {
                 return Err(Reason::Unsupported.error(
                     "this field takes text only as keys, which the input method would change",
@@ -129,7 +156,7 @@ impl Source {
             Event::Character(character) => {
                 [true, false].map(|is_down| self.character(character, is_down)).into()
             }
-            Event::Chord(chord) => {
+            Event::Chord(chord, _) => {
                 let strokes = keys::of_chord(chord, &layout::current()?.legends).ok_or_else(|| {
                     Reason::Unsupported.error(
                         format!("the keyboard layout has no key for {chord}"),
@@ -147,7 +174,7 @@ fn post(part: &CGEvent) {
     CGEvent::post(CGEventTapLocation::HIDEventTap, Some(part));
     match CGEvent::r#type(Some(part)) {
         CGEventType::MouseMoved => sleep(ARRIVAL),
-        CGEventType::LeftMouseDown | CGEventType::RightMouseDown => sleep(HOLD),
+        CGEventType::LeftMouseDown | CGEventType::OtherMouseDown | CGEventType::RightMouseDown => sleep(HOLD),
         _ => {}
     }
 }
@@ -157,9 +184,13 @@ fn element_of(window: &Window) -> Result<Element> {
     account.take(window.id).ok_or_else(|| Reason::FocusDrift.drift(format!("{} is gone", window.describe())))
 }
 
-impl Devices for Injector {
-    const SELECT_ALL: &str = "cmd+a";
-    const TO_END: &str = "cmd+down";
+impl Injector for QuartzInput {
+    const CONVENTIONS: Conventions = Conventions {
+        select_all: "cmd+a",
+        to_end: "cmd+down",
+        chords_are_universal: true,
+        double_click_time: Duration::from_millis(550),
+    };
 
     fn check_reachable(_: &Window) -> Result<()> {
         // Without the permission, events are dropped in silence.
@@ -171,7 +202,16 @@ impl Devices for Injector {
         CGEventSource::flags_state(CGEventSourceStateID::HIDSystemState).bits() & MODIFIER_FLAGS != 0
     }
 
-    fn place_in_front(window: &Window) -> Result<Option<Rect>> {
+    fn pointer_if_held(button: Button) -> Option<Point> {
+        if !CGEventSource::button_state(CGEventSourceStateID::CombinedSessionState, events_of(button).button)
+        {
+            return None;
+        }
+        let CGPoint { x, y } = CGEvent::location(CGEvent::new(None).as_deref());
+        Some(Point { x: x as i32, y: y as i32 })
+    }
+
+    fn bounds_if_active(window: &Window) -> Result<Option<Rect>> {
         if window.is_dock {
             return Ok(Some(window.bounds));
         }
@@ -209,7 +249,7 @@ impl Devices for Injector {
         }
     }
 
-    fn send(_: &Window, event: Event) -> Result<()> {
+    fn send(event: Event) -> Result<()> {
         let failed = || Error::internal("macOS made no input event");
         let source = Source(CGEventSource::new(CGEventSourceStateID::Private).ok_or_else(failed)?);
         // By default, the person's own keys and mouse are ignored for a while after each event.

@@ -22,7 +22,11 @@ mod window;
 
 use std::{marker::PhantomData, sync::Arc};
 
-use foreclick_core::ports::DesktopPorts;
+use foreclick_core::{
+    Result,
+    gestures::{Drag, Gestures},
+    ports::DesktopPorts,
+};
 pub use layout::attend_main_thread;
 use objc2_core_graphics::{CGEvent, CGMainDisplayID};
 pub use permissions::enable_accessibility;
@@ -30,12 +34,16 @@ pub use practice::practice_window;
 
 use crate::{
     commands::Runner,
-    common::{Apps, CALL_DEADLINE, Finder, Input},
+    common::{Apps, CALL_DEADLINE, Finder, InjectedDevices, TreeControls},
     vision::Eyes,
 };
 
+pub fn put_back_abandoned(drag: Drag) -> Result<()> {
+    crate::common::put_back_abandoned::<input::QuartzInput>(drag)
+}
+
 /// Call it on the main thread.
-pub fn desktop_ports(_state_folder: Option<std::path::PathBuf>) -> DesktopPorts {
+pub fn desktop_ports(state_folder: Option<std::path::PathBuf>) -> DesktopPorts {
     // ScreenCaptureKit aborts a process that has not yet connected to the window server.
     CGMainDisplayID();
     // The first key event loads the layout, which only the main thread may do. It is not posted.
@@ -48,7 +56,10 @@ pub fn desktop_ports(_state_folder: Option<std::path::PathBuf>) -> DesktopPorts 
         focus: Arc::new(focus::Focus),
         camera: Arc::new(camera::Capture),
         vision: Arc::new(Eyes::new(ocr::Ocr)),
-        input: Arc::new(Input::<input::Injector, _>::new(finder.clone())),
+        input: Arc::new(Gestures {
+            devices: InjectedDevices::<input::QuartzInput>::new(state_folder),
+            controls: TreeControls(finder.clone()),
+        }),
         keyboard: Arc::new(keyboard::Keyboard::default()),
         doors: Arc::new(Apps::<doors::System>(PhantomData)),
         commands: Arc::new(Runner),

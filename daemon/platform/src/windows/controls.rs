@@ -3,6 +3,7 @@
 use foreclick_core::{
     Result,
     geometry::Rect,
+    gestures::Operation,
     scene::{Role, State, States, walk::Node},
 };
 use windows::{
@@ -19,7 +20,7 @@ use super::{
     meaning::classes,
     window::{Hwnd, rect},
 };
-use crate::common::{Children, Found, MAX_CHILDREN, MAX_VALUE_CHARS, Operation, set_value};
+use crate::common::{Children, Found, MAX_CHILDREN, MAX_VALUE_CHARS, set_value};
 
 const EM_SETSEL: u32 = 0xb1;
 const EM_REPLACESEL: u32 = 0xc2;

@@ -4,6 +4,7 @@ use foreclick_core::{
     Result,
     desktop::{Process, Window},
     geometry::Point,
+    gestures::Operation,
 };
 use tokio::sync::watch;
 
@@ -13,7 +14,7 @@ use super::{
     uia::{Automation, Element},
     window::Hwnd,
 };
-use crate::common::{Children, Found, Operation, Roots, Tree};
+use crate::common::{Children, Found, Roots, Tree};
 
 const BROWSER_CLASSES: [&str; 2] = ["Chrome_WidgetWin_1", "MozillaWindowClass"];
 

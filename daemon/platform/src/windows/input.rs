@@ -1,13 +1,16 @@
 //! `SendInput`. Each event is one call, so nothing can come between its parts or be left pressed.
 
+use std::time::Duration;
+
 use foreclick_core::{
     Reason, Result,
     action::Direction,
     desktop::{Surface, Window},
     geometry::{Point, Rect},
+    gestures::{Button, Conventions, PointerEvent},
 };
 use windows::Win32::{
-    Foundation::{LPARAM, WPARAM},
+    Foundation::{LPARAM, POINT, WPARAM},
     UI::{Input::KeyboardAndMouse::*, WindowsAndMessaging::*},
 };
 
@@ -17,9 +20,9 @@ use super::{
     process,
     window::Hwnd,
 };
-use crate::common::{Button, Devices, Event};
+use crate::common::{Event, Injector};
 
-pub struct Injector;
+pub struct Win32Input;
 
 fn mouse(flags: MOUSE_EVENT_FLAGS, (dx, dy): (i32, i32), data: i32) -> INPUT {
     let mi = MOUSEINPUT { dx, dy, mouseData: data.cast_unsigned(), dwFlags: flags, ..MOUSEINPUT::default() };
@@ -48,21 +51,31 @@ fn at(point: Point, events: impl IntoIterator<Item = (MOUSE_EVENT_FLAGS, i32)>) 
         .collect())
 }
 
-/// Down and up. These name physical buttons, which a left-handed person has swapped.
-fn strokes(button: Button) -> [(MOUSE_EVENT_FLAGS, i32); 2] {
-    let is_left = (button == Button::Primary) == (metric(SM_SWAPBUTTON) == 0);
-    if is_left {
-        [(MOUSEEVENTF_LEFTDOWN, 0), (MOUSEEVENTF_LEFTUP, 0)]
-    } else {
-        [(MOUSEEVENTF_RIGHTDOWN, 0), (MOUSEEVENTF_RIGHTUP, 0)]
+/// The physical button that does a button's work. A left-handed person has swapped them.
+fn physical(button: Button) -> Button {
+    let are_swapped = metric(SM_SWAPBUTTON) != 0;
+    match button {
+        Button::Left if are_swapped => Button::Right,
+        Button::Right if are_swapped => Button::Left,
+        Button::Left | Button::Middle | Button::Right => button,
     }
 }
 
-fn inputs(window: Hwnd, event: Event) -> Result<Vec<INPUT>> {
+/// The button's press and its release.
+fn strokes(button: Button) -> [(MOUSE_EVENT_FLAGS, i32); 2] {
+    match physical(button) {
+        Button::Left => [(MOUSEEVENTF_LEFTDOWN, 0), (MOUSEEVENTF_LEFTUP, 0)],
+        Button::Middle => [(MOUSEEVENTF_MIDDLEDOWN, 0), (MOUSEEVENTF_MIDDLEUP, 0)],
+        Button::Right => [(MOUSEEVENTF_RIGHTDOWN, 0), (MOUSEEVENTF_RIGHTUP, 0)],
+    }
+}
+
+fn inputs(event: Event) -> Result<Vec<INPUT>> {
     let notch = WHEEL_DELTA.cast_signed();
     match event {
-        Event::Click(point, button, times) => at(point, strokes(button).repeat(times)),
-        Event::Wheel(point, direction, notches) => {
+        Event::Pointer(point, PointerEvent::Move) | Event::MoveHeld(point, _) => at(point, []),
+        Event::Pointer(point, PointerEvent::Click(button, times)) => at(point, strokes(button).repeat(times)),
+        Event::Pointer(point, PointerEvent::Wheel(direction, notches)) => {
             let turn = match direction {
                 Direction::Up => (MOUSEEVENTF_WHEEL, notch),
                 Direction::Down => (MOUSEEVENTF_WHEEL, -notch),
@@ -71,9 +84,8 @@ fn inputs(window: Hwnd, event: Event) -> Result<Vec<INPUT>> {
             };
             at(point, [turn].repeat(notches as usize))
         }
-        Event::Hold(point) => at(point, [strokes(Button::Primary)[0]]),
-        Event::Drag(point) => at(point, []),
-        Event::LetGo(_) => Ok(vec![mouse(strokes(Button::Primary)[1].0, (0, 0), 0)]),
+        Event::Hold(point, button) => at(point, [strokes(button)[0]]),
+        Event::Release(_, button) => Ok(vec![mouse(strokes(button)[1].0, (0, 0), 0)]),
         // No layout, CapsLock or input method has a say in these.
         Event::Character(character) => {
             let strike = |unit: &u16| {
@@ -81,8 +93,8 @@ fn inputs(window: Hwnd, event: Event) -> Result<Vec<INPUT>> {
             };
             Ok(character.encode_utf16(&mut [0; 2]).iter().flat_map(strike).collect())
         }
-        Event::Chord(chord) => {
-            let layout = keyboard::layout_of(Some(window));
+        Event::Chord(chord, window) => {
+            let layout = keyboard::layout_of(Some(window.into()));
             let codes = keys::of_chord(chord, keyboard::scan(layout)).ok_or_else(|| {
                 Reason::Unsupported.error(
                     format!("the keyboard layout has no key for {chord}"),
@@ -107,17 +119,22 @@ fn inputs(window: Hwnd, event: Event) -> Result<Vec<INPUT>> {
 fn inject(inputs: &[INPUT]) -> Result<()> {
     // SAFETY: the slice carries its length, and the size is that of its items.
     let sent = unsafe { SendInput(inputs, size_of::<INPUT>() as i32) };
-    (sent as usize == inputs.len()).then_some(()).ok_or_else(|| {
-        Reason::Unsupported.error(
+    if sent as usize != inputs.len() {
+        return Err(Reason::Unsupported.error(
             "Windows did not take the input",
             "Unlock the screen, and answer any prompt for elevation.",
-        )
-    })
+        ));
+    }
+    Ok(())
 }
 
-impl Devices for Injector {
-    const SELECT_ALL: &str = "ctrl+a";
-    const TO_END: &str = "ctrl+end";
+impl Injector for Win32Input {
+    const CONVENTIONS: Conventions = Conventions {
+        select_all: "ctrl+a",
+        to_end: "ctrl+end",
+        chords_are_universal: true,
+        double_click_time: Duration::from_millis(550),
+    };
 
     fn check_reachable(window: &Window) -> Result<()> {
         process::check_not_elevated(window)
@@ -127,7 +144,22 @@ impl Devices for Injector {
         keys::MODIFIERS.into_iter().any(keyboard::is_down)
     }
 
-    fn place_in_front(window: &Window) -> Result<Option<Rect>> {
+    fn pointer_if_held(button: Button) -> Option<Point> {
+        let code = match physical(button) {
+            Button::Left => VK_LBUTTON,
+            Button::Middle => VK_MBUTTON,
+            Button::Right => VK_RBUTTON,
+        };
+        if !keyboard::is_down(code.0) {
+            return None;
+        }
+        let mut point = POINT::default();
+        // SAFETY: it writes one point.
+        unsafe { GetCursorPos(&mut point) }.ok()?;
+        Some(Point { x: point.x, y: point.y })
+    }
+
+    fn bounds_if_active(window: &Window) -> Result<Option<Rect>> {
         let own = Hwnd::from(window.id);
         let is_in_front = window.is_dock || Hwnd::foreground() == Some(own);
         Ok((is_in_front && own.is_enabled() && !own.is_minimised()).then(|| own.bounds()))
@@ -165,8 +197,8 @@ impl Devices for Injector {
         })
     }
 
-    fn send(window: &Window, event: Event) -> Result<()> {
-        inject(&inputs(window.id.into(), event)?)
+    fn send(event: Event) -> Result<()> {
+        inject(&inputs(event)?)
     }
 
     fn answers(window: &Window) -> bool {

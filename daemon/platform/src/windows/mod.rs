@@ -20,27 +20,43 @@ mod window;
 
 use std::{marker::PhantomData, sync::Arc};
 
-use foreclick_core::{Result, ports::DesktopPorts};
+use foreclick_core::{
+    Result,
+    gestures::{Drag, Gestures},
+    ports::DesktopPorts,
+};
 pub use practice::practice_window;
 use windows::Win32::UI::HiDpi::{DPI_AWARENESS_CONTEXT_PER_MONITOR_AWARE_V2, SetProcessDpiAwarenessContext};
 
 use crate::{
     commands::Runner,
-    common::{Apps, Finder, Input},
+    common::{Apps, Finder, InjectedDevices, TreeControls},
     vision::Eyes,
 };
 
-pub fn desktop_ports(_state_folder: Option<std::path::PathBuf>) -> DesktopPorts {
+fn use_physical_pixels() {
     // SAFETY: it takes a constant. Without it, every coordinate would be scaled by the main monitor.
     if let Err(error) = unsafe { SetProcessDpiAwarenessContext(DPI_AWARENESS_CONTEXT_PER_MONITOR_AWARE_V2) } {
         tracing::warn!("cannot ask for physical pixels: {error}");
     }
+}
+
+pub fn put_back_abandoned(drag: Drag) -> Result<()> {
+    use_physical_pixels();
+    crate::common::put_back_abandoned::<input::Win32Input>(drag)
+}
+
+pub fn desktop_ports(state_folder: Option<std::path::PathBuf>) -> DesktopPorts {
+    use_physical_pixels();
     let finder = Arc::new(Finder::<finder::Elements>::default());
     DesktopPorts {
         focus: Arc::new(focus::Focus),
         camera: Arc::new(camera::Capture),
         vision: Arc::new(Eyes::new(ocr::Ocr)),
-        input: Arc::new(Input::<input::Injector, _>::new(finder.clone())),
+        input: Arc::new(Gestures {
+            devices: InjectedDevices::<input::Win32Input>::new(state_folder),
+            controls: TreeControls(finder.clone()),
+        }),
         keyboard: Arc::new(keyboard::Keyboard::default()),
         doors: Arc::new(Apps::<doors::System>(PhantomData)),
         commands: Arc::new(Runner),

@@ -5,6 +5,7 @@ use std::hash::{Hash, Hasher};
 use foreclick_core::{
     Error, Reason, Result,
     geometry::{Point, Rect},
+    gestures::Operation,
 };
 use uiautomation::{
     UIAutomation, UIElement,
@@ -31,7 +32,7 @@ use super::{
     meaning::roles::{Facts, TITLE_BAR},
     window::Hwnd,
 };
-use crate::common::{CALL_DEADLINE, Children, Found, MAX_CHILDREN, MAX_VALUE_CHARS, Operation, unresponsive};
+use crate::common::{CALL_DEADLINE, Children, Found, MAX_CHILDREN, MAX_VALUE_CHARS, unresponsive};
 
 const RADIO_BUTTON: i32 = 50_013;
 
@@ -342,6 +343,7 @@ impl Element {
                 Ok(answer(moved)?.is_some())
             }
             Operation::SetText(_) if self.needs_keys => Ok(false),
+            Operation::ScrollBy(..) => Ok(false),
             // No pattern inserts at the caret.
             Operation::Insert(_) => Ok(false),
             Operation::SetText(text) => with(live.get_pattern::<UIValuePattern>(), |field| {
@@ -350,10 +352,10 @@ impl Element {
             Operation::SetNumber(number) => {
                 with(live.get_pattern::<UIRangeValuePattern>(), |range| range.set_value(*number))
             }
-            Operation::Unfold(true) => {
+            Operation::Unfold { open: true, .. } => {
                 with(live.get_pattern::<UIExpandCollapsePattern>(), |item| item.expand())
             }
-            Operation::Unfold(false) => {
+            Operation::Unfold { open: false, .. } => {
                 with(live.get_pattern::<UIExpandCollapsePattern>(), |item| item.collapse())
             }
         }

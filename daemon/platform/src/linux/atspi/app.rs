@@ -22,7 +22,10 @@ use tokio::{
 };
 use zbus::zvariant::{DynamicType, OwnedObjectPath, OwnedValue, Type};
 
-use super::{framing::Method, wire::Wire};
+use super::{
+    framing::Method,
+    wire::{Reply, Wire},
+};
 
 pub const ROOT_PATH: &str = "/org/a11y/atspi/accessible/root";
 pub const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
@@ -60,7 +63,7 @@ pub struct App {
     pub bus_name: String,
     pub process: Process,
     pub toolkit: Toolkit,
-    pub(super) is_libreoffice: bool,
+    pub is_libreoffice: bool,
     pub is_on_wayland: AtomicBool,
     pub opened: Instant,
     /// When it was first asked where a piece of text is.
@@ -143,8 +146,22 @@ impl App {
         method: &str,
         arguments: &(impl Serialize + DynamicType + Sync),
     ) -> Result<Option<T>> {
-        let wire = self.direct.as_ref().filter(|_| split(node).0 == self.bus_name).unwrap_or(&self.bus);
-        self.call_over(wire, node, interface, method, arguments).await
+        Ok(self.request(node, interface, method, arguments).await?.value())
+    }
+
+    /// A call whose refusal must be told from the loss of its answer.
+    pub(super) async fn request(
+        &self,
+        node: &Handle,
+        interface: &str,
+        method: &str,
+        arguments: &(impl Serialize + DynamicType + Sync),
+    ) -> Result<Reply> {
+        let wire = match &self.direct {
+            Some(direct) if split(node).0 == self.bus_name => direct,
+            _ => &self.bus,
+        };
+        self.request_over(wire, node, interface, method, arguments).await
     }
 
     pub(super) async fn call_over<T: DeserializeOwned + Type>(
@@ -155,10 +172,22 @@ impl App {
         name: &str,
         arguments: &(impl Serialize + DynamicType + Sync),
     ) -> Result<Option<T>> {
+        Ok(self.request_over(wire, node, interface, name, arguments).await?.value())
+    }
+
+    async fn request_over(
+        &self,
+        wire: &Wire,
+        node: &Handle,
+        interface: &str,
+        name: &str,
+        arguments: &(impl Serialize + DynamicType + Sync),
+    ) -> Result<Reply> {
         let (destination, path) = split(node);
         let _slot = self.slots.acquire().await.map_err(Error::internal)?;
         let Ok(reply) =
-            timeout(CALL_DEADLINE, wire.call(Method { destination, path, interface, name }, arguments)).await
+            timeout(CALL_DEADLINE, wire.request(Method { destination, path, interface, name }, arguments))
+                .await
         else {
             self.timed_out.store(true, Ordering::Relaxed);
             return Err(Reason::AppUnresponsive.error(

@@ -1,24 +1,29 @@
-//! Changing a control through its app. No layout or input method can alter a text that is written so,
-//! and no other control can receive it.
+//! Changing a control through its app. Each method returns false if the app cannot be asked, or has refused.
+
+use std::{ops::RangeInclusive, time::Duration};
 
 use foreclick_core::{
-    Reason, Result,
+    Error, Reason, Result,
+    action::Direction,
     error::Dispatched,
     gate::Permit,
-    scene::{Element, Handle, Role},
-    text::quote,
+    scene::{Handle, Role},
 };
-use zbus::zvariant::Value;
+use serde::Serialize;
+use zbus::zvariant::{DynamicType, Value};
 
 use super::{
     App, Toolkit,
     app::{ACCESSIBLE, COMPONENT, TEXT},
+    wire::Reply,
 };
 
 const EDITABLE_TEXT: &str = "org.a11y.atspi.EditableText";
 const ACTION: &str = "org.a11y.atspi.Action";
 const VALUE: &str = "org.a11y.atspi.Value";
-const REPLY_PATIENCE: std::time::Duration = std::time::Duration::from_millis(500);
+const REPLY_PATIENCE: Duration = Duration::from_millis(500);
+const NOTCH_PIXELS: f64 = 30.0;
+const MAX_ACTIONS: i32 = 8;
 
 pub struct Control<'a> {
     pub app: &'a App,
@@ -26,113 +31,125 @@ pub struct Control<'a> {
     pub permit: &'a Permit,
 }
 
+impl App {
+    /// The numbers that a slider or a spin button takes.
+    pub async fn range(&self, node: &Handle) -> Result<Option<RangeInclusive<f64>>> {
+        let (least, most) = tokio::try_join!(
+            self.property::<f64>(node, VALUE, "MinimumValue"),
+            self.property::<f64>(node, VALUE, "MaximumValue")
+        )?;
+        Ok(least.zip(most).map(|(least, most)| least..=most))
+    }
+}
+
+fn gone_before_answering() -> Error {
+    Reason::AppUnresponsive
+        .error("the app went away before it said whether it had made the change", "Read the window again.")
+        .or_dispatched(Dispatched::Unknown)
+}
+
 impl Control<'_> {
-    /// Only in toolkits whose writes are known to work.
-    pub async fn takes_writes(&self) -> Result<bool> {
-        if !matches!(self.app.toolkit, Toolkit::Gtk3 | Toolkit::Gtk4 | Toolkit::Qt) {
-            return Ok(false);
-        }
-        let interfaces: Option<Vec<String>> =
-            self.app.call(self.node, ACCESSIBLE, "GetInterfaces", &()).await?;
-        Ok(interfaces.unwrap_or_default().iter().any(|interface| interface == EDITABLE_TEXT))
+    /// Makes a call that changes something. If it times out, the app may still carry it out later.
+    async fn request(
+        &self,
+        interface: &str,
+        method: &str,
+        arguments: &(impl Serialize + DynamicType + Sync),
+    ) -> Result<Reply> {
+        self.permit.checkpoint()?;
+        let reply = self.app.request(self.node, interface, method, arguments).await;
+        reply.map_err(|error| error.or_dispatched(Dispatched::Unknown))
     }
 
-    /// A call that changes something. If it times out, the app may still carry it out later.
+    /// Makes such a call, and returns whether the app says that it has made the change.
     async fn change(
         &self,
         interface: &str,
         method: &str,
-        arguments: &(impl serde::Serialize + zbus::zvariant::DynamicType + Sync),
+        arguments: &(impl Serialize + DynamicType + Sync),
     ) -> Result<bool> {
-        self.permit.checkpoint()?;
-        let done = self.app.call(self.node, interface, method, arguments).await;
-        done.map(|done| done == Some(true)).map_err(|error| error.or_dispatched(Dispatched::Unknown))
+        match self.request(interface, method, arguments).await? {
+            // Setting a property returns nothing.
+            Reply::Returned(body) => Ok(body.decode::<bool>() != Some(false)),
+            Reply::Refused => Ok(false),
+            Reply::Lost => Err(gone_before_answering()),
+        }
     }
 
-    /// False where the toolkit cannot, as GTK 4.
     pub async fn grab_focus(&self) -> Result<bool> {
-        Ok(self.app.toolkit != Toolkit::Gtk4 && self.change(COMPONENT, "GrabFocus", &()).await?)
+        if self.app.toolkit == Toolkit::Gtk4 {
+            return Ok(false);
+        }
+        self.change(COMPONENT, "GrabFocus", &()).await
     }
 
     /// Only browsers do this well. Other toolkits lack the call, or claim success.
-    pub async fn scroll_to(&self) -> Result<()> {
+    pub async fn scroll_into_view(&self) -> Result<bool> {
+        if !self.app.toolkit.is_browser() {
+            return Ok(false);
+        }
         let own = Control { node: &self.app.node_of(self.node).await?, ..*self };
-        let is_done = self.app.toolkit.is_browser()
-            && own.change(COMPONENT, "ScrollTo", &(atspi::ScrollType::Anywhere as u32)).await?;
-        is_done
-            .then_some(())
-            .ok_or_else(|| Reason::Unsupported.error("the app cannot be asked to scroll", "Use the wheel."))
+        own.change(COMPONENT, "ScrollTo", &(atspi::ScrollType::Anywhere as u32)).await
     }
 
-    /// False where there is no action for that. Actions are chosen by their untranslated names.
-    pub async fn unfold(&self, role: Role) -> Result<bool> {
-        let is_an_expander = matches!(
-            (self.app.toolkit, role),
-            (Toolkit::Gtk3 | Toolkit::Gtk4, Role::ToggleButton | Role::Button)
-        );
+    /// Expands or collapses it. Actions are chosen by their untranslated names.
+    pub async fn toggle(&self, role: Role) -> Result<bool> {
+        let is_an_expander = matches!(self.app.toolkit, Toolkit::Gtk3 | Toolkit::Gtk4)
+            && matches!(role, Role::ToggleButton | Role::Button);
         let is_it = |name: &str| name == "expand or contract" || (is_an_expander && name == "activate");
-        match self.action(is_it).await? {
+        match self.find_action(is_it).await? {
             Some(index) => self.change(ACTION, "DoAction", &index).await,
             None => Ok(false),
         }
     }
 
-    async fn action(&self, is_it: impl Fn(&str) -> bool) -> Result<Option<i32>> {
-        for index in 0..self.app.property::<i32>(self.node, ACTION, "NActions").await?.unwrap_or(0).min(8) {
-            if is_it(
-                &self.app.call::<String>(self.node, ACTION, "GetName", &index).await?.unwrap_or_default(),
-            ) {
+    async fn find_action(&self, is_it: impl Fn(&str) -> bool) -> Result<Option<i32>> {
+        let count: i32 = self.app.property(self.node, ACTION, "NActions").await?.unwrap_or(0);
+        for index in 0..count.min(MAX_ACTIONS) {
+            let name: Option<String> = self.app.call(self.node, ACTION, "GetName", &index).await?;
+            if is_it(&name.unwrap_or_default()) {
                 return Ok(Some(index));
             }
         }
         Ok(None)
     }
 
-    /// A menu's item, without its menu being open.
+    /// Chooses a menu's item, without its menu being open.
     pub async fn choose(&self) -> Result<()> {
         let refused = || {
             Reason::Unsupported
                 .error("the app does not take that command by name", "Open its menu, and click it.")
         };
-        let index =
-            self.action(|name| ["click", "select", "Press"].contains(&name)).await?.ok_or_else(refused)?;
-        // One that opens a modal dialog is answered only when that closes. Verification tells what came of it.
-        let chosen = tokio::time::timeout(REPLY_PATIENCE, self.change(ACTION, "DoAction", &index)).await;
-        chosen.unwrap_or(Ok(true))?.then_some(()).ok_or_else(refused)
-    }
-
-    /// False if it is a field that takes its number as text.
-    pub async fn set_number(&self, text: &str, element: &Element) -> Result<bool> {
-        let (app, node) = (self.app, self.node);
-        let range = tokio::try_join!(
-            app.property::<f64>(node, VALUE, "MinimumValue"),
-            app.property::<f64>(node, VALUE, "MaximumValue")
-        )?;
-        let is_typed = element.role == Role::SpinButton && (app.toolkit.is_browser() || app.is_libreoffice);
-        match (text.trim().parse::<f64>(), range) {
-            (Ok(number), (Some(least), Some(most))) if !is_typed && (least..=most).contains(&number) => {
-                self.write_number(number).await.map(|()| true)
-            }
-            (_, (Some(least), Some(most))) if !is_typed => Err(Reason::BadRequest.error(
-                format!("{} cannot be {}", element.describe(), quote(text)),
-                format!("Give a number from {least} to {most}."),
-            )),
-            _ if element.role == Role::SpinButton => Ok(false),
-            _ => Err(Reason::Unsupported.error(
-                format!("{} does not tell its range", element.describe()),
-                "Move it with the arrow keys.",
-            )),
+        let is_it = |name: &str| ["click", "select", "Press"].contains(&name);
+        let index = self.find_action(is_it).await?.ok_or_else(refused)?;
+        // One that opens a modal dialog is answered only when that closes, and one that quits never is.
+        // Verification tells what came of those.
+        let Ok(reply) = tokio::time::timeout(REPLY_PATIENCE, self.request(ACTION, "DoAction", &index)).await
+        else {
+            return Ok(());
+        };
+        match reply? {
+            Reply::Returned(body) if body.decode() == Some(true) => Ok(()),
+            Reply::Returned(_) | Reply::Refused => Err(refused()),
+            Reply::Lost => Ok(()),
         }
     }
 
-    async fn write_number(&self, number: f64) -> Result<()> {
-        self.change("org.freedesktop.DBus.Properties", "Set", &(VALUE, "CurrentValue", Value::from(number)))
-            .await
-            .map(drop)
+    /// A control that does not tell its range is not written to, since it would clamp the number in silence.
+    pub async fn set_number(&self, number: f64) -> Result<bool> {
+        if self.app.range(self.node).await?.is_none() {
+            return Ok(false);
+        }
+        self.write_number(number).await
     }
 
-    /// For a scroll bar of GTK, which takes several notches of the wheel for one. False for any other.
-    pub async fn slide_by(&self, pixels: f64) -> Result<bool> {
+    async fn write_number(&self, number: f64) -> Result<bool> {
+        let arguments = (VALUE, "CurrentValue", Value::from(number));
+        self.change("org.freedesktop.DBus.Properties", "Set", &arguments).await
+    }
+
+    /// Only for a scroll bar of GTK, which takes several notches of the wheel for one.
+    pub async fn scroll_by(&self, direction: Direction, notches: u32) -> Result<bool> {
         let range = match self.app.toolkit {
             Toolkit::Gtk3 if !self.app.is_libreoffice => Some(self.node.clone()),
             Toolkit::Gtk4 => self.app.child_at(self.node, 0).await?,
@@ -142,25 +159,46 @@ impl Control<'_> {
         let Some(now) = self.app.property::<f64>(node, VALUE, "CurrentValue").await? else {
             return Ok(false);
         };
-        Control { node, ..*self }.write_number(now + pixels).await.map(|()| true)
+        let notch = match direction {
+            Direction::Up | Direction::Left => -NOTCH_PIXELS,
+            Direction::Down | Direction::Right => NOTCH_PIXELS,
+        };
+        Control { node, ..*self }.write_number(now + notch * f64::from(notches)).await
     }
 
-    pub async fn replace(&self, text: &str) -> Result<()> {
-        self.change(EDITABLE_TEXT, "SetTextContents", &text).await?;
-        self.move_caret_to_end().await
-    }
-
-    /// Taking the focus selects a field's text, which typing would then wipe out.
-    pub async fn move_caret_to_end(&self) -> Result<()> {
-        if let Some(length @ 1..) = self.app.text_length(self.node).await? {
-            self.change(TEXT, "SetCaretOffset", &length).await?;
+    /// Text is written only in toolkits whose writes are known to work.
+    async fn takes_writes(&self) -> Result<bool> {
+        if !matches!(self.app.toolkit, Toolkit::Gtk3 | Toolkit::Gtk4 | Toolkit::Qt) {
+            return Ok(false);
         }
-        Ok(())
+        let interfaces: Option<Vec<String>> =
+            self.app.call(self.node, ACCESSIBLE, "GetInterfaces", &()).await?;
+        Ok(interfaces.unwrap_or_default().iter().any(|interface| interface == EDITABLE_TEXT))
     }
 
-    /// Inserts at the caret, in place of any selection, as typing would.
-    pub async fn insert(&self, text: &str) -> Result<()> {
-        let (app, node) = (self.app, self.node);
+    pub async fn set_text(&self, text: &str) -> Result<bool> {
+        if !self.takes_writes().await? || !self.change(EDITABLE_TEXT, "SetTextContents", &text).await? {
+            return Ok(false);
+        }
+        // The text is set, wherever the caret stays.
+        self.move_caret_to_end().await?;
+        Ok(true)
+    }
+
+    pub async fn move_caret_to_end(&self) -> Result<bool> {
+        match self.app.text_length(self.node).await? {
+            Some(length @ 1..) => self.change(TEXT, "SetCaretOffset", &length).await,
+            _ => Ok(true),
+        }
+    }
+
+    /// Inserts at the caret, in place of any selection, as typing would. After a refusal the selection may be
+    /// gone, and typing the text then still gives the same result.
+    pub async fn insert(&self, text: &str) -> Result<bool> {
+        if !self.takes_writes().await? {
+            return Ok(false);
+        }
+        let Control { app, node, .. } = *self;
         let (caret, selections, length) = tokio::try_join!(
             app.property::<i32>(node, TEXT, "CaretOffset"),
             app.call::<i32>(node, TEXT, "GetNSelections", &()),
@@ -171,18 +209,31 @@ impl Control<'_> {
             && let Some((start, end)) = app.call::<(i32, i32)>(node, TEXT, "GetSelection", &0).await?
         {
             position = start.min(end);
-            self.change(EDITABLE_TEXT, "DeleteText", &(position, start.max(end))).await?;
+            if !self.change(EDITABLE_TEXT, "DeleteText", &(position, start.max(end))).await? {
+                return Ok(false);
+            }
         }
         // GTK counts offsets in characters and this length in bytes; Qt counts both in UTF-16 units.
-        let units = text.encode_utf16().count();
-        let (size, advance) =
-            if app.toolkit == Toolkit::Qt { (units, units) } else { (text.len(), text.chars().count()) };
-        self.change(EDITABLE_TEXT, "InsertText", &(position, text, size as i32)).await?;
-        // Some widgets leave the caret before the new text.
-        if app.property::<i32>(node, TEXT, "CaretOffset").await? != Some(position + advance as i32)
-            && app.text_length(node).await? >= Some(position + advance as i32)
-        {
-            self.change(TEXT, "SetCaretOffset", &(position + advance as i32)).await?;
+        let is_qt = app.toolkit == Toolkit::Qt;
+        let size = if is_qt { text.encode_utf16().count() } else { text.len() };
+        let advance = if is_qt { size } else { text.chars().count() };
+        if !self.change(EDITABLE_TEXT, "InsertText", &(position, text, size as i32)).await? {
+            return Ok(false);
+        }
+        self.put_caret_after_insertion(position + advance as i32).await?;
+        Ok(true)
+    }
+
+    /// Some widgets leave the caret before the new text, where whatever comes next would go.
+    async fn put_caret_after_insertion(&self, end: i32) -> Result<()> {
+        let Control { app, node, .. } = *self;
+        let is_behind = app.property::<i32>(node, TEXT, "CaretOffset").await? != Some(end)
+            && app.text_length(node).await? >= Some(end);
+        if is_behind && !self.change(TEXT, "SetCaretOffset", &end).await? {
+            return Err(Reason::Unsupported.error(
+                "the app took text, but refused to move the caret after it",
+                "Read the field to see what arrived, and set its whole value instead.",
+            ));
         }
         Ok(())
     }

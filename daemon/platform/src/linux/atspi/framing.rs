@@ -19,6 +19,7 @@ const MAX_MESSAGE: usize = 32 << 20;
 const PATH: u8 = 1;
 const INTERFACE: u8 = 2;
 const MEMBER: u8 = 3;
+const ERROR_NAME: u8 = 4;
 const REPLY_SERIAL: u8 = 5;
 const DESTINATION: u8 = 6;
 const SENDER: u8 = 7;
@@ -91,6 +92,7 @@ pub struct Message<'a> {
     pub sender: &'a str,
     pub path: &'a str,
     pub member: &'a str,
+    pub error_name: &'a str,
     signature: &'a str,
     is_big_endian: bool,
     body: &'a [u8],
@@ -136,6 +138,7 @@ impl<'a> Message<'a> {
             match code {
                 PATH => self.path = text,
                 MEMBER => self.member = text,
+                ERROR_NAME => self.error_name = text,
                 SENDER => self.sender = text,
                 SIGNATURE => self.signature = text,
                 _ => {}

@@ -76,7 +76,12 @@ impl App {
     pub async fn is_popup(&self, node: &Handle) -> Result<bool> {
         use atspi::Role::{Menu, PopupMenu, Window};
         let role: Option<u32> = self.call(node, ACCESSIBLE, "GetRole", &()).await?;
-        Ok([Menu, PopupMenu, Window].into_iter().any(|popup| role == Some(popup as u32)))
+        if role == Some(Window as u32) {
+            // After a drag, GTK 3 keeps showing helper windows of one pixel.
+            let extents = self.extents(node).await?;
+            return Ok((extents.width, extents.height) != (1, 1));
+        }
+        Ok(role == Some(Menu as u32) || role == Some(PopupMenu as u32))
     }
 }
 

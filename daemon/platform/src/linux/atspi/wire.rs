@@ -40,9 +40,39 @@ pub const fn of_the_bus(name: &'static str) -> Method<'static> {
     }
 }
 
+/// What the bus answers for a program that has left it without answering.
+const NO_REPLY: &str = "org.freedesktop.DBus.Error.NoReply";
+
+/// What came of a call.
+pub enum Reply {
+    Returned(Body),
+    /// It was answered with an error, or could not be sent.
+    Refused,
+    /// It was sent and never answered, so it may or may not have been carried out.
+    Lost,
+}
+
+impl Reply {
+    fn of(message: &Message) -> Self {
+        match message.kind {
+            METHOD_RETURN => message.to_body().map_or(Self::Lost, Self::Returned),
+            _ if message.error_name == NO_REPLY => Self::Lost,
+            _ => Self::Refused,
+        }
+    }
+
+    /// What was returned, if it is of that type.
+    pub fn value<T: DeserializeOwned + Type>(&self) -> Option<T> {
+        match self {
+            Self::Returned(body) => body.decode(),
+            Self::Refused | Self::Lost => None,
+        }
+    }
+}
+
 struct Shared {
     /// `None` once the connection has closed.
-    waiting: Mutex<Option<HashMap<u32, oneshot::Sender<Body>>>>,
+    waiting: Mutex<Option<HashMap<u32, oneshot::Sender<Reply>>>>,
     outgoing: Mutex<Vec<u8>>,
     has_outgoing: Notify,
 }
@@ -101,20 +131,28 @@ impl Wire {
         lock(&self.shared.waiting).is_some()
     }
 
-    /// `None` for an error, a reply of another type, or a connection that closes first.
+    /// Asks a question. `None` for an error, a reply of another type, or a connection that closes first.
     pub async fn call<T: DeserializeOwned + Type>(
         &self,
         method: Method<'_>,
         arguments: &(impl Serialize + DynamicType),
     ) -> Option<T> {
+        self.request(method, arguments).await.value()
+    }
+
+    pub async fn request(&self, method: Method<'_>, arguments: &(impl Serialize + DynamicType)) -> Reply {
         // A serial is never zero.
         let serial = self.last_serial.fetch_add(1, Ordering::Relaxed) % u32::MAX + 1;
-        let (request, (sender, reply)) = (method.encode(serial, arguments)?, oneshot::channel());
-        lock(&self.shared.waiting).as_mut()?.insert(serial, sender);
+        let Some(request) = method.encode(serial, arguments) else { return Reply::Refused };
+        let (sender, reply) = oneshot::channel();
+        match lock(&self.shared.waiting).as_mut() {
+            Some(waiting) => waiting.insert(serial, sender),
+            None => return Reply::Refused,
+        };
         let _forget = Forget(self, serial);
         lock(&self.shared.outgoing).extend_from_slice(&request);
         self.shared.has_outgoing.notify_one();
-        reply.await.ok()?.decode()
+        reply.await.unwrap_or(Reply::Lost)
     }
 }
 
@@ -151,10 +189,8 @@ impl Shared {
                 used += length;
                 if message.kind == SIGNAL {
                     on_signal(&message);
-                } else if let Some(call) = lock(&self.waiting).as_mut()?.remove(&message.reply_serial)
-                    && let Some(body) = message.to_body().filter(|_| message.kind == METHOD_RETURN)
-                {
-                    let _ = call.send(body);
+                } else if let Some(call) = lock(&self.waiting).as_mut()?.remove(&message.reply_serial) {
+                    let _ = call.send(Reply::of(&message));
                 }
             }
             buffer.drain(..used);

@@ -7,39 +7,27 @@ use foreclick_core::{
     chord::Modifiers,
     desktop::{App, Process, Surface, Window, WindowId},
     geometry::{Point, Rect},
+    gestures::{Button, Drag, Keypress, checks},
     image::Image,
     text::quote,
 };
 use xkeysym::Keysym;
 
+use crate::drag_guard::DragGuard;
 use crate::linux::{
-    display::{Fault, Framing, Keypress, Outcome},
-    keysyms, process, refusals,
+    display::{Fault, Framing, Outcome},
+    keysyms, process,
 };
 
-pub const LEFT_BUTTON: u32 = 0x110;
-const RIGHT_BUTTON: u32 = 0x111;
 /// A panel, a notification or anything else that is no app's window.
 pub const FOREIGN: Surface = Surface::Window(WindowId(u64::MAX));
 
-pub enum Button {
-    /// With its code in the kernel.
-    Key(u32),
-    Wheel {
-        is_vertical: bool,
-        notch: i32,
-    },
-}
-
-impl Button {
-    pub fn from_x11(number: u8) -> Self {
-        match number {
-            4..=7 => {
-                Self::Wheel { is_vertical: number < 6, notch: if number.is_multiple_of(2) { -1 } else { 1 } }
-            }
-            3 => Self::Key(RIGHT_BUTTON),
-            _ => Self::Key(LEFT_BUTTON),
-        }
+/// The button's code in the kernel, which both compositors take.
+pub fn button_code(button: Button) -> u32 {
+    match button {
+        Button::Left => 0x110,
+        Button::Right => 0x111,
+        Button::Middle => 0x112,
     }
 }
 
@@ -82,9 +70,9 @@ impl Layout {
 
     pub fn check_ready(&self, window: &Window) -> Outcome<()> {
         if !window.is_dock && !self.window(window.id)?.window.focused {
-            return Err(refusals::focus_left(window).into());
+            return Err(checks::focus_left(window).into());
         }
-        if self.is_something_held { Err(refusals::something_held().into()) } else { Ok(()) }
+        if self.is_something_held { Err(checks::something_held().into()) } else { Ok(()) }
     }
 
     pub fn is_on_a_monitor(&self, point: Point) -> bool {
@@ -102,7 +90,7 @@ pub trait Keyboard: Send {
         Ok(())
     }
 
-    /// And releases it.
+    /// Presses and releases the key.
     fn press(&mut self, key: Keypress) -> Outcome<()>;
 }
 
@@ -152,10 +140,18 @@ pub trait Compositor: Send + Sync {
         Ok(())
     }
 
-    /// True is down.
+    /// Puts the button with that code through these states, of which true is down.
     fn push(&self, _button: u32, _states: &[bool]) -> Outcome<()> {
         Err(self.refusal())
     }
+
+    /// Sees to it that the drag is put back if the daemon dies. Returns the guard, if that takes one.
+    fn guard_drag(&self, _drag: Drag) -> Outcome<Option<DragGuard>> {
+        Err(self.refusal())
+    }
+
+    /// Undoes what [`Self::guard_drag`] has told the compositor.
+    fn forget_drag(&self) {}
 
     fn turn_wheel(&self, _is_vertical: bool, _notch: i32) -> Outcome<()> {
         Err(self.refusal())

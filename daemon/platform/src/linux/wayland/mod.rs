@@ -15,22 +15,25 @@ use std::{
 
 use foreclick_core::{
     Error, Reason,
+    action::Direction,
     binding::Sighting,
     desktop::{Desktop, Surface, Window, WindowId},
     gate::Permit,
     geometry::{Point, Rect},
+    gestures::{Drag, Keypress, PointerEvent, checks},
     image::Image,
     lock,
     scene::State,
 };
 use tokio::time::Instant;
 
-use self::compositor::{Compositor, Keyboard, Layout, Unknown};
+use self::compositor::{Compositor, Keyboard, Layout, Unknown, button_code};
 use super::{
     camera::check_size,
-    display::{Framing, Keypress, Lasting, Listing, Outcome, Typist, WindowSystem, no_display, variable},
-    process, refusals, x11,
+    display::{Framing, Listing, Outcome, PersistentState, Typist, WindowSystem, no_display, variable},
+    process, x11,
 };
+use crate::drag_guard::{self, DragGuard};
 
 const RELEASE_LAG: Duration = Duration::from_millis(500);
 
@@ -67,12 +70,26 @@ fn ready_layout(compositor: &dyn Compositor, window: &Window) -> Outcome<Layout>
     }
 }
 
+fn put_back(compositor: &dyn Compositor, drag: Drag) -> Outcome<()> {
+    let retreated = drag_guard::retreat(|| compositor.move_to(drag.from));
+    compositor.push(button_code(drag.button), &[false]).and(retreated)
+}
+
+/// Releases the button of a daemon that has died. Only on sway does a drag have a guard.
+pub fn put_back_abandoned(drag: Drag) -> Outcome<()> {
+    let pid = peer(&open_socket()?).unwrap_or(0);
+    match sway::Sway::open(pid, &Arc::default()) {
+        Some(sway) => put_back(&sway, drag),
+        None => Ok(()),
+    }
+}
+
 impl Wayland {
-    pub fn connect(lasting: Arc<Lasting>) -> Outcome<Self> {
+    pub fn connect(persistent: Arc<PersistentState>) -> Outcome<Self> {
         let pid = peer(&open_socket()?).unwrap_or(0);
-        let compositor: Arc<dyn Compositor> = match sway::Sway::connect(pid, &lasting)? {
+        let compositor: Arc<dyn Compositor> = match sway::Sway::connect(pid, &persistent)? {
             Some(sway) => sway,
-            None => match gnome::Gnome::connect(pid, &lasting) {
+            None => match gnome::Gnome::connect(pid, &persistent) {
                 Some(gnome) => gnome,
                 None => Arc::new(Unknown(process::identify(pid))),
             },
@@ -101,7 +118,7 @@ impl Wayland {
         let check = || {
             let layout = self.with_noted_menus(ready_layout(&*self.compositor, &at.window)?);
             let surface = self.compositor.surface_at(at.point, &layout)?;
-            Outcome::Ok(refusals::check_place(at, layout.window(at.window.id)?.window.bounds, surface)?)
+            Outcome::Ok(checks::check_place(at, layout.window(at.window.id)?.window.bounds, surface)?)
         };
         check()?;
         permit.check_brake()?;
@@ -122,7 +139,7 @@ impl Typist for Keys {
         self.1.make_room_for(key)
     }
 
-    fn strike(&mut self, permit: &Permit, window: &Window, key: Keypress) -> Outcome<()> {
+    fn press(&mut self, permit: &Permit, window: &Window, key: Keypress) -> Outcome<()> {
         self.1.check(&ready_layout(&*self.0, &Window { is_dock: false, ..window.clone() })?)?;
         permit.checkpoint()?;
         self.1.press(key)
@@ -177,12 +194,12 @@ impl WindowSystem for Wayland {
         Ok(self.layout()?.window(id)?.object_path.clone())
     }
 
-    fn has_input_focus(&self, id: WindowId) -> Outcome<bool> {
-        Ok(self.layout()?.window(id)?.window.focused)
+    fn has_keyboard_focus(&self, window: &Window) -> Outcome<bool> {
+        self.is_active(window.id)
     }
 
     fn is_active(&self, id: WindowId) -> Outcome<bool> {
-        self.has_input_focus(id)
+        Ok(self.layout()?.window(id)?.window.focused)
     }
 
     /// Only the screen can be taken, so whatever covers the window is blanked.
@@ -191,7 +208,8 @@ impl WindowSystem for Wayland {
         check_size(whole)?;
         let before = self.layout()?;
         let screen = self.compositor.screenshot(whole, &before)?;
-        let (mut image, mut is_shown) = (Image::blank(whole), false);
+        let mut image = Image::blank(whole);
+        let mut is_shown = false;
         for (pass, layout) in [before, self.layout()?].iter().enumerate() {
             if layout.window(window.id)?.window.bounds != window.bounds {
                 return Err(Reason::SceneDrift.drift("the window moved while its picture was taken").into());
@@ -210,9 +228,12 @@ impl WindowSystem for Wayland {
                 }
             }
         }
-        let hidden =
-            || Reason::Unsupported.error("the window is not on the screen", "Activate it first.").into();
-        is_shown.then_some(image).ok_or_else(hidden)
+        if !is_shown {
+            return Err(Reason::Unsupported
+                .error("the window is not on the screen", "Activate it first.")
+                .into());
+        }
+        Ok(image)
     }
 
     fn note_menus(&self, window: WindowId, menus: Vec<Rect>) {
@@ -236,29 +257,53 @@ impl WindowSystem for Wayland {
         self.compositor.close(id)
     }
 
-    fn click(&self, permit: &Permit, at: &Sighting, button: u8, times: usize) -> Outcome<()> {
+    fn send(&self, permit: &Permit, at: &Sighting, event: PointerEvent) -> Outcome<()> {
         self.aim(permit, at)?;
-        (0..times).try_for_each(|_| match compositor::Button::from_x11(button) {
-            compositor::Button::Wheel { is_vertical, notch } => {
-                self.compositor.turn_wheel(is_vertical, notch)
+        match event {
+            PointerEvent::Move => Ok(()),
+            PointerEvent::Click(button, times) => {
+                self.compositor.push(button_code(button), &[true, false].repeat(times))
             }
-            compositor::Button::Key(code) => self.compositor.push(code, &[true, false]),
-        })
+            PointerEvent::Wheel(direction, notches) => {
+                let notch = match direction {
+                    Direction::Up | Direction::Left => -1,
+                    Direction::Down | Direction::Right => 1,
+                };
+                (0..notches).try_for_each(|_| self.compositor.turn_wheel(direction.is_vertical(), notch))
+            }
+        }
     }
 
-    fn hold(&self, permit: &Permit, at: &Sighting, _: u8) -> Outcome<()> {
-        self.aim(permit, at)?;
-        self.compositor.push(compositor::LEFT_BUTTON, &[true])
+    fn hold(&self, permit: &Permit, at: &Sighting, drag: Drag) -> Outcome<Option<DragGuard>> {
+        let mut guard = self.compositor.guard_drag(drag)?;
+        self.aim(permit, at).inspect_err(|_| self.compositor.forget_drag())?;
+        if let Some(guard) = &mut guard {
+            guard.arm(drag)?;
+        }
+        self.compositor.push(button_code(drag.button), &[true])?;
+        Ok(guard)
     }
 
-    fn glide(&self, permit: &Permit, point: Point) -> Outcome<()> {
+    fn move_held(&self, permit: &Permit, point: Point) -> Outcome<()> {
         permit.checkpoint()?;
         self.compositor.move_to(point)
     }
 
-    fn let_go(&self, point: Point, _: u8) -> Outcome<()> {
-        let moved = self.compositor.move_to(point);
-        self.compositor.push(compositor::LEFT_BUTTON, &[false]).and(moved)
+    fn finish_drag(&self, drag: Drag) -> Outcome<()> {
+        // The person's hand may keep the pointer from the approved place.
+        if let Err(fault) = self.compositor.move_to(drag.to) {
+            let _ = self.cancel_drag(drag);
+            return Err(fault);
+        }
+        self.compositor.push(button_code(drag.button), &[false])?;
+        self.compositor.forget_drag();
+        Ok(())
+    }
+
+    fn cancel_drag(&self, drag: Drag) -> Outcome<()> {
+        let released = put_back(&*self.compositor, drag);
+        self.compositor.forget_drag();
+        released
     }
 
     fn typist(&self, keys: &[Keypress]) -> Outcome<Box<dyn Typist>> {

@@ -18,7 +18,7 @@ use x11rb::{
 use xkeysym::Keysym;
 
 use super::{Outcome, Server};
-use crate::linux::{keysyms, refusals};
+use crate::linux::{display::name_keyboards, keysyms};
 
 /// A key that seems held for longer is checked against the server, in case its release was missed.
 const LONG_HOLD: Duration = Duration::from_secs(3);
@@ -111,12 +111,12 @@ impl Server {
             .filter(Keyboard::is_hardware)
             .map(|keyboard| keyboard.name)
             .collect();
-        Ok(refusals::name_keyboards(names)?)
+        Ok(name_keyboards(names)?)
     }
 
     pub fn grab_chords(&self) -> Outcome<()> {
         let mut hotkeys = lock(&self.hotkeys);
-        let wanted = self.lasting.chords();
+        let wanted = self.persistent.chords();
         let (first, last) = (self.conn.setup().min_keycode, self.conn.setup().max_keycode);
         let mapping = self.conn.get_keyboard_mapping(first, last - first + 1)?.reply()?;
         let keys =
@@ -197,7 +197,7 @@ impl Server {
         {
             Some((_, _, command)) => {
                 hotkeys.taken_with.extend(held.into_iter().filter(|_| from_hardware));
-                self.lasting.report(KeyPress { command, from_hardware, at });
+                self.persistent.report(KeyPress { command, from_hardware, at });
             }
             None if from_hardware => hotkeys.last_typed = Some(at),
             None => {}

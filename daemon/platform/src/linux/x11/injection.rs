@@ -1,6 +1,6 @@
 //! Input through XTEST, and the messages that raise a window or wait for its app.
 //!
-//! Each stroke is checked and sent while the server is grabbed, so no other client can move the
+//! Each click or key is checked and sent while the server is grabbed, so no other client can move the
 //! focus or a window between the check and the input.
 
 use std::{
@@ -10,10 +10,12 @@ use std::{
 
 use foreclick_core::{
     Reason,
+    action::Direction,
     binding::Sighting,
     desktop::{Window, WindowId},
     gate::Permit,
     geometry::Point,
+    gestures::{Button, PointerEvent, checks},
 };
 use tokio::sync::watch;
 use x11rb::{
@@ -26,7 +28,6 @@ use x11rb::{
 };
 
 use super::{Outcome, Server, windows::native};
-use crate::linux::refusals;
 
 /// Marks our pings apart from the window manager's, which carry a server time in the same place.
 const PING_MARK: u32 = 0x464f_5245;
@@ -38,6 +39,24 @@ const MAX_GRAB_WAIT: Duration = Duration::from_secs(1);
 
 fn buttons() -> KeyButMask {
     KeyButMask::BUTTON1 | KeyButMask::BUTTON2 | KeyButMask::BUTTON3
+}
+
+pub(super) fn button_number(button: Button) -> u8 {
+    match button {
+        Button::Left => 1,
+        Button::Middle => 2,
+        Button::Right => 3,
+    }
+}
+
+/// X11 has a button for each way of the wheel.
+fn wheel_number(direction: Direction) -> u8 {
+    match direction {
+        Direction::Up => 4,
+        Direction::Down => 5,
+        Direction::Left => 6,
+        Direction::Right => 7,
+    }
 }
 
 /// One key, with the modifiers held around it.
@@ -90,7 +109,7 @@ impl Server {
         Ok(())
     }
 
-    pub fn has_input_focus(&self, id: WindowId) -> Outcome<bool> {
+    fn has_input_focus(&self, id: WindowId) -> Outcome<bool> {
         let mut window = self.conn.get_input_focus()?.reply()?.focus;
         // 0 and 1 are not windows: they mean none, and wherever the pointer is.
         while window > 1 && window != native(id) {
@@ -99,85 +118,72 @@ impl Server {
         Ok(window == native(id))
     }
 
+    pub fn has_keyboard_focus(&self, window: &Window) -> Outcome<bool> {
+        if self.has_input_focus(window.id)? {
+            return Ok(true);
+        }
+        // An open menu may have the input focus itself.
+        Ok(window.menu_open() && self.active_window()? == Some(native(window.id)))
+    }
+
     pub fn is_button_down(&self) -> Outcome<bool> {
         Ok(self.conn.query_pointer(self.root)?.reply()?.mask.intersects(buttons()))
     }
 
     fn check_ready(&self, window: &Window, needs_focus: bool) -> Outcome<()> {
         let pointer = self.conn.query_pointer(self.root)?;
-        // An open menu may have the input focus itself.
-        let has_focus = !needs_focus
-            || self.has_input_focus(window.id)?
-            || (window.menu_open() && self.active_window()? == Some(native(window.id)));
-        if !has_focus {
-            return Err(refusals::focus_left(window).into());
+        if needs_focus && !self.has_keyboard_focus(window)? {
+            return Err(checks::focus_left(window).into());
         }
         let held =
             KeyButMask::SHIFT | KeyButMask::CONTROL | KeyButMask::MOD1 | KeyButMask::MOD4 | KeyButMask::MOD5;
         if pointer.reply()?.mask.intersects(held | buttons()) {
-            return Err(refusals::something_held().into());
+            return Err(checks::something_held().into());
         }
         Ok(())
     }
 
     /// The person may have swapped the buttons, and XTEST presses physical ones.
-    fn physical(&self, button: u8) -> Outcome<u8> {
+    pub(super) fn physical(&self, button: u8) -> Outcome<u8> {
         let mapping = self.conn.get_pointer_mapping()?.reply()?.map;
-        Ok((1..)
-            .zip(mapping)
-            .find(|(_, logical)| *logical == button)
-            .map_or(button, |(physical, _)| physical))
+        let found = (1..).zip(mapping).find(|(_, logical)| *logical == button);
+        Ok(found.map_or(button, |(physical, _)| physical))
     }
 
     /// Apps ignore a pointer that is where it was, so it arrives from beside the point.
-    fn move_to(&self, point: Point) -> Outcome<()> {
-        [Point { x: point.x - 1, ..point }, point]
-            .into_iter()
-            .try_for_each(|point| self.fake(xproto::MOTION_NOTIFY_EVENT, 0, point))
+    pub(super) fn move_to(&self, point: Point) -> Outcome<()> {
+        self.fake(xproto::MOTION_NOTIFY_EVENT, 0, Point { x: point.x - 1, ..point })?;
+        self.fake(xproto::MOTION_NOTIFY_EVENT, 0, point)
     }
 
-    fn push(
-        &self,
-        permit: &Permit,
-        at @ Sighting { window, point, .. }: &Sighting,
-        button: u8,
-        events: &[u8],
-    ) -> Outcome<()> {
+    /// Grabs the server, checks the way to the target, and moves the pointer there. The input must be sent
+    /// while the grab is held.
+    pub(super) fn aim(&self, permit: &Permit, at: &Sighting) -> Outcome<Grabbed<'_>> {
+        let Sighting { window, point, .. } = at;
         let grabbed = self.grab()?;
         self.check_ready(window, !window.is_dock)?;
-        refusals::check_place(at, self.framing(window.id)?.without_shadow, self.surface_at(*point)?)?;
-        let physical = self.physical(button)?;
+        checks::check_place(at, self.framing(window.id)?.without_shadow, self.surface_at(*point)?)?;
         grabbed.checkpoint(permit)?;
         self.move_to(*point)?;
-        events.iter().try_for_each(|event| self.fake(*event, physical, *point))
+        Ok(grabbed)
     }
 
-    pub fn click(&self, permit: &Permit, at: &Sighting, button: u8, times: usize) -> Outcome<()> {
-        self.push(
-            permit,
-            at,
-            button,
-            &[xproto::BUTTON_PRESS_EVENT, xproto::BUTTON_RELEASE_EVENT].repeat(times),
-        )
+    pub fn send(&self, permit: &Permit, at: &Sighting, event: PointerEvent) -> Outcome<()> {
+        let _grab = self.aim(permit, at)?;
+        let (number, times) = match event {
+            PointerEvent::Move => return Ok(()),
+            PointerEvent::Click(button, times) => (button_number(button), times),
+            PointerEvent::Wheel(direction, notches) => (wheel_number(direction), notches as usize),
+        };
+        let physical = self.physical(number)?;
+        for _ in 0..times {
+            self.fake(xproto::BUTTON_PRESS_EVENT, physical, at.point)?;
+            self.fake(xproto::BUTTON_RELEASE_EVENT, physical, at.point)?;
+        }
+        Ok(())
     }
 
-    pub fn hold(&self, permit: &Permit, at: &Sighting, button: u8) -> Outcome<()> {
-        self.push(permit, at, button, &[xproto::BUTTON_PRESS_EVENT])
-    }
-
-    pub fn glide(&self, permit: &Permit, point: Point) -> Outcome<()> {
-        permit.checkpoint()?;
-        self.move_to(point)?;
-        Ok(self.conn.flush()?)
-    }
-
-    pub fn let_go(&self, point: Point, button: u8) -> Outcome<()> {
-        self.fake(xproto::MOTION_NOTIFY_EVENT, 0, point)?;
-        self.fake(xproto::BUTTON_RELEASE_EVENT, self.physical(button)?, point)?;
-        Ok(self.conn.flush()?)
-    }
-
-    pub fn strike(&self, permit: &Permit, window: &Window, stroke: &Stroke) -> Outcome<()> {
+    pub fn press(&self, permit: &Permit, window: &Window, stroke: &Stroke) -> Outcome<()> {
         let grabbed = self.grab()?;
         self.check_ready(window, true)?;
         let restore_locks = self.lift_caps_lock()?;

@@ -2,6 +2,7 @@
 
 mod backing;
 mod capture;
+mod drag;
 mod hotkeys;
 mod injection;
 mod keymap;
@@ -38,7 +39,7 @@ use x11rb::{
 use injection::Stroke;
 pub use repaints::Repaints;
 
-use super::display::{Fault, Lasting, Outcome, no_display, variable};
+use super::display::{Fault, Outcome, PersistentState, no_display, variable};
 
 x11rb::atom_manager! {
     Atoms: AtomsCookie {
@@ -46,9 +47,10 @@ x11rb::atom_manager! {
         WM_PROTOCOLS,
         XTEST_DEVICE: b"XTEST Device",
         _FORECLICK_BORROWED_KEYS,
+        _FORECLICK_DRAG,
         _GTK_APPLICATION_ID,
         _GTK_FRAME_EXTENTS,
- _GTK_WINDOW_OBJECT_PATH,
+        _GTK_WINDOW_OBJECT_PATH,
         _KDE_NET_WM_DESKTOP_FILE,
         _NET_ACTIVE_WINDOW,
         _NET_CLIENT_LIST_STACKING,
@@ -113,7 +115,7 @@ pub struct Server {
     lost: AtomicBool,
     /// Most recently focused first.
     focus_history: Mutex<Vec<xproto::Window>>,
-    lasting: Arc<Lasting>,
+    persistent: Arc<PersistentState>,
     hotkeys: Mutex<hotkeys::Hotkeys>,
     /// By top-level window. Shared, so that one of our buffers is never taken for a compositor's.
     backings: Mutex<HashMap<xproto::Window, Weak<backing::Backing>>>,
@@ -123,7 +125,7 @@ pub struct Server {
 
 impl Server {
     /// Only for asking. It hears of nothing until it serves.
-    pub fn open(lasting: Arc<Lasting>) -> Outcome<Self> {
+    pub fn open(persistent: Arc<PersistentState>) -> Outcome<Self> {
         let name = variable("DISPLAY").ok_or_else(|| {
             no_display("there is no display: neither DISPLAY nor WAYLAND_DISPLAY is set".into())
         })?;
@@ -136,7 +138,7 @@ impl Server {
             atoms,
             lost: AtomicBool::new(false),
             focus_history: Mutex::default(),
-            lasting,
+            persistent,
             hotkeys: Mutex::default(),
             backings: Mutex::default(),
             pings_sent: AtomicU32::new(0),
@@ -164,6 +166,7 @@ impl Server {
     pub fn serve(self) -> Outcome<system::X11> {
         self.subscribe()?;
         self.give_back_keys()?;
+        self.cancel_drag_of_dead_daemon()?;
         self.grab_chords()?;
         let server = Arc::new(self);
         let listener = server.clone();
@@ -216,7 +219,7 @@ impl Server {
                     | Event::MapNotify(_)
                     | Event::UnmapNotify(_)
             ) {
-                self.lasting.stirred.send_replace(());
+                self.persistent.changes.send_replace(());
             }
             let handled = match event {
                 // Each key also arrives a second time, from the master device.
@@ -242,6 +245,6 @@ impl Server {
         }
         self.lost.store(true, Ordering::Relaxed);
         tracing::warn!("the display has gone");
-        self.lasting.has_gone.notify_one();
+        self.persistent.has_gone.notify_one();
     }
 }

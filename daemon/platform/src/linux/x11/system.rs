@@ -1,19 +1,24 @@
 //! The X server as the desktop's window system.
 
-use std::sync::{Arc, atomic::Ordering};
+use std::{
+    process::Stdio,
+    sync::{Arc, atomic::Ordering},
+};
 
 use foreclick_core::{
     binding::Sighting,
     desktop::{Surface, Window, WindowId},
     gate::Permit,
     geometry::Point,
+    gestures::{Drag, Keypress, PointerEvent},
     image::Image,
 };
 use tokio::time::Instant;
 
 use super::{Server, keymap::Layout};
+use crate::drag_guard::DragGuard;
 use crate::linux::{
-    display::{Framing, Keypress, Listing, Outcome, Typist, WindowSystem},
+    display::{Framing, Listing, Outcome, Typist, WindowSystem},
     keysyms,
 };
 
@@ -30,13 +35,13 @@ impl Typist for Keys {
         self.1.make_room_for(&self.0, keysym)
     }
 
-    fn strike(&mut self, permit: &Permit, window: &Window, key: Keypress) -> Outcome<()> {
+    fn press(&mut self, permit: &Permit, window: &Window, key: Keypress) -> Outcome<()> {
         let Self(server, layout) = self;
         let stroke = match key {
             Keypress::Character(character) => layout.stroke(keysyms::of_character(character))?,
             Keypress::Chord(chord) => layout.chord(chord)?,
         };
-        server.strike(permit, window, &stroke)
+        server.press(permit, window, &stroke)
     }
 
     fn has_borrowed(&self) -> bool {
@@ -81,8 +86,8 @@ impl WindowSystem for X11 {
         self.0.object_path(id)
     }
 
-    fn has_input_focus(&self, id: WindowId) -> Outcome<bool> {
-        self.0.has_input_focus(id)
+    fn has_keyboard_focus(&self, window: &Window) -> Outcome<bool> {
+        self.0.has_keyboard_focus(window)
     }
 
     fn is_active(&self, id: WindowId) -> Outcome<bool> {
@@ -101,20 +106,31 @@ impl WindowSystem for X11 {
         self.0.close(permit, id)
     }
 
-    fn click(&self, permit: &Permit, at: &Sighting, button: u8, times: usize) -> Outcome<()> {
-        self.0.click(permit, at, button, times)
+    fn send(&self, permit: &Permit, at: &Sighting, event: PointerEvent) -> Outcome<()> {
+        self.0.send(permit, at, event)
     }
 
-    fn hold(&self, permit: &Permit, at: &Sighting, button: u8) -> Outcome<()> {
-        self.0.hold(permit, at, button)
+    fn hold(&self, permit: &Permit, at: &Sighting, drag: Drag) -> Outcome<Option<DragGuard>> {
+        let mut guard = DragGuard::start(Stdio::null())?;
+        // Here the guard goes by what the server has noted, so it can be armed before the grab.
+        guard.arm(drag)?;
+        if let Err(fault) = self.0.hold(permit, at, drag) {
+            guard.dismiss();
+            return Err(fault);
+        }
+        Ok(Some(guard))
     }
 
-    fn glide(&self, permit: &Permit, point: Point) -> Outcome<()> {
-        self.0.glide(permit, point)
+    fn move_held(&self, permit: &Permit, point: Point) -> Outcome<()> {
+        self.0.move_held(permit, point)
     }
 
-    fn let_go(&self, point: Point, button: u8) -> Outcome<()> {
-        self.0.let_go(point, button)
+    fn finish_drag(&self, drag: Drag) -> Outcome<()> {
+        self.0.finish_drag(drag)
+    }
+
+    fn cancel_drag(&self, drag: Drag) -> Outcome<()> {
+        self.0.cancel_drag(drag)
     }
 
     fn grab_chords(&self) -> Outcome<()> {

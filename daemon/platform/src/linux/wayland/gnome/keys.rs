@@ -5,13 +5,13 @@
 
 use std::{collections::HashMap, ffi::CString, ptr, sync::Arc};
 
-use foreclick_core::{Reason, chord::Key};
+use foreclick_core::{Reason, chord::Key, gestures::Keypress};
 use xkbcommon_dl::{xkb_context_flags, xkb_keymap_compile_flags, xkb_rule_names, xkbcommon_option};
 use xkeysym::Keysym;
 
 use super::{Gnome, extension::Snapshot};
 use crate::linux::{
-    display::{Fault, Keypress, Outcome},
+    display::{Fault, Outcome},
     wayland::compositor::{Keyboard, Layout, meaning},
 };
 
@@ -41,7 +41,9 @@ fn keysyms_of(layout: &str) -> Option<Vec<Keysym>> {
             xkb_keymap_compile_flags::XKB_KEYMAP_COMPILE_NO_FLAGS,
         );
         (xkb.xkb_context_unref)(context);
-        (!keymap.is_null()).then_some(())?;
+        if keymap.is_null() {
+            return None;
+        }
         for (level, key) in (0..LEVELS).flat_map(|level| (8..=255).map(move |key| (level, key))) {
             let mut keysyms = ptr::null();
             if (xkb.xkb_keymap_key_get_syms_by_level)(keymap, key, 0, level, &mut keysyms) == 1 {
@@ -112,8 +114,10 @@ impl Keys {
 
 impl Keyboard for Keys {
     fn check(&self, layout: &Layout) -> Outcome<()> {
-        let changed = || Reason::FocusDrift.drift("the keyboard layout or CapsLock changed").into();
-        (layout.keyboard_state == self.keyboard_state).then_some(()).ok_or_else(changed)
+        if layout.keyboard_state != self.keyboard_state {
+            return Err(Reason::FocusDrift.drift("the keyboard layout or CapsLock changed").into());
+        }
+        Ok(())
     }
 
     fn press(&mut self, key: Keypress) -> Outcome<()> {
@@ -126,7 +130,7 @@ impl Keyboard for Keys {
         ];
         let held = wanted.into_iter().filter(|(is_held, _)| *is_held).map(|(_, keysym)| keysym);
         let keys: Vec<Keysym> = held.chain(self.keysyms.get(&meant).copied()).collect();
-        self.gnome.wait(async { self.gnome.portal.session().await?.strike(&keys).await })
+        self.gnome.wait(async { self.gnome.portal.session().await?.press(&keys).await })
     }
 }
 

@@ -19,6 +19,7 @@ use foreclick_core::{
     chord::Chord,
     desktop::{Surface, WindowId},
     geometry::{Point, Rect},
+    gestures::{Drag, Keypress},
     image::Image,
     ports::KeyPress,
 };
@@ -34,9 +35,10 @@ use self::{
     portal::Portal,
 };
 use super::compositor::{Compositor, FOREIGN, Keyboard, Layout};
+use crate::drag_guard::DragGuard;
 use crate::linux::{
-    display::{Keypress, Lasting, Outcome, no_display},
-    keysyms, process, refusals,
+    display::{Outcome, PersistentState, name_keyboards, no_display},
+    keysyms, process,
 };
 
 const PATIENCE: Duration = Duration::from_secs(4);
@@ -48,7 +50,7 @@ const ANIMATION: Duration = Duration::from_millis(600);
 pub struct Gnome {
     extension: Extension,
     portal: Arc<Portal>,
-    lasting: Arc<Lasting>,
+    persistent: Arc<PersistentState>,
     runtime: Handle,
     lost: AtomicBool,
 }
@@ -75,15 +77,15 @@ fn accelerators(Chord { modifiers, key }: Chord) -> impl Iterator<Item = String>
 
 impl Gnome {
     /// `None` if the compositor is another.
-    pub fn connect(pid: u32, lasting: &Arc<Lasting>) -> Option<Arc<Self>> {
+    pub fn connect(pid: u32, persistent: &Arc<PersistentState>) -> Option<Arc<Self>> {
         let runtime = Handle::current();
         let extension =
             runtime.block_on(async { timeout(PATIENCE, Extension::of_shell(pid)).await }).ok()??;
-        let portal = Arc::new(Portal::new(extension.bus.clone(), lasting.state_folder.as_deref()));
+        let portal = Arc::new(Portal::new(extension.bus.clone(), persistent.state_folder.as_deref()));
         let gnome = Arc::new(Self {
             extension,
             portal,
-            lasting: lasting.clone(),
+            persistent: persistent.clone(),
             runtime,
             lost: AtomicBool::new(false),
         });
@@ -103,7 +105,7 @@ impl Gnome {
     /// Returns those that another program has taken.
     async fn grab(&self) -> Result<Vec<String>> {
         let wanted: Vec<String> =
-            self.lasting.chords().into_iter().flat_map(|(chord, _)| accelerators(chord)).collect();
+            self.persistent.chords().into_iter().flat_map(|(chord, _)| accelerators(chord)).collect();
         self.extension.ask("grab", wanted).await
     }
 
@@ -113,14 +115,14 @@ impl Gnome {
         while process::identify(pid).0 == shell {
             if self.grab().await.is_ok() {
                 while let Ok(presses) = self.extension.ask::<Vec<Pressed>>("next", ()).await {
-                    self.lasting.stirred.send_replace(());
+                    self.persistent.changes.send_replace(());
                     presses.into_iter().for_each(|pressed| self.report(&pressed));
                 }
             }
             sleep(RETRY).await;
         }
         self.lost.store(true, Ordering::Relaxed);
-        self.lasting.has_gone.notify_one();
+        self.persistent.has_gone.notify_one();
     }
 
     fn report(&self, pressed: &Pressed) {
@@ -129,12 +131,12 @@ impl Gnome {
             (now.tv_sec * 1_000_000 + now.tv_nsec / 1_000 - pressed.at).max(0).cast_unsigned(),
         );
         let chord = self
-            .lasting
+            .persistent
             .chords()
             .into_iter()
             .find(|(chord, _)| accelerators(*chord).any(|own| own == pressed.accelerator));
         if let Some(((_, command), at)) = chord.zip(Instant::now().checked_sub(age)) {
-            self.lasting.report(KeyPress { command, from_hardware: pressed.hardware, at });
+            self.persistent.report(KeyPress { command, from_hardware: pressed.hardware, at });
         }
     }
 }
@@ -221,6 +223,18 @@ impl Compositor for Gnome {
         self.wait(async { self.portal.session().await?.push(button, states).await })
     }
 
+    /// GNOME releases the button itself when the portal's session ends. The extension takes the pointer back first.
+    fn guard_drag(&self, drag: Drag) -> Outcome<Option<DragGuard>> {
+        if let Err(fault) = self.wait(self.extension.ask::<()>("drag", [drag.from.x, drag.from.y])) {
+            tracing::warn!("the drag is not guarded; `foreclick setup` renews the extension: {}", fault.0);
+        }
+        Ok(None)
+    }
+
+    fn forget_drag(&self) {
+        let _ = self.wait(self.extension.ask::<()>("drag", ()));
+    }
+
     fn turn_wheel(&self, is_vertical: bool, notch: i32) -> Outcome<()> {
         self.wait(async { self.portal.session().await?.turn_wheel(is_vertical, notch).await })
     }
@@ -240,6 +254,6 @@ impl Compositor for Gnome {
                 .error(cause, "Free it in GNOME's settings, or choose other keys in the configuration.")
                 .into());
         }
-        Ok(refusals::name_keyboards(self.wait(self.extension.ask("keyboards", ()))?)?)
+        Ok(name_keyboards(self.wait(self.extension.ask("keyboards", ()))?)?)
     }
 }

@@ -111,10 +111,12 @@ impl Portal {
         }
     }
 
-    pub fn describe(&self) -> &'static str {
-        match *lock(&self.consent) {
-            Consent::Given(_) => "allowed",
-            _ => "it asks at the first action or picture",
+    pub fn describe(&self) -> String {
+        match &*lock(&self.consent) {
+            Consent::NotAsked => "it asks at the first action or picture".to_owned(),
+            Consent::Asking => "it is asking now".to_owned(),
+            Consent::Given(_) => "allowed".to_owned(),
+            Consent::Refused(error, _) => format!("when it last asked, {error}"),
         }
     }
 
@@ -144,7 +146,7 @@ impl Portal {
         Err(not_allowed("is waiting for the person"))
     }
 
-    /// Until the person ends it, from the top bar.
+    /// Opens a session, and keeps it until the person ends it from the top bar.
     async fn hold(self: Arc<Self>) {
         let ended = match self.open().await {
             Ok((session, mut closed)) => {
@@ -154,7 +156,10 @@ impl Portal {
                 self.token_file.iter().for_each(|file| drop(fs::remove_file(file)));
                 Consent::NotAsked
             }
-            Err(error) => Consent::Refused(error, Instant::now()),
+            Err(error) => {
+                tracing::warn!("there is no input and there are no pictures, since {error}");
+                Consent::Refused(error, Instant::now())
+            }
         };
         *lock(&self.consent) = ended;
     }
@@ -167,10 +172,8 @@ impl Portal {
         mut options: Options<'a>,
         arguments: impl FnOnce(Options<'a>) -> A,
     ) -> Result<Results> {
-        let (token, own) = (
-            format!("t{}", random_hex(8)),
-            self.bus.unique_name().map(|name| name.replace(':', "").replace('.', "_")),
-        );
+        let token = format!("t{}", random_hex(8));
+        let own = self.bus.unique_name().map(|name| name.replace(':', "").replace('.', "_"));
         let path = format!("{PATH}/request/{}/{token}", own.unwrap_or_default());
         let mut responses = signals(&self.bus, path, "org.freedesktop.portal.Request", "Response").await?;
         options.insert("handle_token", token.into());
@@ -228,9 +231,9 @@ impl Portal {
         // A portal before version 2 passes over the last two.
         let mut devices: Options =
             [("types", KEYBOARD_AND_POINTER.into()), ("persist_mode", UNTIL_REVOKED.into())].into();
-        devices.extend(
-            self.token_file.as_deref().and_then(load_token).map(|token| ("restore_token", token.into())),
-        );
+        if let Some(token) = self.token_file.as_deref().and_then(load_token) {
+            devices.insert("restore_token", token.into());
+        }
         self.request(REMOTE_DESKTOP, "SelectDevices", devices, |options| (path, options)).await?;
         let sources = [("types", MONITORS.into()), ("multiple", true.into())].into();
         self.request(SCREEN_CAST, "SelectSources", sources, |options| (path, options)).await?;
@@ -249,7 +252,7 @@ impl Portal {
         session.streams =
             streams.into_iter().map(|(node, mut about)| (node, take(&mut about, "position"))).collect();
         // GNOME makes each device at its first event, which is then lost.
-        session.strike(&[Keysym::Shift_L]).await?;
+        session.press(&[Keysym::Shift_L]).await?;
         session.move_by(0.0, 0.0).await?;
         sleep(ARRIVAL).await;
         Ok(())
@@ -296,7 +299,7 @@ impl Session {
     }
 
     /// Presses them in order, and releases them all even if one fails.
-    pub async fn strike(&self, keys: &[Keysym]) -> Result<()> {
+    pub async fn press(&self, keys: &[Keysym]) -> Result<()> {
         let mut sent = Ok(());
         for (key, state) in keys.iter().map(|key| (key, 1_u32)).chain(keys.iter().rev().map(|key| (key, 0))) {
             if sent.is_ok() || state == 0 {

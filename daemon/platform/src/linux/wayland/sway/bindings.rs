@@ -77,7 +77,7 @@ impl Sway {
     pub(super) fn bind(&self) -> Outcome<()> {
         let (mut bindings, keyboards) = (lock(&self.bindings), self.keyboards()?);
         let (mut binding, mut new) = (Vec::new(), Bindings::default());
-        for (chord, command) in self.lasting.chords() {
+        for (chord, command) in self.persistent.chords() {
             // The stop is safe from any source, and must be heard across a change of the others.
             let is_stop = command == KeyCommand::Stop;
             let report =
@@ -125,11 +125,11 @@ impl Sway {
                     .iter()
                     .find(|(own, _)| *own == report)
                     .map(|(_, command)| *command);
-                bound
-                    .into_iter()
-                    .for_each(|command| self.lasting.report(KeyPress { command, from_hardware: true, at }));
+                bound.into_iter().for_each(|command| {
+                    self.persistent.report(KeyPress { command, from_hardware: true, at })
+                });
             } else if !["added", "removed", "reload"].contains(&change.as_str()) {
-                self.lasting.stirred.send_replace(());
+                self.persistent.changes.send_replace(());
             } else if let Err(fault) = self.bind() {
                 tracing::warn!("the approval keys were not bound again: {}", fault.0);
             }

@@ -1,10 +1,16 @@
 //! A virtual pointer and a virtual keyboard, through wlroots' protocols.
 
-use std::{fs::File, io::Write, os::fd::AsFd, time::Duration};
+use std::{
+    fs::File,
+    io::Write,
+    os::fd::{AsFd, OwnedFd},
+    time::Duration,
+};
 
 use foreclick_core::{
     Error, Reason,
     geometry::{Point, Rect},
+    gestures::Keypress,
 };
 use rustix::{fs::MemfdFlags, time::ClockId};
 use wayland_client::{
@@ -27,7 +33,7 @@ use wayland_protocols_wlr::virtual_pointer::v1::client::{
 
 use super::keymap::{Keymap, Level};
 use crate::linux::{
-    display::{Fault, Keypress, Outcome, no_display},
+    display::{Fault, Outcome, no_display},
     wayland::{compositor::meaning, open_socket},
 };
 
@@ -42,9 +48,9 @@ const ALT: (u32, u32) = (56, 8);
 const SUPER: (u32, u32) = (125, 64);
 const ALT_GR: (u32, u32) = (84, 128);
 
-struct Deaf;
+struct NoEvents;
 
-impl Dispatch<WlRegistry, GlobalListContents> for Deaf {
+impl Dispatch<WlRegistry, GlobalListContents> for NoEvents {
     fn event(
         _: &mut Self,
         _: &WlRegistry,
@@ -56,11 +62,11 @@ impl Dispatch<WlRegistry, GlobalListContents> for Deaf {
     }
 }
 
-delegate_noop!(Deaf: ignore WlSeat);
-delegate_noop!(Deaf: ZwpVirtualKeyboardManagerV1);
-delegate_noop!(Deaf: ZwpVirtualKeyboardV1);
-delegate_noop!(Deaf: ZwlrVirtualPointerManagerV1);
-delegate_noop!(Deaf: ZwlrVirtualPointerV1);
+delegate_noop!(NoEvents: ignore WlSeat);
+delegate_noop!(NoEvents: ZwpVirtualKeyboardManagerV1);
+delegate_noop!(NoEvents: ZwpVirtualKeyboardV1);
+delegate_noop!(NoEvents: ZwlrVirtualPointerManagerV1);
+delegate_noop!(NoEvents: ZwlrVirtualPointerV1);
 
 pub fn broken(error: impl std::fmt::Display) -> Fault {
     no_display(format!("the connection to the compositor broke: {error}")).into()
@@ -93,7 +99,7 @@ fn now() -> u32 {
 
 /// Nothing goes out before [`Self::sync`], so a press and its release are one write.
 pub struct Devices {
-    queue: EventQueue<Deaf>,
+    queue: EventQueue<NoEvents>,
     pointer: ZwlrVirtualPointerV1,
     keyboard: ZwpVirtualKeyboardV1,
     keymap: Keymap,
@@ -120,8 +126,13 @@ impl Devices {
         Ok(devices)
     }
 
+    /// Another handle to the connection. The devices last until every handle is closed.
+    pub fn connection(&self) -> Outcome<OwnedFd> {
+        Ok(self.queue.as_fd().try_clone_to_owned().map_err(Error::internal)?)
+    }
+
     pub fn sync(&mut self) -> Outcome<()> {
-        self.queue.roundtrip(&mut Deaf).map(drop).map_err(broken)
+        self.queue.roundtrip(&mut NoEvents).map(drop).map_err(broken)
     }
 
     fn send_keymap(&self) -> Outcome<()> {
@@ -148,7 +159,7 @@ impl Devices {
         }
     }
 
-    pub fn strike(&mut self, key: Keypress) -> Outcome<()> {
+    pub fn press(&mut self, key: Keypress) -> Outcome<()> {
         let modifiers = meaning(key).0;
         let (code, level) = self.keymap.key_for(key).ok_or_else(|| Error::internal("a key had no place"))?;
         let wanted = [

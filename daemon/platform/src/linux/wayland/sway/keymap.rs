@@ -7,7 +7,9 @@ use std::fmt::Write;
 
 use xkeysym::Keysym;
 
-use crate::linux::{display::Keypress, wayland::compositor::meaning};
+use foreclick_core::gestures::Keypress;
+
+use crate::linux::wayland::compositor::meaning;
 
 /// Each row's first key in the kernel's numbers, and what its keys give without Shift and with it.
 const ROWS: [(u32, &str, &str); 5] = [

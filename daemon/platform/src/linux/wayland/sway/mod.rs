@@ -20,6 +20,7 @@ use foreclick_core::{
     Error,
     desktop::{Surface, WindowId},
     geometry::{Point, Rect},
+    gestures::{Drag, Keypress, checks},
     image::Image,
     lock,
 };
@@ -29,9 +30,9 @@ use super::{
     compositor::{Compositor, Keyboard, Layout},
     peer, runtime_file,
 };
+use crate::drag_guard::DragGuard;
 use crate::linux::{
-    display::{Keypress, Lasting, Outcome, variable},
-    refusals,
+    display::{Outcome, PersistentState, name_keyboards, variable},
     x11::Server,
 };
 
@@ -42,7 +43,7 @@ const MARK: &str = "_foreclick";
 
 pub struct Sway {
     ipc: Ipc,
-    lasting: Arc<Lasting>,
+    persistent: Arc<PersistentState>,
     lost: AtomicBool,
     bindings: Mutex<Bindings>,
     /// Kept, since apps need a moment to notice new ones.
@@ -51,29 +52,32 @@ pub struct Sway {
 }
 
 impl Sway {
-    /// `None` if the compositor is another.
-    pub fn connect(pid: u32, lasting: &Arc<Lasting>) -> Outcome<Option<Arc<Self>>> {
+    /// Finds its socket, and neither listens nor binds any key. `None` if the compositor is another.
+    pub fn open(pid: u32, persistent: &Arc<PersistentState>) -> Option<Self> {
         let usual = format!("sway-ipc.{}.{pid}.sock", rustix::process::getuid().as_raw());
         let mut paths = variable("SWAYSOCK").into_iter().chain([usual]).map(|name| runtime_file(&name));
-        let Some(path) =
-            paths.find(|path| UnixStream::connect(path).is_ok_and(|socket| peer(&socket) == Some(pid)))
-        else {
-            return Ok(None);
-        };
-        let sway = Arc::new(Self {
+        let path =
+            paths.find(|path| UnixStream::connect(path).is_ok_and(|socket| peer(&socket) == Some(pid)))?;
+        Some(Self {
             ipc: Ipc(path),
-            lasting: lasting.clone(),
+            persistent: persistent.clone(),
             lost: AtomicBool::new(false),
             bindings: Mutex::default(),
             devices: Mutex::default(),
             xwayland: Mutex::default(),
-        });
-        let (events, listener) = (sway.ipc.subscribe()?, sway.clone());
+        })
+    }
+
+    /// `None` if the compositor is another.
+    pub fn connect(pid: u32, persistent: &Arc<PersistentState>) -> Outcome<Option<Arc<Self>>> {
+        let Some(sway) = Self::open(pid, persistent).map(Arc::new) else { return Ok(None) };
+        let events = sway.ipc.subscribe()?;
+        let listener = sway.clone();
         sway.grab_chords()?;
         let listening = move || {
             listener.listen(events);
             listener.lost.store(true, Ordering::Relaxed);
-            listener.lasting.has_gone.notify_one();
+            listener.persistent.has_gone.notify_one();
         };
         thread::Builder::new().name("sway-events".into()).spawn(listening).map_err(Error::internal)?;
         Ok(Some(sway))
@@ -94,7 +98,7 @@ impl Sway {
         let mut server = lock(&self.xwayland);
         server.take_if(|server| !server.answers());
         if server.is_none() && is_needed {
-            *server = Server::open(self.lasting.clone()).ok().map(Arc::new);
+            *server = Server::open(self.persistent.clone()).ok().map(Arc::new);
         }
         server.clone()
     }
@@ -108,7 +112,7 @@ impl Keyboard for Keys {
     }
 
     fn press(&mut self, key: Keypress) -> Outcome<()> {
-        self.0.with_devices(|devices| devices.strike(key))
+        self.0.with_devices(|devices| devices.press(key))
     }
 }
 
@@ -177,7 +181,7 @@ impl Compositor for Sway {
         self.ipc.command(&format!("bindsym --no-warn {binding} mark --add {MARK}"))?;
         let hit = self.push(TEST_BUTTON, &[true, false]).and_then(|()| self.ipc.ask::<Node>(ipc::GET_TREE));
         self.ipc.command(&format!("unmark {MARK}; unbindsym {binding}; unbindsym --release {binding}"))?;
-        if hit?.marked(MARK) == Some(id) { Ok(()) } else { Err(refusals::moved_or_covered().into()) }
+        if hit?.marked(MARK) == Some(id) { Ok(()) } else { Err(checks::moved_or_covered().into()) }
     }
 
     fn push(&self, button: u32, states: &[bool]) -> Outcome<()> {
@@ -185,6 +189,12 @@ impl Compositor for Sway {
             devices.push(button, states);
             Ok(())
         })
+    }
+
+    /// The guard keeps the virtual pointer alive, since losing it could end the drag wherever it is.
+    fn guard_drag(&self, _: Drag) -> Outcome<Option<DragGuard>> {
+        let connection = self.with_devices(|devices| devices.connection())?;
+        Ok(Some(DragGuard::start(connection.into())?))
     }
 
     fn turn_wheel(&self, is_vertical: bool, notch: i32) -> Outcome<()> {
@@ -203,7 +213,7 @@ impl Compositor for Sway {
     }
 
     fn describe_keyboards(&self) -> Outcome<String> {
-        refusals::name_keyboards(self.keyboards()?.into_iter().map(|keyboard| keyboard.name).collect())
+        name_keyboards(self.keyboards()?.into_iter().map(|keyboard| keyboard.name).collect())
             .map_err(Into::into)
     }
 }

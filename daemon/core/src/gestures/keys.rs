@@ -1,0 +1,104 @@
+//! Sending keys one at a time, so that the app is never more than one key behind a check.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use super::{APP_DEADLINE, Controls, Devices, Keypress, POLL, Runner, focus::Focus};
+use crate::{Error, Reason, Result, chord::Chord};
+
+/// How long a page gets to show a key in its field. One that it rejects costs all of this.
+const ECHO_PATIENCE: Duration = Duration::from_secs(1);
+const ECHO_POLL: Duration = Duration::from_millis(2);
+
+pub(super) fn chord(name: &str) -> Result<Keypress> {
+    name.parse().map(Keypress::Chord)
+}
+
+fn stopped_taking_keys() -> Error {
+    Reason::AppUnresponsive.error("the app stopped taking keys", "Read the field to see what arrived.")
+}
+
+impl<D: Devices, C: Controls> Runner<'_, D, C> {
+    pub(super) async fn press_chord(&self, chord: Chord) -> Result<()> {
+        let focus = self.focus_target().await?;
+        self.send_keys(focus, &[Keypress::Chord(chord)]).await
+    }
+
+    pub(super) async fn press_in_window(&self, name: &str) -> Result<()> {
+        self.send_keys(Focus::Window, &[chord(name)?]).await
+    }
+
+    pub(super) async fn send_keys(&self, focus: Focus, keys: &[Keypress]) -> Result<()> {
+        if keys.is_empty() {
+            return Ok(());
+        }
+        let keyboard = self.devices.open_keyboard(keys).await?;
+        let sent = self.press_each(&keyboard, focus, keys).await;
+        self.devices.close_keyboard(keyboard, &self.target.window).await;
+        sent
+    }
+
+    async fn press_each(&self, keyboard: &D::Keyboard, focus: Focus, keys: &[Keypress]) -> Result<()> {
+        let window = &self.target.window;
+        let echoes_late = focus == Focus::Element && self.quirks().await?.echoes_keys_late;
+        for (index, &key) in keys.iter().enumerate() {
+            // Chromium hears of a layout on another connection than of keys. One that came too soon
+            // would be dropped, or give the character that it gave before.
+            if self.devices.make_room_for(keyboard, key).await? && !self.devices.catch_up(window).await? {
+                return Err(stopped_taking_keys());
+            }
+            self.check_focus(focus).await?;
+            let is_last = index + 1 == keys.len();
+            let awaits_echo = echoes_late && !is_last && matches!(key, Keypress::Character(_));
+            let length = if awaits_echo { self.text_length().await? } else { None };
+
+            if index == 0 {
+                // Waiting here would let the probe go stale.
+                self.devices.press(self.permit, keyboard, window, key).await?;
+            } else {
+                self.press_when_free(keyboard, focus, key).await?;
+            }
+
+            let has_caught_up = self.devices.catch_up(window).await.unwrap_or(false);
+            if !has_caught_up && !is_last {
+                return Err(stopped_taking_keys());
+            }
+            if awaits_echo {
+                self.wait_for_echo(length).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Waits out a modifier that the person holds, since it may be the start of the stop chord.
+    async fn press_when_free(&self, keyboard: &D::Keyboard, focus: Focus, key: Keypress) -> Result<()> {
+        let deadline = Instant::now() + APP_DEADLINE;
+        while let Err(error) = self.devices.press(self.permit, keyboard, &self.target.window, key).await {
+            if error.reason != Reason::Busy || Instant::now() >= deadline {
+                return Err(error);
+            }
+            sleep(POLL).await;
+            self.permit.check_brake()?;
+            self.check_focus(focus).await?;
+        }
+        Ok(())
+    }
+
+    async fn text_length(&self) -> Result<Option<usize>> {
+        self.controls.text_length(self.app().await?, &self.target.element.handle).await
+    }
+
+    /// Waits for the news of a key, which brings with it any move of the focus that the key caused.
+    async fn wait_for_echo(&self, length_before: Option<usize>) -> Result<()> {
+        let deadline = Instant::now() + ECHO_PATIENCE;
+        while self.text_length().await? == length_before
+            && self.is_focused().await?
+            && Instant::now() < deadline
+        {
+            self.permit.check_brake()?;
+            sleep(ECHO_POLL).await;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,141 @@
+//! Gestures: how each one is made of a system's [`Devices`] and an app's [`Controls`].
+//!
+//! This module decides which steps a gesture takes, and what is checked between them. A system's
+//! adapter only carries out single steps, so a gesture that is made of those needs no change there.
+
+pub mod checks;
+mod controls;
+mod devices;
+mod focus;
+mod keys;
+mod pointer;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::{sync::Arc, time::Duration};
+
+use async_trait::async_trait;
+use tokio::{
+    sync::OnceCell,
+    time::{Instant, sleep},
+};
+
+pub use self::{
+    controls::{Controls, Operation, Quirks},
+    devices::{Button, Conventions, Devices, Drag, Keypress, PointerEvent},
+};
+use crate::{
+    Error, Reason, Result,
+    binding::Sighting,
+    desktop::Window,
+    gate::{Deed, Gesture, Permit},
+    ports::InputDriver,
+    scene::Handle,
+};
+
+/// How long an app may take to do what it was asked.
+const APP_DEADLINE: Duration = Duration::from_secs(2);
+const POLL: Duration = Duration::from_millis(5);
+
+/// The input driver of every system.
+pub struct Gestures<D, C> {
+    pub devices: D,
+    pub controls: C,
+}
+
+#[async_trait]
+impl<D: Devices, C: Controls> InputDriver for Gestures<D, C> {
+    async fn perform(&self, permit: Permit) -> Result<()> {
+        let permit = &Arc::new(permit);
+        match permit.deed() {
+            Deed::Raise(window) => self.raise(permit, window).await,
+            Deed::ScrollTo(window, node) => self.scroll_to(permit, window, node).await,
+            Deed::Errand(..) => Err(Error::internal("an errand is no input")),
+            Deed::Act(gesture, target) => {
+                let Self { devices, controls } = self;
+                Runner { devices, controls, permit, target, app: OnceCell::new() }.run(gesture).await
+            }
+        }
+    }
+
+    async fn make_ready(&self) -> Result<bool> {
+        self.devices.make_ready().await
+    }
+}
+
+impl<D: Devices, C: Controls> Gestures<D, C> {
+    async fn raise(&self, permit: &Arc<Permit>, window: &Window) -> Result<()> {
+        self.devices.raise(permit, window).await?;
+        let deadline = Instant::now() + APP_DEADLINE;
+        while self.devices.bounds_if_active(window).await?.is_none() {
+            if Instant::now() >= deadline {
+                return Err(Reason::FocusDrift.drift(format!("{} did not take the focus", window.describe())));
+            }
+            permit.check_brake()?;
+            sleep(POLL).await;
+        }
+        self.devices.catch_up(window).await?;
+        Ok(())
+    }
+
+    async fn scroll_to(&self, permit: &Arc<Permit>, window: &Window, node: &Handle) -> Result<()> {
+        let app = self.controls.open(window).await?;
+        if self.controls.operate(permit, &app, node, Operation::ScrollIntoView).await? {
+            return Ok(());
+        }
+        Err(Reason::Unsupported.error("the app cannot be asked to scroll", "Scroll it with the wheel."))
+    }
+}
+
+/// One gesture under way.
+struct Runner<'a, D, C: Controls> {
+    devices: &'a D,
+    controls: &'a C,
+    permit: &'a Arc<Permit>,
+    target: &'a Sighting,
+    /// The target's app, opened when it is first needed. A window that is read from pixels may have none.
+    app: OnceCell<C::App>,
+}
+
+impl<D: Devices, C: Controls> Runner<'_, D, C> {
+    async fn run(&self, gesture: &Gesture) -> Result<()> {
+        match gesture {
+            Gesture::Click(times) => self.click_and_settle(*times).await,
+            Gesture::RightClick => self.send(PointerEvent::Click(Button::Right, 1)).await,
+            Gesture::Hover => self.send(PointerEvent::Move).await,
+            Gesture::Wheel(direction, notches) => self.scroll(*direction, *notches).await,
+            Gesture::DragTo(end) => self.drag_to(end).await,
+            Gesture::Type(text) => self.type_text(text).await,
+            Gesture::Replace(text) => self.replace(text).await,
+            Gesture::Key(chord) => self.press_chord(*chord).await,
+            Gesture::Focus => self.focus_target().await.map(drop),
+            Gesture::Unfold(open) => self.unfold(*open).await,
+            Gesture::Close => self.devices.close(self.permit, &self.target.window).await,
+        }
+    }
+
+    /// Whether the target was found in pixels, so that its app cannot be asked about it.
+    fn is_in_pixels(&self) -> bool {
+        self.target.element.look.is_some()
+    }
+
+    async fn app(&self) -> Result<&C::App> {
+        self.app.get_or_try_init(|| self.controls.open(&self.target.window)).await
+    }
+
+    async fn quirks(&self) -> Result<Quirks> {
+        if self.is_in_pixels() {
+            return Ok(Quirks::default());
+        }
+        Ok(self.controls.quirks(self.app().await?))
+    }
+
+    /// Asks the app to change the target. False if that was not done.
+    async fn operate(&self, operation: Operation) -> Result<bool> {
+        if self.is_in_pixels() {
+            return Ok(false);
+        }
+        self.controls.operate(self.permit, self.app().await?, &self.target.element.handle, operation).await
+    }
+}

@@ -1,0 +1,117 @@
+//! The gestures of the pointer.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use super::{APP_DEADLINE, Button, Controls, Devices, Drag, Operation, POLL, PointerEvent, Runner};
+use crate::{
+    Reason, Result,
+    action::Direction,
+    binding::Sighting,
+    desktop::Window,
+    scene::{Role, State},
+};
+
+/// A drop needs the app to have seen the pointer on its way, and resting at the end.
+const DRAG_STEP: Duration = Duration::from_millis(15);
+const DRAG_REST: Duration = Duration::from_millis(150);
+const DRAG_RESTS: usize = 3;
+
+impl<D: Devices, C: Controls> Runner<'_, D, C> {
+    pub(super) async fn send(&self, event: PointerEvent) -> Result<()> {
+        self.send_at(self.target, event).await
+    }
+
+    pub(super) async fn send_at(&self, at: &Sighting, event: PointerEvent) -> Result<()> {
+        self.devices.send(self.permit, at, event).await?;
+        // The event has gone out, so whatever follows is for verification to report.
+        let _ = self.wait_until_taken().await;
+        Ok(())
+    }
+
+    /// A window manager holds a press back until it has seen it. Meanwhile the next input would be refused,
+    /// as if the person held the button.
+    async fn wait_until_taken(&self) -> Result<()> {
+        let deadline = Instant::now() + APP_DEADLINE;
+        while self.devices.is_button_down().await? && Instant::now() < deadline {
+            self.permit.check_brake()?;
+            sleep(POLL).await;
+        }
+        self.devices.catch_up(&self.target.window).await?;
+        Ok(())
+    }
+
+    pub(super) async fn click(&self, times: usize) -> Result<()> {
+        self.send(PointerEvent::Click(Button::Left, times)).await
+    }
+
+    /// Clicks, and returns once a further click would count by itself.
+    pub(super) async fn click_and_settle(&self, times: usize) -> Result<()> {
+        let element = &self.target.element;
+        let has_submenu =
+            element.role == Role::MenuItem && element.is(State::InPopup) && element.is(State::Expandable);
+        if has_submenu && self.quirks().await?.opens_submenus_on_hover {
+            return self.send(PointerEvent::Move).await;
+        }
+        self.click(times).await?;
+        if matches!(element.role, Role::ListItem | Role::TreeItem | Role::Cell) {
+            sleep(D::CONVENTIONS.double_click_time).await;
+        }
+        Ok(())
+    }
+
+    pub(super) async fn scroll(&self, direction: Direction, notches: u32) -> Result<()> {
+        if let Some(bar) = &self.target.scroll_bar {
+            let operation = Operation::ScrollBy(direction, notches);
+            if self.controls.operate(self.permit, self.app().await?, bar, operation).await? {
+                return Ok(());
+            }
+        }
+        self.send(PointerEvent::Wheel(direction, notches)).await
+    }
+
+    pub(super) async fn unfold(&self, open: bool) -> Result<()> {
+        let role = self.target.element.role;
+        if role == Role::ComboBox && !open {
+            return self.press_in_window("escape").await;
+        }
+        // Asking for a menu to open can block until it closes.
+        let opens_a_menu = matches!(role, Role::ComboBox | Role::MenuItem);
+        if !opens_a_menu && self.operate(Operation::Unfold { open, role }).await? {
+            return Ok(());
+        }
+        self.click(1).await?;
+        // A click only selects a tree's item.
+        if role.is_option() {
+            self.press_in_window(if open { "right" } else { "left" }).await?;
+        }
+        Ok(())
+    }
+
+    /// If it cannot end where it should, the thing is put back where it was.
+    pub(super) async fn drag_to(&self, end: &Sighting) -> Result<()> {
+        let drag = Drag { button: Button::Left, from: self.target.point, to: end.point };
+        let held = self.devices.hold(self.permit, self.target, drag).await?;
+        let carried = self.carry(&held, drag, &end.window).await;
+        let released = match carried {
+            Ok(()) => self.devices.finish_drag(held).await,
+            Err(_) => self.devices.cancel_drag(held).await,
+        };
+        let _ = self.wait_until_taken().await;
+        carried.and(released)
+    }
+
+    /// Moves the held pointer to the drag's end, and returns once it may be released there.
+    async fn carry(&self, held: &D::Held, drag: Drag, window: &Window) -> Result<()> {
+        let steps = drag.path().skip(1).map(|point| (point, DRAG_STEP));
+        for (point, pause) in steps.chain([(drag.to, DRAG_REST); DRAG_RESTS]) {
+            self.devices.move_held(self.permit, held, point).await?;
+            sleep(pause).await;
+            if self.devices.bounds_if_active(window).await? != Some(window.bounds) {
+                return Err(Reason::FocusDrift.drift("the window moved or lost the focus during the drag"));
+            }
+        }
+        self.permit.checkpoint()
+    }
+}

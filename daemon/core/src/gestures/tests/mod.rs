@@ -1,0 +1,216 @@
+//! Each gesture's steps, on a fake system.
+
+mod fake;
+
+use std::sync::Arc;
+
+use self::fake::{Fake, Mishap};
+use super::*;
+use crate::{
+    action::Direction,
+    geometry::Point,
+    image::{Image, Look},
+    lock,
+    scene::State,
+    testing,
+};
+
+const FIELD: &str = "text_field Name +editable";
+const FOCUSED_FIELD: &str = "text_field Name +editable +focused";
+
+type System = Fake<false>;
+
+/// The only control of a window, which spans 100 to 200 across.
+fn target(control: &str) -> Sighting {
+    let scene = testing::scene(&format!("window Main 0 0 800 600\n {control} 100 100 100 20"));
+    let element = scene.elements()[1].clone();
+    Sighting { window: scene.window.clone(), point: element.visible.center(), element, scroll_bar: None }
+}
+
+fn in_pixels() -> Sighting {
+    let mut target = target(FIELD);
+    let bounds = target.element.visible;
+    target.element.look = Some(Arc::new(Look::of(&Image::blank(bounds), bounds, target.window.bounds)));
+    target
+}
+
+fn with(after: usize, mishap: Mishap) -> System {
+    Fake { mishap: Some((after, mishap)), ..Fake::default() }
+}
+
+fn refusing() -> System {
+    with(0, Mishap::AppRefuses)
+}
+
+/// The steps that were taken, and then the reason for any failure.
+async fn perform<const UNIVERSAL: bool>(fake: Fake<UNIVERSAL>, deed: Deed) -> Vec<String> {
+    let fake = Arc::new(fake);
+    let (permit, stop) = Permit::for_test(deed);
+    *lock(&fake.stop) = Some(Box::new(stop));
+    let performed = Gestures { devices: fake.clone(), controls: fake.clone() }.perform(permit).await;
+    assert_eq!(*lock(&fake.open_keyboards), 0, "the layout is put back, whatever happens");
+    let mut steps = lock(&fake.steps).clone();
+    if let Err(error) = performed {
+        steps.push(error.reason.to_string());
+    }
+    steps
+}
+
+async fn act<const UNIVERSAL: bool>(fake: Fake<UNIVERSAL>, target: Sighting, gesture: Gesture) -> String {
+    perform(fake, Deed::Act(gesture, Box::new(target))).await.join(", ")
+}
+
+async fn typing(fake: System, control: &str, text: &str) -> String {
+    act(fake, target(control), Gesture::Type(text.into())).await
+}
+
+async fn replacing(fake: System, control: &str, text: &str) -> String {
+    act(fake, target(control), Gesture::Replace(text.into())).await
+}
+
+async fn dragging(fake: System) -> Vec<String> {
+    let start = target("button Card");
+    let end = Sighting { point: Point { x: 250, y: 110 }, ..start.clone() };
+    perform(fake, Deed::Act(Gesture::DragTo(Box::new(end)), Box::new(start))).await
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_gesture_of_the_pointer_has_its_own_event() {
+    for (gesture, steps) in [
+        (Gesture::Click(2), "Click(Left, 2) at 150"),
+        (Gesture::RightClick, "Click(Right, 1) at 150"),
+        (Gesture::Hover, "Move at 150"),
+        (Gesture::Wheel(Direction::Up, 3), "Wheel(Up, 3) at 150"),
+        (Gesture::Close, "close"),
+    ] {
+        assert_eq!(act(System::default(), target("button Go"), gesture).await, steps);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_submenu_that_opens_by_itself_is_not_clicked() {
+    for (opens_submenus_on_hover, steps) in [(true, "Move at 150"), (false, "Click(Left, 1) at 150")] {
+        let fake =
+            System { quirks: Quirks { opens_submenus_on_hover, ..Quirks::default() }, ..Fake::default() };
+        let mut item = target("menu_item More +expandable");
+        item.element.states.set(State::InPopup, true);
+        assert_eq!(act(fake, item, Gesture::Click(1)).await, steps);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_the_app_will_not_do_the_pointer_does() {
+    let pane = || Sighting { scroll_bar: Some(Handle("bar".into())), ..target("list Items") };
+    let down = || Gesture::Wheel(Direction::Down, 2);
+    assert_eq!(act(System::default(), pane(), down()).await, "scroll down 2");
+    assert_eq!(act(refusing(), pane(), down()).await, "Wheel(Down, 2) at 150");
+
+    let branch = || target("tree_item Fruit +expandable");
+    assert_eq!(act(System::default(), branch(), Gesture::Unfold(true)).await, "unfold true");
+    assert_eq!(act(refusing(), branch(), Gesture::Unfold(true)).await, "Click(Left, 1) at 150, right");
+    let combo = || target("combo_box Colour +expandable");
+    assert_eq!(act(System::default(), combo(), Gesture::Unfold(true)).await, "Click(Left, 1) at 150");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_window_that_does_not_come_forward_is_drift() {
+    let raise = || Deed::Raise(target(FIELD).window);
+    assert_eq!(perform(System::default(), raise()).await, ["raise"]);
+    assert_eq!(perform(with(0, Mishap::WindowLosesFocus), raise()).await, ["raise", "focus_drift"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_drag_that_is_disturbed_at_any_step_is_put_back() {
+    let whole = dragging(System::default()).await;
+    assert_eq!(whole[..2], ["hold at 150", "move to 160"]);
+    assert_eq!(whole[whole.len() - 2..], ["move to 250", "drop"]);
+    for after in 2..whole.len() {
+        for (mishap, reason) in [
+            (Mishap::Stop, "stopped"),
+            (Mishap::WindowMoves, "focus_drift"),
+            (Mishap::WindowLosesFocus, "focus_drift"),
+        ] {
+            assert_eq!(dragging(with(after, mishap)).await[after..], ["put back", reason], "{mishap:?}");
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn text_is_written_after_what_a_field_has_and_typed_if_the_app_refuses() {
+    assert_eq!(typing(System::default(), FIELD, "ab").await, "focus, caret to end, insert ab");
+    assert_eq!(typing(with(2, Mishap::AppRefuses), FIELD, "ab").await, "focus, caret to end, a, b");
+    assert_eq!(typing(with(1, Mishap::AppRefuses), FIELD, "ab").await, "focus, ctrl+end, a, b");
+    assert_eq!(typing(refusing(), FIELD, "ab").await, "Click(Left, 1) at 150, ctrl+end, a, b");
+    assert_eq!(typing(System::default(), FOCUSED_FIELD, "a\n").await, "a, \n");
+    assert_eq!(act(refusing(), target("button Go"), Gesture::Focus).await, "unsupported");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_long_text_is_checked_between_its_parts() {
+    let first = "가".repeat(128);
+    for (mishap, rest) in [
+        (Mishap::AppRefuses, "a, b"),
+        (Mishap::Stop, "stopped"),
+        (Mishap::WindowLosesFocus, "focus_drift"),
+        (Mishap::ElementLosesFocus, "focus_drift"),
+    ] {
+        let steps = typing(with(1, mishap), FOCUSED_FIELD, &format!("{first}ab")).await;
+        assert_eq!(steps, format!("insert {first}, {rest}"));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn keys_end_at_the_first_sign_of_trouble() {
+    for (after, mishap, steps) in [
+        (0, Mishap::ElementLosesFocus, "focus_drift"),
+        (1, Mishap::ElementLosesFocus, "a, focus_drift"),
+        (1, Mishap::Stop, "a, stopped"),
+        (1, Mishap::AppHangs, "a, app_unresponsive"),
+        (3, Mishap::AppHangs, "a, \t, b"),
+        (0, Mishap::ModifierHeld(1), "busy"),
+        (1, Mishap::ModifierHeld(5), "a, \t, b"),
+        (1, Mishap::ModifierHeld(usize::MAX), "a, busy"),
+    ] {
+        assert_eq!(typing(with(after, mishap), FOCUSED_FIELD, "a\tb").await, steps, "{mishap:?}");
+    }
+    // The app has not had the layout that the first key needs.
+    assert_eq!(typing(with(0, Mishap::AppHangs), FOCUSED_FIELD, "가\t").await, "app_unresponsive");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_value_is_set_by_the_app_or_typed_over_the_old_one() {
+    assert_eq!(replacing(System::default(), FOCUSED_FIELD, "ab").await, "set ab");
+    assert_eq!(replacing(refusing(), FOCUSED_FIELD, "ab").await, "ctrl+a, a, b");
+    assert_eq!(replacing(refusing(), FOCUSED_FIELD, "").await, "ctrl+a, backspace");
+    let in_cell = replacing(System::default(), "cell A1 +editable", "7").await;
+    assert_eq!(in_cell, "Click(Left, 1) at 150, 7, delete, enter");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_number_must_be_in_range_and_a_refused_one_is_not_done() {
+    let ranged = || System { range: Some(0.0..=100.0), ..Fake::default() };
+    assert_eq!(replacing(ranged(), "slider Volume", " 70").await, "number 70");
+    for text in ["170", "loud", "NaN"] {
+        assert_eq!(replacing(ranged(), "slider Volume", text).await, "bad_request");
+    }
+    assert_eq!(replacing(System::default(), "slider Volume", "inf").await, "unsupported");
+    assert_eq!(replacing(refusing(), "slider Volume", "70").await, "unsupported");
+
+    let spin = "spin_button Copies +editable +focused";
+    assert_eq!(replacing(refusing(), spin, "7").await, "ctrl+a, 7");
+    let as_text = System { quirks: Quirks { types_numbers: true, ..Quirks::default() }, ..ranged() };
+    assert_eq!(replacing(as_text, spin, "7").await, "set 7");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_field_in_pixels_gets_chords_only_where_every_toolkit_takes_them() {
+    let typed = || Gesture::Type("a".into());
+    assert_eq!(act(Fake::<false>::default(), in_pixels(), typed()).await, "Click(Left, 1) at 197, a");
+    assert_eq!(
+        act(Fake::<true>::default(), in_pixels(), typed()).await,
+        "Click(Left, 1) at 197, ctrl+end, a"
+    );
+    let set = || Gesture::Replace("a".into());
+    assert_eq!(act(Fake::<false>::default(), in_pixels(), set()).await, "Click(Left, 3) at 150, a");
+    assert_eq!(act(Fake::<true>::default(), in_pixels(), set()).await, "Click(Left, 1) at 150, ctrl+a, a");
+}

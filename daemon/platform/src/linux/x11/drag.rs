@@ -1,0 +1,128 @@
+//! The button that is down during a drag, and its release if the drag cannot be finished.
+//!
+//! XTEST's button stays down when its client dies, and no click of the person's lifts it. So the press is
+//! noted in a property of the root window, for the drag's guard or the next daemon to undo.
+
+use foreclick_core::{binding::Sighting, gate::Permit, geometry::Point, gestures::Drag};
+use x11rb::{
+    COPY_FROM_PARENT, CURRENT_TIME, NONE,
+    connection::Connection,
+    protocol::{
+        xinput::{self, ConnectionExt as _},
+        xproto::{self, AtomEnum, ConnectionExt as _, CreateWindowAux, PropMode, WindowClass, WindowWrapper},
+    },
+    wrapper::ConnectionExt as _,
+};
+
+use super::{Outcome, Server, injection::button_number};
+use crate::drag_guard;
+
+/// How far the shield reaches from the pointer.
+const SHIELD_RADIUS: i16 = 2;
+
+/// In units of four bytes.
+const MAX_NOTE_LENGTH: u32 = 64;
+
+impl Server {
+    pub fn hold(&self, permit: &Permit, at: &Sighting, drag: Drag) -> Outcome<()> {
+        let _grab = self.aim(permit, at)?;
+        let physical = self.physical(button_number(drag.button))?;
+        let note = self.atoms._FORECLICK_DRAG;
+        // The server ends this ownership with the connection, which tells a live drag from an abandoned one.
+        self.conn.set_selection_owner(self.root, note, CURRENT_TIME)?;
+        let record = drag_guard::encode(drag)?;
+        self.conn.change_property8(PropMode::REPLACE, self.root, note, AtomEnum::STRING, &record)?;
+        self.fake(xproto::BUTTON_PRESS_EVENT, physical, at.point)
+    }
+
+    pub fn move_held(&self, permit: &Permit, point: Point) -> Outcome<()> {
+        permit.checkpoint()?;
+        self.move_to(point)?;
+        Ok(self.conn.flush()?)
+    }
+
+    pub fn finish_drag(&self, drag: Drag) -> Outcome<()> {
+        self.release_at(drag, drag.to)
+    }
+
+    /// Releases at the start, over a window that takes no drop, since something else may have come to lie there.
+    pub fn cancel_drag(&self, drag: Drag) -> Outcome<()> {
+        let shield = self.raise_shield(drag.from);
+        let retreated = drag_guard::retreat(|| {
+            self.move_to(drag.from)?;
+            Outcome::Ok(self.conn.flush()?)
+        });
+        let released = self.release_at(drag, drag.from);
+        // The app may yet look at what lies under the release.
+        std::thread::sleep(drag_guard::REST);
+        let shielded = shield.map(drop);
+        self.conn.flush()?;
+        released.and(retreated).and(shielded)
+    }
+
+    fn release_at(&self, drag: Drag, point: Point) -> Outcome<()> {
+        let physical = self.physical(button_number(drag.button))?;
+        self.fake(xproto::MOTION_NOTIFY_EVENT, 0, point)?;
+        self.fake(xproto::BUTTON_RELEASE_EVENT, physical, point)?;
+        Ok(self.conn.delete_property(self.root, self.atoms._FORECLICK_DRAG)?.check()?)
+    }
+
+    /// A small window above all others, until it is dropped. It paints nothing.
+    fn raise_shield(&self, center: Point) -> Outcome<WindowWrapper<&impl Connection>> {
+        let size = 2 * SHIELD_RADIUS.cast_unsigned() + 1;
+        let shield = WindowWrapper::create_window(
+            &self.conn,
+            0,
+            self.root,
+            center.x as i16 - SHIELD_RADIUS,
+            center.y as i16 - SHIELD_RADIUS,
+            size,
+            size,
+            0,
+            WindowClass::INPUT_OUTPUT,
+            COPY_FROM_PARENT,
+            &CreateWindowAux::new().override_redirect(1),
+        )?;
+        // Chromium looks through a window that has no name.
+        let window = shield.window();
+        self.conn.change_property8(
+            PropMode::REPLACE,
+            window,
+            AtomEnum::WM_NAME,
+            AtomEnum::STRING,
+            b"Foreclick",
+        )?;
+        self.conn.map_window(window)?.check()?;
+        Ok(shield)
+    }
+
+    /// Cancels a drag that a daemon has left unfinished, unless that daemon is still connected.
+    pub(super) fn cancel_drag_of_dead_daemon(&self) -> Outcome<()> {
+        if self.conn.get_selection_owner(self.atoms._FORECLICK_DRAG)?.reply()?.owner != NONE {
+            return Ok(());
+        }
+        self.cancel_noted_drag()
+    }
+
+    pub fn cancel_noted_drag(&self) -> Outcome<()> {
+        let note = self.atoms._FORECLICK_DRAG;
+        let record = self.conn.get_property(false, self.root, note, AtomEnum::STRING, 0, MAX_NOTE_LENGTH)?;
+        let Some(drag) = drag_guard::decode(&record.reply()?.value) else { return Ok(()) };
+        if self.is_xtest_button_down()? {
+            return self.cancel_drag(drag);
+        }
+        Ok(self.conn.delete_property(self.root, note)?.check()?)
+    }
+
+    /// Whether XTEST's own pointer has a button down. The person's mouse is another device.
+    fn is_xtest_button_down(&self) -> Outcome<bool> {
+        self.conn.xinput_xi_query_version(2, 2)?.reply()?;
+        let devices = self.conn.xinput_xi_query_device(xinput::Device::ALL)?.reply()?.infos;
+        Ok(devices
+            .iter()
+            .filter(|device| device.name.ends_with(b"XTEST pointer"))
+            .flat_map(|device| &device.classes)
+            .filter_map(|class| class.data.as_button())
+            .any(|buttons| buttons.state.iter().any(|bits| *bits != 0)))
+    }
+}
