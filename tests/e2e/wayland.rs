@@ -32,7 +32,8 @@ fn types_and_saves(kind: Wayland) {
     approved(&foreclick, &["--app", "mousepad", "--key", "ctrl+v"]);
     approved(&foreclick, &["--app", "mousepad", "--menu", "File > Save"]);
     // What is pasted shows that the clipboard was left alone.
-    wait_until("the file", || fs::read_to_string(&file).unwrap().trim_end() == format!("mine {TEXT}mine"));
+    let saved = wait_for("the file", || fs::read_to_string(&file).ok().filter(|saved| saved.contains(TEXT)));
+    assert_eq!(saved.trim_end(), format!("mine {TEXT}mine"));
     assert_eq!(bystander.presses(), 0);
 }
 

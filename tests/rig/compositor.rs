@@ -159,18 +159,25 @@ impl Compositor {
         let is_shown = || self.windows().iter().any(|it| it.title == "Remote desktop");
         // Its tree can be read sooner, but the Shell has not yet given it its place then.
         wait_until("the dialog", is_shown);
+        let has_state =
+            |control: &Value, state: &str| control["state"].as_array().unwrap().contains(&state.into());
         for label in labels {
-            let control = crate::wait_for(label, || {
-                let mut scene = foreclick.run(&["scene", "--app", "xdg-desktop-portal-gnome"]).json;
+            let find = || {
+                let mut scene =
+                    foreclick.run(&["scene", "--fresh", "--app", "xdg-desktop-portal-gnome"]).json;
                 let elements = scene["elements"].as_array_mut()?;
                 let is_it = |it: &&mut Value| {
-                    it["label"] == *label
-                        && it["role"] != "text"
-                        && it["state"].as_array().unwrap().contains(&"enabled".into())
+                    it["label"] == *label && it["role"] != "text" && has_state(it, "enabled")
                 };
-                serde_json::from_value::<Rect>(elements.iter_mut().rfind(is_it)?["bbox_abs"].take()).ok()
-            });
-            self.click(control.x + control.width / 2, control.y + control.height / 2);
+                elements.iter_mut().rfind(is_it).map(Value::take)
+            };
+            let control = crate::wait_for(label, find);
+            let bounds: Rect = serde_json::from_value(control["bbox_abs"].clone()).unwrap();
+            self.click(bounds.x + bounds.width / 2, bounds.y + bounds.height / 2);
+            // Sharing with the switch still off would be a refusal, and show only much later.
+            if control["role"] == "check_box" {
+                wait_until("the switch", || find().is_some_and(|switch| has_state(&switch, "checked")));
+            }
         }
         wait_until("the dialog to close", || !is_shown());
     }
