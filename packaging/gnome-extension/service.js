@@ -8,6 +8,7 @@ const INTERFACE = `<node><interface name="app.foreclick.Shell1"><method name="As
 const MAX_WAITING_EVENTS = 64;
 /** How long a device outlives its one move, which must have been delivered by then. */
 const DEVICE_SECONDS = 2;
+const MAX_PAUSE_MICROSECONDS = 1_000_000;
 
 const { MENU, POPUP_MENU, DROPDOWN_MENU, COMBO, DESKTOP, DOCK, MODAL_DIALOG } = Meta.WindowType;
 const MENUS = [MENU, POPUP_MENU, DROPDOWN_MENU, COMBO];
@@ -159,6 +160,7 @@ class Daemon {
     this.events = [];
     this.waiting = null;
     this.dragStart = null;
+    this.pausedUntil = 0;
     this.watch = Gio.bus_watch_name_on_connection(Gio.DBus.session, name, 0, null, onLeaving);
   }
 
@@ -175,6 +177,17 @@ class Daemon {
       this.grabs.set(accelerator, action);
     }
     return accelerators.filter((wanted) => !this.grabs.has(wanted));
+  }
+
+  /** Puts off painting. This idle task comes before a frame, but after input and calls. */
+  pause(isOn) {
+    this.pausedUntil = isOn ? GLib.get_monotonic_time() + MAX_PAUSE_MICROSECONDS : 0;
+    if (!isOn) return;
+    GLib.idle_add(GLib.PRIORITY_HIGH_IDLE, () => {
+      if (GLib.get_monotonic_time() >= this.pausedUntil) return GLib.SOURCE_REMOVE;
+      GLib.usleep(500);
+      return GLib.SOURCE_CONTINUE;
+    });
   }
 
   /** With no event, it only says that windows have changed. */
@@ -278,6 +291,8 @@ class Service {
       case 'drag':
         daemon.dragStart = argument;
         return answer();
+      case 'pause':
+        return answer(daemon.pause(argument));
       case 'keyboards':
         return answer(keyboards());
       case 'grab':

@@ -130,7 +130,7 @@ impl Keyboard for Keys {
         ];
         let held = wanted.into_iter().filter(|(is_held, _)| *is_held).map(|(_, keysym)| keysym);
         let keys: Vec<Keysym> = held.chain(self.keysyms.get(&meant).copied()).collect();
-        self.gnome.wait(async { self.gnome.portal.session().await?.press(&keys).await })
+        self.gnome.send_unbroken(async |session| session.press(&keys).await)
     }
 }
 

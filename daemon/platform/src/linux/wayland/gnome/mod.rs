@@ -32,7 +32,7 @@ use tokio::{
 
 use self::{
     extension::{Extension, Hit, Snapshot},
-    portal::Portal,
+    portal::{Portal, Session},
 };
 use super::compositor::{Compositor, FOREIGN, Keyboard, Layout};
 use crate::drag_guard::DragGuard;
@@ -96,6 +96,20 @@ impl Gnome {
     fn wait<T>(&self, work: impl Future<Output = Result<T>>) -> Outcome<T> {
         let done = self.runtime.block_on(async { timeout(PATIENCE, work).await });
         Ok(done.map_err(|_| no_display("GNOME Shell does not answer".to_owned()))??)
+    }
+
+    /// Sends presses with their releases while the Shell paints nothing. Each is a call of its own, and a slow
+    /// frame between two would make a key repeat, or a click long enough to close the menu that it has opened.
+    fn send_unbroken(&self, input: impl AsyncFnOnce(&Session) -> Result<()>) -> Outcome<()> {
+        self.wait(async {
+            let session = self.portal.session().await?;
+            // An extension from before an upgrade does not know this question, and input works without it.
+            let _ = self.extension.ask::<()>("pause", true).await;
+            let sent = input(&session).await;
+            session.flush().await;
+            let _ = self.extension.ask::<()>("pause", false).await;
+            sent
+        })
     }
 
     fn snapshot(&self) -> Outcome<Snapshot> {
@@ -220,7 +234,7 @@ impl Compositor for Gnome {
     }
 
     fn push(&self, button: u32, states: &[bool]) -> Outcome<()> {
-        self.wait(async { self.portal.session().await?.push(button, states).await })
+        self.send_unbroken(async |session| session.push(button, states).await)
     }
 
     /// GNOME releases the button itself when the portal's session ends. The extension takes the pointer back first.

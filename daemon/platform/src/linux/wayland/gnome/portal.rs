@@ -23,6 +23,7 @@ use zbus::{
 };
 
 const PORTAL: &str = "org.freedesktop.portal.Desktop";
+const BACKEND: &str = "org.freedesktop.impl.portal.desktop.gnome";
 const PATH: &str = "/org/freedesktop/portal/desktop";
 const REMOTE_DESKTOP: &str = "org.freedesktop.portal.RemoteDesktop";
 const SCREEN_CAST: &str = "org.freedesktop.portal.ScreenCast";
@@ -307,6 +308,14 @@ impl Session {
             }
         }
         sent
+    }
+
+    /// Returns once all input is on its way to the Shell, ahead of any later question. The portal answers before
+    /// its back end has passed an event on, but the back end takes its calls in order.
+    pub async fn flush(&self) {
+        let properties = Some("org.freedesktop.DBus.Properties");
+        let version = ("org.freedesktop.impl.portal.RemoteDesktop", "version");
+        let _ = self.bus.call_method(Some(BACKEND), PATH, properties, "Get", &version).await;
     }
 
     /// A connection to PipeWire on which only this session's streams can be seen.
