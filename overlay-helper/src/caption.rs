@@ -3,20 +3,13 @@
 use foreclick_proto::overlay::v1::Caption;
 
 use crate::{
-    fonts::{Fonts, Style},
     picture::{Area, INK, Patch, Picture, WHITE, accent},
+    text::{Style, Typesetter},
 };
 
 const MUTED: u32 = 0xb4_bb_c8;
 const RULE: u32 = 0x3a_40_4d;
 const WIDTH: f32 = 500.0;
-
-struct Line {
-    x: i32,
-    baseline: i32,
-    text: String,
-    style: Style,
-}
 
 /// What the card has to find a place among.
 pub struct Surroundings {
@@ -27,26 +20,26 @@ pub struct Surroundings {
     pub monitor: Area,
 }
 
-pub fn draw(caption: &Caption, surroundings: &Surroundings, scale: f32, fonts: &mut Fonts) -> Picture {
+pub fn draw(
+    caption: &Caption,
+    surroundings: &Surroundings,
+    scale: f32,
+    typesetter: &mut Typesetter,
+) -> Picture {
     let px = |length: f32| (length * scale).round() as i32;
     let style = |size: f32, bold: bool, color: u32| Style { size: size * scale, bold, color };
-    let (width, margin) = (px(WIDTH).min(surroundings.monitor.width()), px(14.0));
+    let width = px(WIDTH).min(surroundings.monitor.width());
+    let margin = px(14.0);
     let name_style = style(15.0, false, MUTED);
-    let indent = margin
-        + px(12.0)
-        + caption.rows.iter().map(|row| fonts.width(&row.name, name_style) as i32).max().unwrap_or(0);
+    let name_widths = caption.rows.iter().map(|row| typesetter.lay_out(&row.name, name_style, None).width());
+    let indent = margin + px(12.0) + name_widths.max().unwrap_or(0);
 
-    let mut lines = Vec::new();
+    // Each name and each text is a paragraph of its own, so none can reorder another.
+    let mut paragraphs = Vec::new();
     let mut paragraph = |y: i32, x: i32, text: &str, style: Style| {
-        let step = (style.size * 1.3) as i32;
-        let wrapped = fonts.wrap(text, style, (width - margin - x) as f32);
-        let end = y + step * wrapped.len() as i32;
-        lines.extend(wrapped.into_iter().zip(0..).map(|(text, index)| Line {
-            x,
-            baseline: y + index * step + style.size as i32,
-            text,
-            style,
-        }));
+        let laid_out = typesetter.lay_out(text, style, Some(width - margin - x));
+        let end = y + laid_out.height();
+        paragraphs.push((x, y, laid_out));
         end
     };
     let header_end = paragraph(px(6.0), margin, &caption.heading, style(16.0, true, INK)) + px(8.0);
@@ -55,8 +48,10 @@ pub fn draw(caption: &Caption, surroundings: &Surroundings, scale: f32, fonts: &
         paragraph(y + px(1.0), margin, &row.name, name_style);
         y = paragraph(y, indent, &row.text, style(16.0, index == 0, WHITE)) + px(3.0);
     }
-    let rule = (!caption.footer.is_empty()).then_some(y + px(7.0));
-    y += rule.map_or(0, |_| px(14.0));
+    let rule = y + px(7.0);
+    if !caption.footer.is_empty() {
+        y += px(14.0);
+    }
     for line in &caption.footer {
         y = paragraph(y, margin, line, style(14.5, false, MUTED));
     }
@@ -65,11 +60,11 @@ pub fn draw(caption: &Caption, surroundings: &Surroundings, scale: f32, fonts: &
     let mut card = Patch::filled(area, INK);
     card.fill(area.grown(-px(1.0)), accent(caption.tone()));
     card.fill(Area { top: area.top + header_end, ..area.grown(-px(3.0)) }, INK);
-    if let Some(rule) = rule {
+    if !caption.footer.is_empty() {
         card.fill(Area::sized(area.left + margin, area.top + rule, width - 2 * margin, px(1.0)), RULE);
     }
-    for line in lines {
-        fonts.draw(&mut card, area.left + line.x, area.top + line.baseline, &line.text, line.style);
+    for (x, y, paragraph) in paragraphs {
+        typesetter.draw(&mut card, area.left + x, area.top + y, &paragraph);
     }
     vec![card]
 }
@@ -94,9 +89,9 @@ fn place(width: i32, height: i32, surroundings: &Surroundings, gap: i32) -> Area
         None => vec![middle],
     };
     // A window's own header and buttons are at its top, so only the lower corners are tried.
-    spots.extend(
-        keep_clear.iter().flat_map(|_| [(monitor.right, monitor.bottom), (monitor.left, monitor.bottom)]),
-    );
+    if keep_clear.is_some() {
+        spots.extend([(monitor.right, monitor.bottom), (monitor.left, monitor.bottom)]);
+    }
     let hidden = |card: &Area| {
         // With room for the number above each outline.
         let covered = |area: &Area| Area { top: area.top - gap, ..area.grown(gap / 4) }.within(*card).size();

@@ -1,45 +1,23 @@
-//! Text from the system's fonts. Each is asked for when a character first needs it, never by a scan.
+//! The system's fonts. Each is asked for when a character first needs it, never by a scan.
 
-use std::{collections::HashMap, fs::File, path::PathBuf};
-
-use ab_glyph::{Font, FontRef, GlyphId, GlyphImageFormat, ScaleFont};
-use tiny_skia::Pixmap;
-
-use crate::{
-    Result,
-    picture::{Color, Patch},
-    system::find_font,
+use std::{
+    collections::{HashMap, HashSet},
+    path::PathBuf,
 };
 
-/// Bounds what one frame of odd characters can cost.
-const MAX_LOOKUPS: usize = 24;
-const MAX_CACHED_GLYPHS: usize = 2_000;
+use cosmic_text::{
+    Attrs, Family, FontSystem, Weight,
+    fontdb::{Database, ID, Source},
+};
 
-#[derive(Clone, Copy)]
-pub struct Style {
-    pub size: f32,
-    pub bold: bool,
-    pub color: Color,
-}
+use crate::{Result, system::find_font};
 
-/// One drawn character, relative to the pen on the baseline.
-#[derive(Default)]
-struct Sprite {
-    advance: f32,
-    /// The colour is the text's, except in emoji.
-    dots: Vec<(i16, i16, u8, Option<Color>)>,
-}
+/// Bounds what one frame of odd characters can cost, since a lookup may start a program.
+const MAX_LOOKUPS_A_FRAME: usize = 24;
+const MAX_REMEMBERED_FAILURES: usize = 4_096;
 
-#[derive(Default)]
-pub struct Fonts {
-    /// Regular, bold, then fallbacks.
-    faces: Vec<(PathBuf, FontRef<'static>)>,
-    /// The blocks of 128 code points for which a fallback has been sought.
-    sought: Vec<u32>,
-    sprites: HashMap<(char, u32, bool), Sprite>,
-}
-
-#[derive(Clone, Copy)]
+/// A font to ask the system for.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Face {
     Regular,
     Bold,
@@ -48,155 +26,158 @@ pub enum Face {
     Other(char),
 }
 
-fn find_face(face: Face) -> Result<(PathBuf, FontRef<'static>)> {
-    for (path, index) in find_font(face)? {
-        // SAFETY: the map is read-only, and installers replace font files instead of rewriting them.
-        // Reading a 20 MB font into memory instead would triple this process.
-        #[allow(unsafe_code)]
-        let Ok(map) = File::open(&path).and_then(|file| unsafe { memmap2::Mmap::map(&file) }) else {
-            continue;
-        };
-        let fits = FontRef::try_from_slice_and_index(&map, index).is_ok_and(|font| match face {
-            Face::Emoji(character) | Face::Other(character) => font.glyph_id(character) != GlyphId(0),
-            Face::Regular | Face::Bold => true,
-        });
-        if fits {
-            return Ok((path, FontRef::try_from_slice_and_index(Box::leak(Box::new(map)), index)?));
-        }
-    }
-    Err("none of the system's usual fonts can be read".into())
+pub struct Fonts {
+    /// Knows only the fonts in `loaded`, and falls back among them.
+    pub system: FontSystem,
+    /// By file and place in that file.
+    loaded: HashMap<(PathBuf, u32), ID>,
+    regular_family: String,
+    bold_family: String,
+    emoji: Vec<ID>,
+    /// Lookups that found nothing, which the countdown would otherwise repeat every second.
+    failures: HashSet<Face>,
+    lookups_in_frame: usize,
+    /// Blocks of 128 code points for which no font was found in this frame.
+    failed_blocks: HashSet<u32>,
 }
 
 impl Fonts {
     pub fn load() -> Result<Self> {
-        Ok(Self { faces: vec![find_face(Face::Regular)?, find_face(Face::Bold)?], ..Self::default() })
+        let mut fonts = Self {
+            system: FontSystem::new_with_locale_and_db("en-US".to_owned(), Database::new()),
+            loaded: HashMap::new(),
+            regular_family: String::new(),
+            bold_family: String::new(),
+            emoji: Vec::new(),
+            failures: HashSet::new(),
+            lookups_in_frame: 0,
+            failed_blocks: HashSet::new(),
+        };
+        fonts.regular_family = fonts.load_family(Face::Regular)?;
+        fonts.bold_family = fonts.load_family(Face::Bold)?;
+        Ok(fonts)
     }
 
-    fn face_for(&mut self, character: char, bold: bool) -> Option<&FontRef<'static>> {
-        let has = |(_, face): &(PathBuf, FontRef)| face.glyph_id(character) != GlyphId(0);
-        let is_emoji = character >= '\u{1f000}';
+    pub fn start_frame(&mut self) {
+        self.lookups_in_frame = 0;
+        self.failed_blocks.clear();
+        if self.failures.len() > MAX_REMEMBERED_FAILURES {
+            self.failures.clear();
+        }
+    }
+
+    pub fn attributes(&self, bold: bool) -> Attrs<'_> {
+        if bold {
+            return Attrs::new().family(Family::Name(&self.bold_family)).weight(Weight::BOLD);
+        }
+        Attrs::new().family(Family::Name(&self.regular_family))
+    }
+
+    /// Loads a font that has this character, unless one is loaded already.
+    pub fn cover(&mut self, character: char) {
+        let is_covered = self.loaded.values().any(|id| has_glyph(&mut self.system, *id, character));
         let block = u32::from(character) >> 7;
-        let is_missing = is_emoji || !self.faces.iter().any(has);
-        if is_missing && !self.sought.contains(&block) && self.sought.len() < MAX_LOOKUPS {
-            self.sought.push(block);
-            let found = find_face(if is_emoji { Face::Emoji(character) } else { Face::Other(character) })
-                .ok()
-                .filter(|(path, _)| self.faces.iter().all(|(known, _)| known != path));
-            self.faces.extend(found);
+        if is_covered || self.failed_blocks.contains(&block) || !self.may_look_up(Face::Other(character)) {
+            return;
         }
-        let preferred = self.faces.iter().skip(if is_emoji { 2 } else { usize::from(bold) });
-        preferred.chain(&self.faces).find(|face| has(face)).map(|(_, face)| face)
+        if self.look_up(Face::Other(character), character).is_none() {
+            self.failed_blocks.insert(block);
+        }
     }
 
-    fn sprite(&mut self, character: char, style: Style) -> &Sprite {
-        let key = (character, style.size.to_bits(), style.bold);
-        if !self.sprites.contains_key(&key) {
-            if self.sprites.len() >= MAX_CACHED_GLYPHS {
-                self.sprites.clear();
+    /// The family of an emoji font that has this character. Text fonts have some too, but without colour.
+    pub fn emoji_family(&mut self, character: char) -> Option<String> {
+        if let Some(id) = self.emoji.iter().find(|id| has_glyph(&mut self.system, **id, character)) {
+            return self.family(*id);
+        }
+        if !self.may_look_up(Face::Emoji(character)) {
+            return None;
+        }
+        let id = self.look_up(Face::Emoji(character), character)?;
+        self.emoji.push(id);
+        self.family(id)
+    }
+
+    fn may_look_up(&self, face: Face) -> bool {
+        self.lookups_in_frame < MAX_LOOKUPS_A_FRAME && !self.failures.contains(&face)
+    }
+
+    fn look_up(&mut self, face: Face, character: char) -> Option<ID> {
+        self.lookups_in_frame += 1;
+        for file in find_font(face).unwrap_or_default() {
+            if let Some(id) = self.load_file(file)
+                && has_glyph(&mut self.system, id, character)
+            {
+                return Some(id);
             }
-            let sprite =
-                match self.face_for(character, style.bold) {
-                    Some(face) => render(face, character, style.size),
-                    // The person must never be shown less than will be typed.
-                    None => format!("<U+{:04X}>", u32::from(character)).chars().fold(
-                        Sprite::default(),
-                        |mut whole, part| {
-                            let part = render(&self.faces[0].1, part, style.size);
-                            whole.dots.extend(part.dots.iter().map(|&(x, y, coverage, color)| {
-                                (x + whole.advance as i16, y, coverage, color)
-                            }));
-                            whole.advance += part.advance;
-                            whole
-                        },
-                    ),
-                };
-            self.sprites.insert(key, sprite);
         }
-        &self.sprites[&key]
+        self.failures.insert(face);
+        None
     }
 
-    pub fn width(&mut self, text: &str, style: Style) -> f32 {
-        text.chars().map(|character| self.sprite(character, style).advance).sum()
+    fn load_family(&mut self, face: Face) -> Result<String> {
+        let id = find_font(face)?.into_iter().find_map(|file| self.load_file(file));
+        Ok(id.and_then(|id| self.family(id)).ok_or("none of the system's usual fonts can be read")?)
     }
 
-    /// Breaks after a space where there is one, and anywhere where there is not.
-    pub fn wrap(&mut self, text: &str, style: Style, limit: f32) -> Vec<String> {
-        let (mut lines, mut line, mut width) = (Vec::new(), String::new(), 0.0);
-        for character in text.chars() {
-            let advance = self.sprite(character, style).advance;
-            if width + advance > limit && !line.is_empty() {
-                let rest = line.split_off(line.rfind(' ').map_or(line.len(), |space| space + 1));
-                lines.push(std::mem::replace(&mut line, rest));
-                width = self.width(&line, style);
+    /// The file is mapped and not read, since a font can be larger than this whole process.
+    fn load_file(&mut self, file: (PathBuf, u32)) -> Option<ID> {
+        if let Some(id) = self.loaded.get(&file) {
+            return Some(*id);
+        }
+        let database = self.system.db_mut();
+        let mut wanted = None;
+        for id in database.load_font_source(Source::File(file.0.clone())) {
+            if database.face(id)?.index == file.1 {
+                wanted = Some(id);
+            } else {
+                database.remove_face(id);
             }
-            line.push(character);
-            width += advance;
         }
-        lines.push(line);
-        lines
+        self.loaded.insert(file, wanted?);
+        wanted
     }
 
-    pub fn draw(&mut self, patch: &mut Patch, left: i32, baseline: i32, text: &str, style: Style) {
-        let mut pen = left as f32;
-        for character in text.chars() {
-            let sprite = self.sprite(character, style);
-            for &(x, y, coverage, color) in &sprite.dots {
-                patch.blend(
-                    pen.round() as i32 + i32::from(x),
-                    baseline + i32::from(y),
-                    color.unwrap_or(style.color),
-                    coverage,
-                );
-            }
-            pen += sprite.advance;
-        }
+    fn family(&self, id: ID) -> Option<String> {
+        Some(self.system.db().face(id)?.families.first()?.0.clone())
     }
 }
 
-fn render(face: &FontRef, character: char, size: f32) -> Sprite {
-    // Sized by the em, so that faces with different line heights match.
-    let em = size * 0.86;
-    let face = face.as_scaled(em * face.height_unscaled() / face.units_per_em().unwrap_or(1_000.0));
-    let glyph = face.scaled_glyph(character);
-    let mut sprite = Sprite { advance: face.h_advance(glyph.id), dots: Vec::new() };
-    let image = face
-        .font
-        .glyph_raster_image2(glyph.id, u16::MAX)
-        .filter(|image| matches!(image.format, GlyphImageFormat::Png));
-    if let Some(image) = image.and_then(|image| Pixmap::decode_png(image.data).ok()) {
-        return shrink(&image, size as u32);
-    }
-    if let Some(outline) = face.outline_glyph(glyph) {
-        let corner = outline.px_bounds().min;
-        outline.draw(|x, y, coverage| {
-            let coverage = (coverage.min(1.0) * 255.0) as u8;
-            sprite.dots.extend((coverage > 0).then_some((
-                corner.x as i16 + x as i16,
-                corner.y as i16 + y as i16,
-                coverage,
-                None,
-            )));
-        });
-    }
-    sprite
+fn has_glyph(system: &mut FontSystem, font: ID, character: char) -> bool {
+    system.get_font(font, Weight::NORMAL).is_some_and(|font| font.as_swash().charmap().map(character) != 0)
 }
 
-/// A colour emoji, averaged down to `side` pixels.
-fn shrink(image: &Pixmap, side: u32) -> Sprite {
-    let span = |index: u32, length: u32| index * length / side..(index + 1) * length / side;
-    let dot = |x: u32, y: u32| {
-        let block = span(y, image.height())
-            .flat_map(|row| span(x, image.width()).filter_map(move |column| image.pixel(column, row)));
-        let [red, green, blue, alpha, count] = block.fold([0_u32; 5], |sums, pixel| {
-            let parts = [pixel.red(), pixel.green(), pixel.blue(), pixel.alpha(), 1];
-            std::array::from_fn(|index| sums[index] + u32::from(parts[index]))
-        });
-        let color =
-            [red, green, blue].into_iter().fold(0, |color, sum| (color << 8) | (sum * 255 / alpha.max(1)));
-        (x as i16, y as i16 - (side * 5 / 6) as i16, (alpha / count.max(1)) as u8, Some(color))
-    };
-    Sprite {
-        advance: side as f32 + 1.0,
-        dots: (0..side).flat_map(|y| (0..side).map(move |x| (x, y))).map(|(x, y)| dot(x, y)).collect(),
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn is_covered(fonts: &mut Fonts, character: char) -> bool {
+        fonts.cover(character);
+        fonts.loaded.values().any(|id| has_glyph(&mut fonts.system, *id, character))
+    }
+
+    #[test]
+    fn only_the_fonts_that_are_needed_are_loaded() {
+        let mut fonts = Fonts::load().unwrap();
+        assert!(is_covered(&mut fonts, 'é'));
+        assert!(fonts.system.db().len() <= 2);
+        assert!(is_covered(&mut fonts, '한') && is_covered(&mut fonts, '글'), "install fonts-nanum");
+        assert!(fonts.system.db().len() <= 3);
+    }
+
+    #[test]
+    fn odd_characters_use_up_the_lookups_of_one_frame_and_not_of_the_next() {
+        let mut fonts = Fonts::load().unwrap();
+        // Plane 5 is unassigned.
+        let odd =
+            || (0..MAX_LOOKUPS_A_FRAME as u32).map(|block| char::from_u32(0x5_0000 + block * 128).unwrap());
+        assert!(odd().all(|character| !is_covered(&mut fonts, character)));
+        fonts.cover('\u{6_0000}');
+        assert_eq!(fonts.lookups_in_frame, MAX_LOOKUPS_A_FRAME);
+
+        fonts.start_frame();
+        odd().for_each(|character| fonts.cover(character));
+        assert_eq!(fonts.lookups_in_frame, 0, "a lookup that failed is not repeated");
+        assert!(is_covered(&mut fonts, '한'));
     }
 }

@@ -5,6 +5,7 @@
 #![windows_subsystem = "windows"]
 
 mod caption;
+mod direction;
 mod fonts;
 mod outlines;
 mod pane;
@@ -14,6 +15,7 @@ mod screen;
 #[cfg_attr(target_os = "macos", path = "system/macos.rs")]
 #[cfg_attr(windows, path = "system/windows.rs")]
 mod system;
+mod text;
 #[cfg(target_os = "linux")]
 mod wayland;
 

@@ -3,25 +3,29 @@
 use foreclick_proto::overlay::v1::Outline;
 
 use crate::{
-    fonts::{Fonts, Style},
     picture::{Area, INK, Patch, Picture, accent},
+    text::{Style, Typesetter},
 };
 
-pub fn draw(outlines: &[Outline], desktop: Area, scale: f32, fonts: &mut Fonts) -> Picture {
+pub fn draw(outlines: &[Outline], desktop: Area, scale: f32, typesetter: &mut Typesetter) -> Picture {
     let px = |length: f32| (length * scale).round() as i32;
     let style = Style { size: 14.0 * scale, bold: true, color: INK };
     let mut by_importance: Vec<&Outline> = outlines.iter().collect();
     by_importance.sort_by_key(|outline| outline.tone);
-    let (mut rings, mut tags) = (Vec::new(), Vec::new());
+    let mut rings = Vec::new();
+    let mut tags = Vec::new();
     for outline in by_importance {
-        let (color, ring) = (accent(outline.tone()), Area::of(outline).grown(px(4.0)).within(desktop));
+        let color = accent(outline.tone());
+        let ring = Area::of(outline).grown(px(4.0)).within(desktop);
         if ring.size() == 0 {
             continue;
         }
         rings.extend(ring.border(px(5.0)).map(|strip| Patch::filled(strip, INK)));
         rings.extend(ring.grown(-px(1.0)).border(px(3.0)).map(|strip| Patch::filled(strip, color)));
 
-        let (width, height) = (fonts.width(&outline.tag, style) as i32 + px(12.0), px(19.0));
+        let number = typesetter.lay_out(&outline.tag, style, None);
+        let width = number.width() + px(12.0);
+        let height = px(19.0);
         // Above the control, unless another outlined one is there. Its row's text is most often to its left.
         let spots = [
             (ring.left, ring.top - height + px(1.0)),
@@ -34,7 +38,7 @@ pub fn draw(outlines: &[Outline], desktop: Area, scale: f32, fonts: &mut Fonts) 
         let area = spots.into_iter().min_by_key(hides).unwrap_or(ring);
         let mut tag = Patch::filled(area, INK);
         tag.fill(area.grown(-px(1.0)), color);
-        fonts.draw(&mut tag, area.left + px(6.0), area.top + px(14.0), &outline.tag, style);
+        typesetter.draw(&mut tag, area.left + px(6.0), area.top, &number);
         tags.push(tag);
     }
     rings.extend(tags);

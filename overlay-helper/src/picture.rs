@@ -56,6 +56,10 @@ impl Area {
         i64::from(self.width()) * i64::from(self.height())
     }
 
+    pub fn contains(self, x: i32, y: i32) -> bool {
+        (self.left..self.right).contains(&x) && (self.top..self.bottom).contains(&y)
+    }
+
     pub fn grown(self, by: i32) -> Self {
         Self { left: self.left - by, top: self.top - by, right: self.right + by, bottom: self.bottom + by }
     }
@@ -109,7 +113,7 @@ impl Patch {
     }
 
     pub fn blend(&mut self, x: i32, y: i32, color: Color, coverage: u8) {
-        if Area::sized(x, y, 1, 1).within(self.area).size() == 1 {
+        if self.area.contains(x, y) {
             let (index, alpha) = (self.index(x, y), u32::from(coverage));
             let channel = |shift: u32| {
                 (((color >> shift & 255) * alpha + (self.pixels[index] >> shift & 255) * (255 - alpha)) / 255)

@@ -3,10 +3,9 @@
 use foreclick_proto::overlay::v1::Frame;
 
 use crate::{
-    Result, caption,
-    fonts::Fonts,
-    outlines,
+    Result, caption, outlines,
     picture::{Area, Picture},
+    text::Typesetter,
 };
 
 #[derive(Clone, Copy)]
@@ -28,13 +27,13 @@ pub trait Glass {
 
 pub struct Screen<G> {
     pub glass: G,
-    fonts: Fonts,
+    typesetter: Typesetter,
     showing: Frame,
 }
 
 impl<G: Glass> Screen<G> {
     pub fn new(glass: G) -> Result<Self> {
-        Ok(Self { glass, fonts: Fonts::load()?, showing: Frame::default() })
+        Ok(Self { glass, typesetter: Typesetter::new()?, showing: Frame::default() })
     }
 
     pub fn show(&mut self, mut frame: Frame) -> Result<()> {
@@ -50,13 +49,14 @@ impl<G: Glass> Screen<G> {
                 [area.x, area.y, area.width, area.height].map(|length| length.saturating_mul(density));
         }
         if frame != self.showing {
+            self.typesetter.start_frame();
             let anchor = frame.outlines.iter().max_by_key(|outline| outline.tone).map(Area::of);
             let keep_clear = frame.keep_clear.map(Area::from);
             let (desktop, monitor, scale) = self.glass.screens(anchor.or(keep_clear))?;
             if frame.outlines != self.showing.outlines {
                 self.glass.show(
                     Layer::Outlines,
-                    outlines::draw(&frame.outlines, desktop, scale, &mut self.fonts),
+                    outlines::draw(&frame.outlines, desktop, scale, &mut self.typesetter),
                 )?;
             }
             let outlined = frame.outlines.iter().map(Area::of).collect();
@@ -64,7 +64,7 @@ impl<G: Glass> Screen<G> {
             let caption = frame
                 .caption
                 .as_ref()
-                .map(|caption| caption::draw(caption, &surroundings, scale, &mut self.fonts));
+                .map(|caption| caption::draw(caption, &surroundings, scale, &mut self.typesetter));
             self.glass.show(Layer::Caption, caption.unwrap_or_default())?;
         }
         self.showing = frame;

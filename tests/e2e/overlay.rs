@@ -44,6 +44,29 @@ fn dark_with_a_compositor() {
     outlines_a_control_until_it_is_answered(true);
 }
 
+/// The overlay's own tests check the order and the forms of the letters. The picture is for the eye.
+#[test]
+fn a_question_shows_text_in_any_script_and_the_app_gets_it_unchanged() {
+    let mut stage = Stage::new(Toolkit::Gtk, "");
+    let overlay = stage.foreclick.overlay_pid();
+    let texts = [
+        ("latin-korean", "Café, 안녕하세요 세계 😀 👍🏽 🇰🇷 \u{50000}"),
+        ("arabic", "مرحبا بالعالم، هذه رسالة طويلة رقم 123 لا تتسع في سطر واحد من السؤال أبدا!"),
+        ("hebrew-mixed", "שלום עולם, report.pdf 42 שמור 한글 😀!"),
+    ];
+    for (name, text) in texts {
+        let acting = stage.start_doing(&["Name", "--action", "set_value", "--text", text]);
+        stage.foreclick.armed_question();
+        wait_until("the question", || stage.screen.shot().overlay_pixels() > 0);
+        stage.screen.shot().save(name);
+        stage.foreclick.run(&["approve"]).ok();
+        acting.finish().ok();
+        assert_eq!(stage.app.effects().pop(), Some(format!("text Name {text}")));
+        stage.screen.wait_until_clear();
+    }
+    assert_eq!(stage.foreclick.overlay_pid(), overlay, "no text made it exit");
+}
+
 #[test]
 fn the_persons_click_goes_through_it() {
     let mut stage = Stage::new(Toolkit::Gtk, "");
