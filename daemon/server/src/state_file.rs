@@ -26,7 +26,9 @@ pub enum Fault {
 impl Fault {
     pub fn remedy(&self) -> &'static str {
         match self {
-            Self::Damaged(_) => "Run `foreclick doctor --repair`, which sets the file aside.",
+            Self::Damaged(_) => {
+                "Run `foreclick doctor --repair`. It gives back lost permissions, or else sets the file aside."
+            }
             Self::Newer(_) => "Install the newer Foreclick again, or move the file away.",
             Self::Unavailable(_) => {
                 "Free some disk space. If a file's permissions have changed, run `foreclick doctor --repair`."

@@ -114,8 +114,8 @@ impl Audit {
     fn error(&self, fault: &Fault) -> Error {
         let hint = match fault {
             Fault::Damaged(_) => {
-                "Run `foreclick doctor --repair`, which sets the record aside and starts a new one, \
-                 or bring a backup back with `foreclick audit restore FILE`."
+                "Run `foreclick doctor --repair`. It gives back lost permissions, or else sets the record aside \
+                 and starts a new one. `foreclick audit restore FILE` brings a backup back instead."
             }
             other => other.remedy(),
         };
