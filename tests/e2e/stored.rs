@@ -275,7 +275,7 @@ fn the_doctor_finds_unusable_keys_and_its_remedy_works() {
         follow_remedy(&foreclick, check, "other users");
         let garbage = [check.as_bytes(), b"\xff"].concat();
         fs::write(&file, &garbage).unwrap();
-        follow_remedy(&foreclick, check, "UTF-8");
+        follow_remedy(&foreclick, check, "not text");
         assert!(is_kept(&foreclick, &garbage));
     }
     fs::write(foreclick.home.approver_file(), "two\nlines").unwrap();
