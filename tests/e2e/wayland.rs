@@ -203,6 +203,22 @@ fn keys_bring_any_text_on_sway_and_on_gnome_all_of_it_or_none() {
 }
 
 #[test]
+fn no_key_repeats_while_gnome_paints_slowly() {
+    let desktop = Desktop::wayland(Gnome, 1);
+    let foreclick = Foreclick::up(&desktop, &format!("{ALLOW_ALL}risky = true\n"));
+    let _terminal = desktop.launch("xterm", &["-e", "sh", "-c", "cat > typed"]);
+    let window = wait_for("xterm", || foreclick.client(None).windows().pop());
+    Screen::open(&desktop).allow_portal(&foreclick, &window.window_id);
+    // Each frame takes longer than a key must be held to repeat.
+    Compositor::of(&desktop).unwrap().shell("global.stage.connect('after-paint', () => GLib.usleep(550000))");
+
+    let line = "Yz@{q} 1~\n";
+    foreclick.run(&["do", "--app", "xterm", "--text", line]).ok();
+    let typed = || fs::read_to_string(desktop.home().join("typed")).ok().filter(|typed| !typed.is_empty());
+    assert_eq!(wait_for("the line", typed), line);
+}
+
+#[test]
 fn on_sway_nothing_is_clicked_through_a_panel_or_a_popup_and_no_key_stays_bound() {
     let mut app = Sampler::on(Desktop::wayland(Sway, 1), Kit::QT5, ALLOW_ALL, &HashMap::new());
     let (client, home) = (app.foreclick.client(None), app.screen.bounds(app.window()));

@@ -114,9 +114,16 @@ impl Screen {
     /// On GNOME, has the portal ask by wanting a picture of the window, and says yes.
     pub fn allow_portal(&self, foreclick: &Foreclick, window_id: &str) {
         if let Some(gnome) = self.gnome() {
-            foreclick.run(&["scene", "--ocr", "--window", window_id]);
+            // A window is listed before it is painted, and could then come up over the dialog.
+            let window = u32::from_str_radix(&window_id[2..], 16).unwrap();
+            wait_until("the window to show", || self.has_window(window));
+            // On a busy machine the read can run out of time before it wants the picture.
+            wait_until("the portal to be asked", || {
+                foreclick.run(&["scene", "--ocr", "--window", window_id]);
+                foreclick.read(&["doctor"]).contains("(it is asking now)")
+            });
             gnome.answer_portal(foreclick, &["Allow remote interaction", "Share"]);
-            wait_until("the portal", || foreclick.read(&["doctor"]).contains("(allowed)"));
+            wait_until("the portal's session", || foreclick.read(&["doctor"]).contains("(allowed)"));
         }
     }
 
