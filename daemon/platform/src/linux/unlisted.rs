@@ -37,7 +37,8 @@ pub async fn is_modal(finder: &Finder, window: &Window) -> bool {
 }
 
 async fn windows_of(app: Arc<App>) -> Result<Vec<Window>> {
-    let (identity, mut windows) = (process::identify(app.process.pid).1, Vec::new());
+    let identity = process::identify(app.process.pid).1;
+    let mut windows = Vec::new();
     for node in app.windows().await? {
         let (title, size, states) = tokio::try_join!(app.name(&node), app.extents(&node), app.states(&node))?;
 

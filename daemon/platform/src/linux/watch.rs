@@ -113,11 +113,13 @@ async fn forget_when_idle(slots: Weak<Slots>, id: WindowId) -> Option<()> {
 impl Watch {
     /// `None` where events or pixels cannot be had, and then nothing is remembered.
     async fn start(finder: &Finder, frame: &Frame, window: &Window) -> Option<Self> {
-        let (id, bounds) = (window.id, window.bounds);
+        let id = window.id;
+        let bounds = window.bounds;
         let repaints =
             finder.display.on_x11(move |server| server.watch_repaints(id, bounds)).await.ok()??;
         let events = finder.bus.listen_to(frame.app.clone(), finder.display.persistent.changes.clone()).await;
-        let (events, repaints) = (events.ok()?, Arc::new(Mutex::new(repaints)));
+        let events = events.ok()?;
+        let repaints = Arc::new(Mutex::new(repaints));
         // It may have been painted just now.
         let unsettled = vec![(bounds, Instant::now())];
         Some(Self { app: frame.app.clone(), bounds, events, repaints, memory: None, unsettled })

@@ -32,7 +32,9 @@ pub async fn items(app: &App) -> Result<HashMap<Handle, Item>> {
     let cache = Handle(format!("{}/org/a11y/atspi/cache", app.bus_name).into());
     let listed: Vec<Listed> =
         app.call(&cache, "org.a11y.atspi.Cache", "GetItems", &()).await?.unwrap_or_default();
-    let (mut families, mut found, mut pages) = (Families::new(), Vec::new(), HashSet::new());
+    let mut families = Families::new();
+    let mut found = Vec::new();
+    let mut pages = HashSet::new();
     for (own, _, parent, index, count, interfaces, name, role, description, states) in listed {
         let Some(own) = handle(own) else { continue };
         if let Some(parent) = handle(parent) {

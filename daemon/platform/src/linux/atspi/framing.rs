@@ -150,7 +150,10 @@ impl<'a> Message<'a> {
 
     /// An accessibility event starts with its detail, such as the state that has changed.
     pub fn first_string(&self) -> Option<&'a str> {
-        let length = self.number(self.body, 0).filter(|_| self.signature.starts_with('s'))?;
+        if !self.signature.starts_with('s') {
+            return None;
+        }
+        let length = self.number(self.body, 0)?;
         str::from_utf8(self.body.get(4..)?.get(..length)?).ok()
     }
 

@@ -100,7 +100,9 @@ impl List<'_> {
         }
         // A header may lie in view while the rows after it do not, so the search aims below it.
         let aim = self.view.center().y;
-        let (mut low, mut high, mut nearest) = (0, self.count, None);
+        let mut low = 0;
+        let mut high = self.count;
+        let mut nearest = None;
         while low < high {
             let step = (high - low).div_ceil(PROBES);
             let measured =

@@ -105,7 +105,9 @@ impl<'a> Nodes<'a> {
     }
 
     async fn whole_node(&self, own: &Handle, scope: Scope) -> Result<Option<Node>> {
-        let (app, toolkit, item) = (self.app, self.app.toolkit, self.items.get(own));
+        let app = self.app;
+        let toolkit = self.app.toolkit;
+        let item = self.items.get(own);
         // Most nodes are hidden, and this one call is all that they cost.
         let native_states = match item {
             Some(item) => item.states,
@@ -133,7 +135,8 @@ impl<'a> Nodes<'a> {
             in_page: scope.space.in_page || is_web_page(native_role),
             ..self.space_of(reported, scope)
         };
-        let (scope, bounds) = (Scope { space, ..scope }, self.calibration(space).to_screen(reported));
+        let scope = Scope { space, ..scope };
+        let bounds = self.calibration(space).to_screen(reported);
         let role = neutral_role(native_role, native_states, toolkit);
         is_showing |= may_be_modest
             && match toolkit {
@@ -208,7 +211,8 @@ impl<'a> Nodes<'a> {
 
     /// Toolkits also say of things that they do not draw that they are showing.
     async fn is_wanted(&self, own: &Handle, node: &Node, scope: Scope) -> Result<bool> {
-        let (toolkit, bounds) = (self.app.toolkit, node.bounds);
+        let toolkit = self.app.toolkit;
+        let bounds = node.bounds;
         if bounds.is_empty() {
             // A closed combo box's list, a page that GTK 4 has never shown, LibreOffice's second menu bar.
             let is_a_ghost = toolkit == Toolkit::Gtk4

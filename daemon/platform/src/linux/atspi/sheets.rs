@@ -61,13 +61,15 @@ impl App {
 impl Nodes<'_> {
     /// False if it is no spreadsheet.
     pub(super) async fn add_cells(&self, table: &Handle, node: &mut Node, view: Rect) -> Result<bool> {
-        let (area, space) = (node.bounds.intersection(view), node.space);
+        let area = node.bounds.intersection(view);
+        let space = node.space;
         let corners = tokio::try_join!(
             self.place_at(table, space, Point { x: area.x + INSET, y: area.y + INSET }),
             self.place_at(table, space, Point { x: area.right() - INSET - 1, y: area.bottom() - INSET - 1 })
         )?;
         let (Some((top, one_side)), Some((bottom, other_side))) = corners else { return Ok(false) };
-        let (left, right) = (one_side.min(other_side), one_side.max(other_side));
+        let left = one_side.min(other_side);
+        let right = one_side.max(other_side);
         node.children_withheld = bottom - top >= MAX_ROWS || right - left >= MAX_COLUMNS;
         node.clips = true;
         let (rows, columns) =
@@ -83,13 +85,16 @@ impl Nodes<'_> {
             self.lines(table, space, columns, |column| (top, column)),
             picture.clone()
         );
-        let (columns, mut empty) = (columns?, Vec::new());
+        let columns = columns?;
+        let mut empty = Vec::new();
         for (row, across) in rows? {
             for (column, down) in &columns {
                 let (cell, bounds) =
                     (cell(row, *column), Rect::new(down.x, across.y, down.width, across.height));
                 let is_plain = |image: &Image| image.is_plain(bounds.intersection(area).grown(-INSET));
-                empty.extend(image.as_deref().is_some_and(is_plain).then(|| (cell.clone(), bounds)));
+                if image.as_deref().is_some_and(is_plain) {
+                    empty.push((cell.clone(), bounds));
+                }
                 node.children.push(cell);
             }
         }

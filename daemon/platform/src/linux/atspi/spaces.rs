@@ -64,7 +64,8 @@ impl Nodes<'_> {
                     .le(&2)
                     .then(|| Point { x: real.x - said.x, y: real.y - said.y })
             });
-        let (was, now) = (node.space.shift, shift.unwrap_or(NOWHERE));
+        let was = node.space.shift;
+        let now = shift.unwrap_or(NOWHERE);
         (node.space.shift, node.space.menus_above) = (now, node.space.menus_above + 1);
         if is_popup && shift.is_some() {
             node.bounds = node.bounds.placed_in(Rect::new(now.x - was.x, now.y - was.y, 0, 0));
@@ -75,7 +76,8 @@ impl Nodes<'_> {
     /// LibreOffice's own widgets leave its GTK menu bar out of their place, and the GTK widgets among them
     /// do not. Each kind starts with a node that fills its parent.
     pub(super) fn space_of(&self, reported: Rect, scope: Scope) -> Space {
-        let (own, outer) = (self.calibration(scope.space).to_screen(reported), scope.outer);
+        let own = self.calibration(scope.space).to_screen(reported);
+        let outer = scope.outer;
         let fills_parent =
             !own.is_empty() && (own.x, own.width, own.height) == (outer.x, outer.width, outer.height);
         if !(self.app.is_libreoffice && fills_parent && !scope.has_siblings) {

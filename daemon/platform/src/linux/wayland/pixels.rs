@@ -36,7 +36,8 @@ impl Buffer<'_> {
         for y in area.y - shown.y..area.bottom() - shown.y {
             let rows = span(y, shown.height, self.height);
             for x in area.x - shown.x..area.right() - shown.x {
-                let (columns, mut sums) = (span(x, shown.width, self.width), [0; 3]);
+                let columns = span(x, shown.width, self.width);
+                let mut sums = [0; 3];
                 for pixel in rows.clone().flat_map(|y| columns.clone().map(move |x| self.at(x, y))) {
                     sums = [0, 1, 2].map(|channel| sums[channel] + usize::from(pixel[channel]));
                 }

@@ -102,8 +102,10 @@ impl Backing {
     /// Makes sure that the window has its buffer. Returns the window's box inside its border, and that border's width.
     pub(super) fn locate(&self) -> Outcome<(Rect, i32)> {
         let conn = &self.server.conn;
-        let (attributes, frame) = (conn.get_window_attributes(self.top)?, conn.get_geometry(self.top)?);
-        let (attributes, frame) = (attributes.reply()?, frame.reply()?);
+        let attributes = conn.get_window_attributes(self.top)?;
+        let frame = conn.get_geometry(self.top)?;
+        let attributes = attributes.reply()?;
+        let frame = frame.reply()?;
         let mut state = lock(&self.state);
         if attributes.map_state != MapState::VIEWABLE {
             state.size = state.size.map(|_| (0, 0));
@@ -146,7 +148,8 @@ impl Backing {
 
     /// `None` unless the window is drawn off the screen.
     fn buffer(&self) -> Outcome<Option<PixmapWrapper<&RustConnection>>> {
-        let (conn, pixmap) = (&self.server.conn, self.server.conn.generate_id()?);
+        let conn = &self.server.conn;
+        let pixmap = self.server.conn.generate_id()?;
         let named = conn.composite_name_window_pixmap(self.top, pixmap)?.check();
         Ok(named.ok().map(|()| PixmapWrapper::for_pixmap(conn, pixmap)))
     }
@@ -166,16 +169,20 @@ impl Backing {
 
     /// Returns what the app has still not painted.
     fn await_repaint(&self, wanted: Rect, painter: WindowId) -> Outcome<Vec<Rectangle>> {
-        let (conn, mut state) = (&self.server.conn, lock(&self.state));
+        let conn = &self.server.conn;
+        let mut state = lock(&self.state);
         let is_wanted = |part: &Rectangle| !rect(*part).intersection(wanted).is_empty();
         if !state.unknown.iter().any(is_wanted) {
             return Ok(Vec::new());
         }
         let region = |parts: &[Rectangle]| Region::create_region(conn, parts);
-        let (covered, unknown, painted) = (region(&state.unknown)?, region(&state.unknown)?, region(&[])?);
+        let covered = region(&state.unknown)?;
+        let unknown = region(&state.unknown)?;
+        let painted = region(&[])?;
         // The server clears to the background at once; the app's own painting comes after its answer.
         let ping = self.server.ping(painter)?;
-        let (began, mut quiet_since) = (Instant::now(), Instant::now());
+        let began = Instant::now();
+        let mut quiet_since = Instant::now();
         loop {
             conn.damage_subtract(self.damage, NONE, painted.region())?;
             conn.xfixes_intersect_region(painted.region(), covered.region(), painted.region())?;

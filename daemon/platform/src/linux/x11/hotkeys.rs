@@ -78,7 +78,8 @@ fn modifier_bit(keysym: Keysym) -> Option<u32> {
 impl Grab {
     /// The same chord under CapsLock and NumLock.
     fn variants(self) -> [u32; 4] {
-        let (caps, num) = (u32::from(ModMask::LOCK), u32::from(ModMask::M2));
+        let caps = u32::from(ModMask::LOCK);
+        let num = u32::from(ModMask::M2);
         [0, caps, num, caps | num].map(|locks| self.modifiers | locks)
     }
 }
@@ -117,7 +118,8 @@ impl Server {
     pub fn grab_chords(&self) -> Outcome<()> {
         let mut hotkeys = lock(&self.hotkeys);
         let wanted = self.persistent.chords();
-        let (first, last) = (self.conn.setup().min_keycode, self.conn.setup().max_keycode);
+        let first = self.conn.setup().min_keycode;
+        let last = self.conn.setup().max_keycode;
         let mapping = self.conn.get_keyboard_mapping(first, last - first + 1)?.reply()?;
         let keys =
             || (u32::from(first)..).zip(mapping.keysyms.chunks(mapping.keysyms_per_keycode.max(1).into()));
@@ -196,7 +198,9 @@ impl Server {
             .copied()
         {
             Some((_, _, command)) => {
-                hotkeys.taken_with.extend(held.into_iter().filter(|_| from_hardware));
+                if from_hardware {
+                    hotkeys.taken_with.extend(held);
+                }
                 self.persistent.report(KeyPress { command, from_hardware, at });
             }
             None if from_hardware => hotkeys.last_typed = Some(at),

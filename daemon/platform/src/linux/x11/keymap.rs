@@ -125,7 +125,8 @@ impl Server {
             .into_iter()
             .find(|keyboard| keyboard.is_xtest)
             .map_or(core, |keyboard| keyboard.id);
-        let (whole, none) = (MapPart::KEY_TYPES | MapPart::KEY_SYMS, MapPart::default());
+        let whole = MapPart::KEY_TYPES | MapPart::KEY_SYMS;
+        let none = MapPart::default();
         let map = self.conn.xkb_get_map(
             device,
             whole,
@@ -147,7 +148,8 @@ impl Server {
             0,
         )?;
         let state = self.conn.xkb_get_state(core)?;
-        let (map, state) = (map.reply()?, state.reply()?);
+        let map = map.reply()?;
+        let state = state.reply()?;
         let keys: Vec<(Keycode, KeySymMap)> =
             (map.first_key_sym..=Keycode::MAX).zip(map.map.syms_rtrn.unwrap_or_default()).collect();
         // Toolkits take the lowest keycode, 8, for no key at all.

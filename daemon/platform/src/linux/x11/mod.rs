@@ -131,7 +131,8 @@ impl Server {
         })?;
         let (conn, screen) = x11rb::connect(Some(&name))
             .map_err(|error| no_display(format!("cannot open the display {name}: {error}")))?;
-        let (root, atoms) = (conn.setup().roots[screen].root, Atoms::new(&conn)?.reply()?);
+        let root = conn.setup().roots[screen].root;
+        let atoms = Atoms::new(&conn)?.reply()?;
         Ok(Self {
             conn,
             root,
@@ -178,7 +179,8 @@ impl Server {
     }
 
     fn subscribe(&self) -> Outcome<()> {
-        let (conn, root) = (&self.conn, self.root);
+        let conn = &self.conn;
+        let root = self.root;
         for extension in [
             xtest::X11_EXTENSION_NAME,
             xinput::X11_EXTENSION_NAME,

@@ -37,7 +37,8 @@ impl Server {
     /// `area` is where the window is, and stays.
     pub fn watch_repaints(self: &Arc<Self>, id: WindowId, area: Rect) -> Outcome<Repaints> {
         check_size(area)?;
-        let (backing, damage) = (self.backing(native(id))?, self.conn.generate_id()?);
+        let backing = self.backing(native(id))?;
+        let damage = self.conn.generate_id()?;
         backing.locate()?;
         self.conn.damage_create(damage, backing.top, ReportLevel::NON_EMPTY)?.check()?;
         self.conn.damage_subtract(damage, NONE, NONE)?;

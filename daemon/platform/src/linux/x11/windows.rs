@@ -82,7 +82,8 @@ impl Server {
     pub fn desktop(&self) -> Outcome<Desktop> {
         let manager = self.property(self.root, self.atoms._NET_SUPPORTING_WM_CHECK)?;
         let stack = self.property(self.root, self.atoms._NET_CLIENT_LIST_STACKING)?;
-        let (active, menus) = (self.active_window()?, self.menus()?);
+        let active = self.active_window()?;
+        let menus = self.menus()?;
         if manager.numbers().is_empty() {
             return Err(Reason::Unsupported
                 .error("the display has no window manager", "Start one, such as openbox.")
@@ -115,7 +116,8 @@ impl Server {
     /// Sends the requests, and returns what reads the replies.
     fn ask_about(&self, id: xproto::Window) -> Outcome<impl FnOnce(&mut Processes) -> Option<Window>> {
         let atoms = self.atoms;
-        let (framing, pid) = (self.ask_framing(id)?, self.ask_pid(id)?);
+        let framing = self.ask_framing(id)?;
+        let pid = self.ask_pid(id)?;
         let title = [self.property(id, atoms._NET_WM_NAME)?, self.property(id, AtomEnum::WM_NAME)?];
         let names = [
             self.property(id, AtomEnum::WM_CLASS)?,
@@ -172,7 +174,8 @@ impl Server {
             self.property(id, self.atoms._NET_FRAME_EXTENTS)?,
         );
         Ok(move || {
-            let (size, origin) = (size.reply()?, origin.reply()?);
+            let size = size.reply()?;
+            let origin = origin.reply()?;
             let client =
                 Rect::new(origin.dst_x.into(), origin.dst_y.into(), size.width.into(), size.height.into());
             Ok(Framing {
@@ -217,7 +220,8 @@ impl Server {
                 self.property(child, atoms._NET_WM_WINDOW_TYPE)?,
                 self.property(child, AtomEnum::WM_TRANSIENT_FOR)?,
             );
-            let (kinds, owner) = (kinds.numbers(), owner.numbers());
+            let kinds = kinds.numbers();
+            let owner = owner.numbers();
             // Qt 6 gives a combo box's list no type of its own.
             if kinds.iter().any(|kind| menus.contains(kind))
                 || (kinds == [atoms._NET_WM_WINDOW_TYPE_NORMAL] && !owner.is_empty())
@@ -246,7 +250,8 @@ impl Server {
         let child_of =
             |parent| Outcome::Ok(self.conn.translate_coordinates(self.root, parent, x, y)?.reply()?.child);
         let top = child_of(self.root)?;
-        let (screen, clients) = (screen.reply()?, clients.numbers());
+        let screen = screen.reply()?;
+        let clients = clients.numbers();
         if top == x11rb::NONE || !Rect::new(0, 0, screen.width.into(), screen.height.into()).contains(point) {
             return Ok(Surface::Nothing);
         }

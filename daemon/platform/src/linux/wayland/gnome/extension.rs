@@ -101,13 +101,16 @@ impl Snapshot {
     }
 
     pub fn into_layout(self) -> Layout {
-        let (keyboard_state, mut processes) = (self.keyboard_state(), Processes::default());
+        let keyboard_state = self.keyboard_state();
+        let mut processes = Processes::default();
         let toplevel = |it: Described| {
             let (process, app) = processes.of_window(it.pid, it.names.iter().map(String::as_str));
             // The Shell draws the frame of an X11 window that has none of its own.
             let (bounds, client) =
                 if it.has_frame && !it.wayland { (it.client, it.client) } else { (it.frame, it.buffer) };
-            let (bounds, client, owner) = (rect(bounds), rect(client), it.owner.map(WindowId));
+            let bounds = rect(bounds);
+            let client = rect(client);
+            let owner = it.owner.map(WindowId);
             Toplevel {
                 window: Window {
                     id: WindowId(it.id),

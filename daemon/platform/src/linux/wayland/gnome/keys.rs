@@ -88,7 +88,10 @@ impl Keys {
                 }
             }
             .filter(|it| !it.is_control());
-            if let Some(text) = text.filter(|_| !(modifiers.ctrl || modifiers.alt || modifiers.meta)) {
+            let is_a_command = modifiers.ctrl || modifiers.alt || modifiers.meta;
+            if let Some(text) = text
+                && !is_a_command
+            {
                 if now.source.as_ref().is_some_and(|source| source.kind != "xkb") {
                     return Err(untypable("an input method is on".to_owned(), "Switch to a plain layout."));
                 }

@@ -75,8 +75,10 @@ impl Sway {
     }
 
     pub(super) fn bind(&self) -> Outcome<()> {
-        let (mut bindings, keyboards) = (lock(&self.bindings), self.keyboards()?);
-        let (mut binding, mut new) = (Vec::new(), Bindings::default());
+        let mut bindings = lock(&self.bindings);
+        let keyboards = self.keyboards()?;
+        let mut binding = Vec::new();
+        let mut new = Bindings::default();
         for (chord, command) in self.persistent.chords() {
             // The stop is safe from any source, and must be heard across a change of the others.
             let is_stop = command == KeyCommand::Stop;

@@ -136,7 +136,8 @@ impl Devices {
     }
 
     fn send_keymap(&self) -> Outcome<()> {
-        let (mut file, text) = (memory_file()?, self.keymap.text());
+        let mut file = memory_file()?;
+        let text = self.keymap.text();
         file.write_all(text.as_bytes()).map_err(Error::internal)?;
         self.keyboard.keymap(XKB_FORMAT, file.as_fd(), text.len() as u32);
         Ok(())

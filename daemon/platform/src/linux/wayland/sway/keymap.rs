@@ -106,7 +106,8 @@ impl Keymap {
 
     /// True if the layout has changed.
     pub fn make_room_for(&mut self, key: Keypress) -> bool {
-        let (keysym, is_new) = (meaning(key).1, self.key_for(key).is_none());
+        let keysym = meaning(key).1;
+        let is_new = self.key_for(key).is_none();
         if let Keypress::Chord(_) = key {
             if is_new {
                 self.on_chord_key = keysym;

@@ -80,7 +80,8 @@ impl Node {
 
     /// With its border and its title bar.
     fn frame(&self) -> Rect {
-        let (rect, bar) = (Rect::from(self.rect), Rect::from(self.deco_rect).height);
+        let rect = Rect::from(self.rect);
+        let bar = Rect::from(self.deco_rect).height;
         Rect { y: rect.y - bar, height: rect.height + bar, ..rect }
     }
 
@@ -90,11 +91,14 @@ impl Node {
         xwayland: Option<&Server>,
         processes: &mut Processes,
     ) -> Outcome<Option<Toplevel>> {
-        let (id, focused, minimized) = (WindowId(self.id), self.focused, self.visible != Some(true));
+        let id = WindowId(self.id);
+        let focused = self.focused;
+        let minimized = self.visible != Some(true);
         let Some(x11_id) = self.window else {
             let (process, app) =
                 processes.of_window(self.pid.unwrap_or(0), self.app_id.as_deref().into_iter());
-            let (bounds, title) = (self.content(), self.name.clone().unwrap_or_default());
+            let bounds = self.content();
+            let title = self.name.clone().unwrap_or_default();
             return Ok(Some(Toplevel {
                 window: Window { id, process, app, title, bounds, focused, minimized, ..Window::default() },
                 framing: Framing {
@@ -129,7 +133,8 @@ impl Node {
 
     /// Of the root.
     pub fn layout(&self, xwayland: Option<&Server>) -> Outcome<Layout> {
-        let (mut layout, mut processes) = (Layout::default(), Processes::default());
+        let mut layout = Layout::default();
+        let mut processes = Processes::default();
         for node in self.all_windows(true) {
             layout.windows.extend(node.toplevel(self, xwayland, &mut processes)?);
         }
