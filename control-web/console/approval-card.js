@@ -35,7 +35,7 @@ function details(approval) {
   const { action_type: action, context } = approval;
   const target = describeControl(control).slice(0, BY_NAME.includes(action) ? 1 : undefined);
   return [
-    h('h2', { id: 'question' }, ...say.deed(term('actions', action), h('span', {}, ...target))),
+    h('h2', { id: 'question' }, ...say.actionOn(term('actions', action), h('span', {}, ...target))),
     approval.risks.length > 0 &&
       h('ul', { class: 'risks' }, ...approval.risks.map((risk) => h('li', {}, term('risks', risk)))),
     facts([

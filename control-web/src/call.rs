@@ -29,6 +29,8 @@ const BODY_DEADLINE: Duration = Duration::from_secs(10);
 pub struct Call {
     daemon: Connection,
     credential: Credential,
+    /// Its bearer token. Empty if there is none.
+    pub token: String,
     /// Its token has the form of a login. Whether it is one is for the daemon to say.
     pub is_console: bool,
     /// The `{id}` in the path.
@@ -56,6 +58,7 @@ impl Call {
         Ok(Self {
             daemon: daemon.clone(),
             credential: Credential::proxied(bearer_token(parts), peer)?,
+            token: bearer_token(parts).unwrap_or_default().to_owned(),
             is_console: bearer_token(parts).is_some_and(|token| token.starts_with(LOGIN_PREFIX)),
             id,
             session_token: header_text(parts, SESSION_TOKEN_HEADER).unwrap_or_default().to_owned(),

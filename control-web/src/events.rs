@@ -6,43 +6,17 @@ use axum::response::{
     IntoResponse, Response, Sse,
     sse::{Event, KeepAlive},
 };
-use foreclick_proto::{Reason, v1 as pb};
+use foreclick_proto::v1 as pb;
 use futures_util::{Stream, StreamExt, stream, stream::BoxStream};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Value, json};
-use tokio::sync::{Semaphore, SemaphorePermit, watch};
+use tokio::sync::watch;
 use tonic::{Status, Streaming};
 
-use crate::{
-    call::{Call, Failure},
-    openapi::Document,
-    table::Reply,
-};
+use crate::{call::Failure, openapi::Document, stream_slots::StreamSlot, table::Reply};
 
 const HEARTBEAT: Duration = Duration::from_secs(5);
-
-/// Fewer than there are connections, so that leaked streams cannot shut the console out.
-const MAX_CLIENT_STREAMS: usize = 512;
-
-/// A client's right to one stream. The console needs none.
-pub struct StreamSlot(#[expect(dead_code, reason = "it is only held")] Option<SemaphorePermit<'static>>);
-
-impl StreamSlot {
-    pub fn take(call: &Call) -> crate::Result<Self> {
-        static SLOTS: Semaphore = Semaphore::const_new(MAX_CLIENT_STREAMS);
-        if call.is_console {
-            return Ok(Self(None));
-        }
-        SLOTS.try_acquire().map(|permit| Self(Some(permit))).map_err(|_| {
-            pb::Error::new(
-                Reason::LimitExceeded,
-                format!("{MAX_CLIENT_STREAMS} event streams are open"),
-                "Close some.",
-            )
-        })
-    }
-}
 
 /// A stream whose events each carry a `T`. If the daemon goes, an event named `error` ends it.
 pub struct Events<T>(BoxStream<'static, Event>, PhantomData<fn() -> T>);

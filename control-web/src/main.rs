@@ -8,6 +8,7 @@ mod listener;
 mod openapi;
 mod rates;
 mod routes;
+mod stream_slots;
 mod table;
 
 use std::{

@@ -35,9 +35,9 @@ struct Arguments {
     /// Run the command after `--`, and end all that it starts (the daemon does this for `foreclick run`)
     #[cfg(unix)]
     #[arg(long, hide = true)]
-    keep: bool,
+    reap: bool,
     #[cfg(unix)]
-    #[arg(last = true, hide = true, requires = "keep")]
+    #[arg(last = true, hide = true, requires = "reap")]
     command: Vec<std::ffi::OsString>,
 }
 
@@ -45,8 +45,8 @@ struct Arguments {
 async fn main() -> ExitCode {
     let arguments = Arguments::parse();
     #[cfg(unix)]
-    if arguments.keep {
-        std::process::exit(foreclick_platform::keep_command(&arguments.command).await);
+    if arguments.reap {
+        std::process::exit(foreclick_platform::run_as_reaper(&arguments.command).await);
     }
     if arguments.guard_drag {
         return foreclick_platform::guard_drag().await.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);

@@ -1,6 +1,7 @@
 //! Speed and memory. Arguments choose among the benchmarks; with none, all run.
 
 mod acting;
+mod limits;
 mod reading;
 mod web;
 
@@ -10,6 +11,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("dispatch", acting::dispatch),
     ("stop", acting::stop),
     ("memory", acting::memory),
+    ("limits", limits::memory),
     ("ranking", reading::ranking),
     ("highlight", reading::highlight),
     ("idle", reading::idle),
@@ -37,7 +39,16 @@ fn report(name: &str, mut samples: Vec<Duration>) -> f64 {
 }
 
 fn resident_megabytes(pid: u32) -> f64 {
+    megabytes(pid, "VmRSS:")
+}
+
+/// The most that it has ever had resident.
+fn peak_megabytes(pid: u32) -> f64 {
+    megabytes(pid, "VmHWM:")
+}
+
+fn megabytes(pid: u32, field: &str) -> f64 {
     let status = fs::read_to_string(format!("/proc/{pid}/status")).unwrap();
-    let line = status.lines().find(|line| line.starts_with("VmRSS:")).unwrap();
+    let line = status.lines().find(|line| line.starts_with(field)).unwrap();
     line.split_whitespace().nth(1).unwrap().parse::<f64>().unwrap() / 1024.0
 }

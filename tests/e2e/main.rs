@@ -3,10 +3,10 @@
 
 mod actions;
 mod approval;
+mod apps;
 mod architecture;
 mod browser_popups;
 mod commands;
-mod doors;
 mod errors;
 mod exposure;
 mod faults;
@@ -21,6 +21,7 @@ mod privacy;
 mod reading;
 mod remembering;
 mod service;
+mod sharing;
 mod stopping;
 mod stored;
 mod tasks;

@@ -28,7 +28,7 @@ pub fn typing(text: &str) -> pb::Action {
 #[derive(Clone)]
 pub struct Client {
     pub connection: Connection,
-    automation: Automation,
+    pub automation: Automation,
 }
 
 impl Client {

@@ -19,7 +19,7 @@ export const en = {
 
   asks: ' asks for your approval',
   /** @param {string} verb @param {Node} control */
-  deed: (verb, control) => [verb, ' ', control],
+  actionOn: (verb, control) => [verb, ' ', control],
   approvalNeeded: 'Approval needed',
   /** @param {number} seconds */
   timeLeft: (seconds) => `${seconds} s left`,
@@ -285,6 +285,9 @@ export const en = {
       overlay: 'Overlay',
       audit: 'Audit record',
       web: 'Control plane',
+      audit_chain: 'Audit chain',
+      approver_credential: 'Approver credential',
+      state_files: 'State files',
     },
     tiers: {
       R3_SCRIPTABLE: 'Scriptable',

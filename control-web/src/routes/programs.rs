@@ -13,7 +13,8 @@ use super::relayed;
 use crate::{
     Result,
     call::Call,
-    events::{Events, StreamSlot, event},
+    events::{Events, event},
+    stream_slots::StreamSlot,
     table::{Access::Client, Route, Table},
 };
 

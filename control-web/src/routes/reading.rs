@@ -16,7 +16,8 @@ use super::{
 use crate::{
     Result,
     call::{Call, bad_request},
-    events::{self, Events, StreamSlot},
+    events::{self, Events},
+    stream_slots::StreamSlot,
     table::{Access::Client, Nothing, Route, Table, authenticate},
 };
 

@@ -13,7 +13,8 @@ use tonic::{Response, Status};
 use crate::{
     Result,
     call::{Call, bad_request},
-    events::{self, Events, StreamSlot},
+    events::{self, Events},
+    stream_slots::StreamSlot,
     table::{
         Access::{Client, Session},
         Nothing, Route, Table, authenticate,

@@ -54,7 +54,7 @@ pub enum Command {
     /// Check everything that Foreclick depends on
     Doctor {
         #[command(flatten)]
-        self_test: crate::doctor::Options,
+        options: crate::doctor::Options,
     },
     /// List the open windows
     Windows,

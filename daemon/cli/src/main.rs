@@ -74,7 +74,7 @@ impl Cli {
             Command::Up => lifecycle::up(self).await?,
             Command::Down => lifecycle::down(self).await?,
             Command::Status => lifecycle::status(self).await?,
-            Command::Doctor { self_test } => return doctor::run(self, self_test).await,
+            Command::Doctor { options } => return doctor::run(self, options).await,
             Command::Windows => reading::windows(self).await?,
             Command::Survey { apps } => {
                 self.output.print(&survey::survey(self, apps).await?, survey::describe_survey)

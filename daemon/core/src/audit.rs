@@ -1,30 +1,32 @@
 //! The audit record's contents, and the chain that makes tampering show.
 
+use strum::{Display, IntoStaticStr, VariantArray};
+
 use crate::{crypto::Key, time::Timestamp};
 
-vocabulary! {
-    AuditEvent {
-        ExecutionStarted = "execution_started",
-        Executed = "executed",
-        ExecutionFailed = "execution_failed",
-        Refused = "refused",
-        TicketRejected = "ticket_rejected",
-        Raised = "raised",
- Scrolled = "scrolled",
- Plan = "plan",
- CommandEnded = "command_ended",
-        Grant = "grant",
-        Revoke = "revoke",
-        Override = "override",
-        RawRead = "raw_read",
-        Stop = "stop",
-        Resume = "resume",
-        Policy = "policy",
-        Token = "token",
-        KeyRotated = "key_rotated",
-        Pruned = "pruned",
-        Unrecorded = "unrecorded",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum AuditEvent {
+    ExecutionStarted,
+    Executed,
+    ExecutionFailed,
+    Refused,
+    TicketRejected,
+    Raised,
+    Scrolled,
+    Plan,
+    CommandEnded,
+    Grant,
+    Revoke,
+    Override,
+    RawRead,
+    Stop,
+    Resume,
+    Policy,
+    Token,
+    KeyRotated,
+    Pruned,
+    Unrecorded,
 }
 
 /// What happened. Fields that do not apply are empty.

@@ -1,43 +1,49 @@
 //! Everything that Foreclick decides. It knows no operating system and no wire format: the desktop,
-//! the disk and the time all come in through [`ports`].
-
-#[macro_use]
-mod vocabulary;
+//! the disk and the time all come in through [`ports`] and [`drivers`].
+//!
+//! The modules form layers, which `docs/architecture.md` lists. Each uses only those below it.
 
 pub mod action;
-pub mod approval;
+mod approvals;
+pub mod apps;
 pub mod audit;
-pub mod binding;
-pub mod caption;
-pub mod chord;
-pub mod console;
-pub mod crypto;
-pub mod desktop;
-pub mod doors;
-pub mod error;
+mod binding;
+pub mod call;
+pub mod commands;
+pub mod config;
+mod deadline;
+pub mod disclosure;
+pub mod drivers;
+mod executor;
 pub mod gate;
-pub mod geometry;
 pub mod gestures;
-pub mod image;
+pub mod grant;
+pub mod health;
+mod hotkeys;
+pub mod limits;
+mod overlay;
+pub mod permit;
+pub mod person;
 pub mod plan;
-pub mod policy;
+mod policy;
 pub mod ports;
-pub mod privacy;
-pub mod rank;
-pub mod scene;
-pub mod senses;
-pub mod session;
-pub mod text;
+pub mod prompt;
+pub mod reader;
+mod recorder;
+pub mod risk;
+mod scene_reader;
+mod scheduler;
+pub mod sessions;
+pub mod stop;
+mod target;
 pub mod ticket;
-pub mod time;
 pub mod verify;
 
 #[cfg(test)]
 mod testing;
 
-pub use error::{Error, Reason, Result};
-
-/// Locks a mutex whose data stays valid even if another holder panicked.
-pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
-}
+pub use foreclick_model::{
+    Dispatched, Error, Reason, Result, Word, chord, console, crypto, desktop, geometry, image, lock, privacy,
+    scene, text, time, within,
+};
+pub use foreclick_rank as rank;

@@ -2,14 +2,16 @@
 
 use std::time::Duration;
 
+use unicode_width::UnicodeWidthStr;
+
 use crate::{
-    Error, Reason, Result,
+    Reason, Result, Word,
     action::Action,
-    desktop::Target,
-    error::within,
+    desktop::WindowSelector,
     privacy::names_a_password,
     rank::Query,
     text::{plain, spelled_out},
+    within,
 };
 
 pub const MAX_STEPS: usize = 20;
@@ -17,6 +19,8 @@ pub const MAX_STEPS: usize = 20;
 /// What the caption can show on a small screen.
 const MAX_LINES: usize = 24;
 const LINE_COLUMNS: usize = 46;
+
+const HIDDEN: &str = "(a password)";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Until {
@@ -53,87 +57,109 @@ impl Condition {
 
 #[derive(Clone, Debug)]
 pub enum Work {
-    /// With whether the plan goes on if nothing is seen to change.
-    Act(Option<Action>, bool),
+    Act {
+        /// `None` for what the instruction's verb says.
+        action: Option<Action>,
+        /// The plan goes on even if nothing is seen to change.
+        may_do_nothing: bool,
+    },
     Wait(Condition),
 }
 
 #[derive(Clone, Debug)]
 pub struct Step {
-    pub target: Target,
+    pub window: WindowSelector,
     pub query: Query,
     pub work: Work,
 }
 
 pub struct Plan(Vec<Step>);
 
-impl Error {
-    /// `index` counts from 0.
-    pub fn in_step(self, index: usize) -> Self {
-        Self { step: u16::try_from(index + 1).ok(), ..self }
-    }
-}
-
 impl Step {
     fn check(&self) -> Result<()> {
         match (&self.work, self.query.names_nothing()) {
-            (Work::Act(None, _), true) => Err(Reason::BadRequest.error(
+            (Work::Act { action: None, .. }, true) => Err(Reason::BadRequest.error(
                 "the step has nothing to do",
                 "Give it an instruction, an action or something to wait for.",
             )),
-            (Work::Act(Some(Action::Menu(_) | Action::Script(..)), _), false) => Err(Reason::BadRequest
-                .error("a menu path or a script takes no instruction and no role", "Give one or the other.")),
+            (Work::Act { action: Some(Action::Menu(_) | Action::Script(..)), .. }, false) => {
+                Err(Reason::BadRequest.error(
+                    "a menu path or a script takes no instruction and no role",
+                    "Give one or the other.",
+                ))
+            }
             _ => Ok(()),
         }
     }
 
+    /// Whether the plan's question leaves out the text to be typed, since the caller's words call the
+    /// field a password's. Those words prove nothing, so a yes to the plan does not cover such a step.
+    pub fn hides_text(&self) -> bool {
+        let is_in_the_action =
+            matches!(&self.work, Work::Act { action: Some(action), .. } if action.text().is_some());
+        self.names_a_password() && (is_in_the_action || self.has_text_in_its_instruction())
+    }
+
+    fn names_a_password(&self) -> bool {
+        names_a_password(&self.query.naming().unwrap_or_default())
+    }
+
+    fn has_text_in_its_instruction(&self) -> bool {
+        self.query.instruction != self.query.naming()
+    }
+
     /// All that the step says, apart from a password.
     pub fn describe(&self) -> String {
-        let shown = |text: &str| format!("“{}”", spelled_out(text).replace(['“', '”'], "\""));
-        let naming = self.query.naming().unwrap_or_default();
-        let (is_secret, hidden) = (names_a_password(&naming), "(a password)".to_owned());
-        let control = match &self.query.instruction {
-            Some(instruction) if is_secret && *instruction != naming => {
-                Some(format!("{} {hidden}", shown(&naming)))
-            }
-            instruction => instruction.as_deref().map(shown),
-        };
-        let role = self.query.role.map(|role| format!("({role})"));
-        let parts = match &self.work {
-            Work::Act(None, _) => [None, control, role, None],
-            Work::Act(Some(action), _) => {
-                let text = action.text().map(|text| if is_secret { hidden } else { shown(text) });
-                let text =
-                    text.map(|text| action.detail().into_iter().chain([text]).collect::<Vec<_>>().join(" "));
-                let (verb, argument) =
-                    (action.action_type().as_str().replace('_', " "), text.or_else(|| action.detail()));
-                let link = match action {
-                    _ if argument.is_none() || self.query.names_nothing() => "",
-                    Action::Drag(_) => " to",
-                    _ => " in",
-                };
-                if matches!(action, Action::Drag(_)) {
-                    [Some(verb), control, role, argument.map(|end| format!("{link} {end}"))]
-                } else {
-                    [Some(format!("{verb} {}{link}", argument.unwrap_or_default())), control, role, None]
+        let control = self.describe_control();
+        let sentence = match &self.work {
+            Work::Act { action: None, .. } => control,
+            Work::Act { action: Some(action), .. } => self.describe_action(action, &control),
+            Work::Wait(Condition { until, .. }) => {
+                let awaited = if control.is_empty() { "the window" } else { &control };
+                match until {
+                    Until::Appears => format!("wait for {awaited}"),
+                    Until::Gone => format!("wait for {awaited} to go"),
+                    Until::Value(value) => format!("wait for {awaited} to be {}", shown(value)),
                 }
             }
-            Work::Wait(Condition { until, .. }) => {
-                let end = match until {
-                    Until::Appears => None,
-                    Until::Gone => Some("to go".to_owned()),
-                    Until::Value(value) => Some(format!("to be {}", shown(value))),
-                };
-                [
-                    Some("wait for".to_owned()),
-                    control.or(role.is_none().then(|| "the window".to_owned())),
-                    role,
-                    end,
-                ]
-            }
         };
-        plain(&parts.into_iter().flatten().collect::<Vec<_>>().join(" "))
+        plain(&sentence)
     }
+
+    /// The instruction and the role. Empty if the step has neither.
+    fn describe_control(&self) -> String {
+        let mut parts = Vec::new();
+        if self.names_a_password() && self.has_text_in_its_instruction() {
+            parts.push(format!("{} {HIDDEN}", shown(&self.query.naming().unwrap_or_default())));
+        } else if let Some(instruction) = &self.query.instruction {
+            parts.push(shown(instruction));
+        }
+        if let Some(role) = self.query.role {
+            parts.push(format!("({role})"));
+        }
+        parts.join(" ")
+    }
+
+    fn describe_action(&self, action: &Action, control: &str) -> String {
+        let verb = action.action_type().as_str().replace('_', " ");
+        let mut arguments = Vec::from_iter(action.detail());
+        if let Some(text) = action.text() {
+            arguments.push(if self.names_a_password() { HIDDEN.to_owned() } else { shown(text) });
+        }
+        let arguments = arguments.join(" ");
+        if arguments.is_empty() || control.is_empty() {
+            format!("{verb} {arguments} {control}")
+        } else if matches!(action, Action::Drag(_)) {
+            format!("{verb} {control} to {arguments}")
+        } else {
+            format!("{verb} {arguments} in {control}")
+        }
+    }
+}
+
+/// A text in quotes that it cannot close, with every character visible.
+fn shown(text: &str) -> String {
+    format!("“{}”", spelled_out(text).replace(['“', '”'], "\""))
 }
 
 impl Plan {
@@ -150,9 +176,7 @@ impl Plan {
         let mut lines = 0;
         for (index, step) in steps.iter().enumerate() {
             step.check().map_err(|error| error.in_step(index))?;
-            let columns: usize =
-                step.describe().chars().map(|character| if character >= '\u{2e80}' { 2 } else { 1 }).sum();
-            lines += columns.div_ceil(LINE_COLUMNS);
+            lines += step.describe().width().div_ceil(LINE_COLUMNS);
             if lines > MAX_LINES {
                 let cause = format!(
                     "the plan is too long to show whole, at more than {MAX_LINES} lines of {LINE_COLUMNS} characters"

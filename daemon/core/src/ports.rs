@@ -1,11 +1,8 @@
-//! What the core needs from the world. Where a platform lacks something, its adapter returns
+//! What the core needs from the world, apart from the drivers that change the desktop.
+//! Where a platform lacks something, its adapter returns
 //! `unsupported` with the cause; it never pretends.
 
-use std::{
-    net::SocketAddr,
-    path::{Path, PathBuf},
-    sync::Arc,
-};
+use std::{net::SocketAddr, sync::Arc};
 
 use async_trait::async_trait;
 use tokio::{
@@ -15,25 +12,20 @@ use tokio::{
 
 use crate::{
     Result,
+    apps::{ExportKind, ExportedCommand, installed::Installed, survey::Scripting},
     audit::Entry,
-    binding::{Binding, Sighting},
-    caption::Caption,
     chord::Chord,
+    config::{Config, Icon, KeyCommand, Language},
     crypto::Key,
-    desktop::{Ancestry, App, Desktop, Process, Surface, Window},
-    doors::{Door, Offer, command::Job, launcher::Installed, survey::Scripting},
-    gate::Permit,
+    desktop::{Ancestry, App, AppInstance, Desktop, Process, Surface, Window},
     geometry::{Point, Rect},
+    grant::Grant,
     image::Image,
-    policy::{
-        config::{Config, Icon, KeyCommand, Language},
-        grants::Grant,
-    },
-    scene::{Handle, Scene, walk::Extent},
-    senses::{Mark, Senses},
+    scene::{Element, Handle, Role, Scene, walk::Extent},
     time::Timestamp,
 };
 
+/// The wall clock, as it is set.
 pub trait Clock: Send + Sync {
     fn now(&self) -> Timestamp;
 }
@@ -60,9 +52,26 @@ pub trait FocusProbe: Diagnosable {
     }
 
     /// The single probe before input. Nothing in it comes from a cache.
-    async fn validate_execution_binding(&self, binding: &Binding, senses: &Senses<'_>) -> Result<Sighting> {
-        binding.probe(senses).await
+    async fn validate_execution_binding(&self, binding: &dyn ExecutionBinding) -> Result<ProbeResult> {
+        binding.validate().await
     }
+}
+
+/// What was approved, with the core's own check that it still holds.
+#[async_trait]
+pub trait ExecutionBinding: Sync {
+    async fn validate(&self) -> Result<ProbeResult>;
+}
+
+/// A control as a probe has just found it.
+#[derive(Clone, Debug)]
+pub struct ProbeResult {
+    pub window: Window,
+    pub element: Element,
+    /// Where to click.
+    pub point: Point,
+    /// For the wheel: the bar that is there.
+    pub scroll_bar: Option<Handle>,
 }
 
 #[async_trait]
@@ -71,14 +80,14 @@ pub trait ElementFinder: Diagnosable {
     async fn read(&self, window: &Window, extent: &Extent) -> Result<Arc<Scene>>;
 
     /// Changes whenever a window has come or gone, or one that was read as [`Extent::Recent`] may have changed.
-    fn stirrings(&self) -> watch::Receiver<()>;
+    fn changes(&self) -> watch::Receiver<()>;
 
     /// A browser learns of changes to a page late. This returns once the tree has every change that
     /// was on the screen before the call, and [`Self::obstacle`] can answer for `point`.
     async fn catch_up_with_page(&self, window: &Window, page: &Handle, point: Point) -> Result<()>;
 
-    /// Asks the browser what is at the sighting's point, and describes it unless it is the target.
-    async fn obstacle(&self, page: &Handle, sighting: &Sighting) -> Result<Option<String>>;
+    /// Asks the browser what is at the probed point, and describes it unless it is the target.
+    async fn obstacle(&self, page: &Handle, probed: &ProbeResult) -> Result<Option<String>>;
 }
 
 #[async_trait]
@@ -92,59 +101,39 @@ pub trait Camera: Send + Sync {
     }
 }
 
+/// Something that was seen in a picture.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Detection {
+    pub role: Role,
+    /// A field's value, or anything else's label.
+    pub text: String,
+    pub bounds: Rect,
+    pub confidence: f64,
+}
+
 #[async_trait]
 pub trait Vision: Diagnosable {
     /// The labels, buttons and fields in the picture, apart from those in the `known` regions.
-    async fn read_text(&self, image: Arc<Image>, known: Vec<Rect>) -> Result<Vec<Mark>>;
+    async fn read_text(&self, image: Arc<Image>, known: Vec<Rect>) -> Result<Vec<Detection>>;
 
-    async fn find_icon(&self, image: Arc<Image>, icon: &Icon) -> Result<Vec<Mark>>;
+    async fn find_icon(&self, image: Arc<Image>, icon: &Icon) -> Result<Vec<Detection>>;
 }
 
+/// What can be learnt of apps as a whole.
 #[async_trait]
-pub trait InputDriver: Send + Sync {
-    /// The only way to change the desktop. Returns once the app has taken the input, where that
-    /// can be known. Nothing stays pressed afterwards, whatever the result.
-    async fn perform(&self, permit: Permit) -> Result<()>;
-
-    /// Waits for the system's own consent to input, where it asks for that. True if it has just asked.
-    async fn make_ready(&self) -> Result<bool> {
-        Ok(false)
-    }
-}
-
-/// Apps as a whole. Each `app` is one of its windows, or a stand-in. Only `perform` changes anything.
-#[async_trait]
-pub trait Doors: Send + Sync {
-    /// This user's, each known by the program that it really runs.
+pub trait AppCatalog: Send + Sync {
+    /// This user's processes, each known by the program that it really runs.
     async fn processes(&self) -> Result<Vec<(Process, App)>>;
 
     async fn installed(&self) -> Result<Vec<Installed>>;
 
-    async fn scripting(&self, app: &Window) -> Result<Scripting>;
+    async fn scripting(&self, app: &AppInstance) -> Result<Scripting>;
 
     /// How many windows its tree lists. `None` where only reading each can tell.
-    async fn accessible_windows(&self, app: &Window) -> Result<Option<usize>>;
+    async fn accessible_windows(&self, app: &AppInstance) -> Result<Option<usize>>;
 
-    /// As they are now, and without opening a menu.
-    async fn offers(&self, door: Door, app: &Window) -> Result<Vec<Offer>>;
-
-    /// Carries out an offer or a launch, and returns what a script answers.
-    async fn perform(&self, permit: Permit) -> Result<Option<String>>;
-}
-
-#[async_trait]
-pub trait Commands: Send + Sync {
-    /// By its path, or by its name on the daemon's own PATH.
-    fn find_program(&self, name: &str) -> Option<PathBuf>;
-
-    /// With every link resolved.
-    fn real_path(&self, path: &Path) -> Option<PathBuf>;
-
-    /// The same, if it is a folder.
-    fn real_folder(&self, path: &Path) -> Option<PathBuf>;
-
-    /// With no shell, and a clean environment.
-    async fn start(&self, permit: Permit) -> Result<Job>;
+    /// Lists its commands as they are now, without opening a menu.
+    async fn exported(&self, kind: ExportKind, app: &AppInstance) -> Result<Vec<ExportedCommand>>;
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,6 +148,15 @@ pub struct Outline {
     pub bounds: Rect,
     pub tag: String,
     pub tone: Tone,
+}
+
+/// The words on the overlay.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Caption {
+    pub heading: String,
+    pub rows: Vec<(String, String)>,
+    pub footer: Vec<String>,
+    pub risky: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -223,25 +221,4 @@ pub trait Store: Send + Sync {
     fn save_stopped(&self, stopped: bool) -> Result<()>;
     fn load_grants(&self) -> Result<Vec<Grant>>;
     fn save_grants(&self, grants: &[Grant]) -> Result<()>;
-}
-
-/// One platform's adapters.
-#[derive(Clone)]
-pub struct DesktopPorts {
-    pub focus: Arc<dyn FocusProbe>,
-    pub finder: Arc<dyn ElementFinder>,
-    pub camera: Arc<dyn Camera>,
-    pub vision: Arc<dyn Vision>,
-    pub input: Arc<dyn InputDriver>,
-    pub keyboard: Arc<dyn PersonsKeyboard>,
-    pub doors: Arc<dyn Doors>,
-    pub commands: Arc<dyn Commands>,
-}
-
-pub struct Ports {
-    pub desktop: DesktopPorts,
-    pub overlay: Arc<dyn OverlayDriver>,
-    pub audit: Arc<dyn AuditLog>,
-    pub store: Arc<dyn Store>,
-    pub clock: Arc<dyn Clock>,
 }

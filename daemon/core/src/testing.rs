@@ -1,60 +1,50 @@
-//! Fakes for the ports, and scenes drawn as indented text.
+//! A fake for every port.
 
 use std::{
-    collections::HashMap,
     net::SocketAddr,
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
+    time::Duration,
 };
 
 use async_trait::async_trait;
+pub use foreclick_model::testing::{Drawing, labelled, scene, window};
 use tokio::{
-    sync::{mpsc, watch},
-    time::Instant,
+    sync::{mpsc, oneshot, watch},
+    time::{Instant, sleep},
 };
 
 use crate::{
     Reason, Result,
+    apps::{
+        ExportCall, ExportKind, ExportedCommand,
+        command::{Command, Job, Programs},
+        installed::Installed,
+        survey::Scripting,
+    },
     audit::Entry,
-    binding::Sighting,
     chord::Chord,
+    config::{AppPattern, Config, Decision, Icon, KeyCommand, Language, Rule},
     crypto::Key,
-    desktop::{Ancestry, App, Desktop, Process, Surface, Window, WindowId},
-    doors::{Door, Offer, command::Job, launcher::Installed, survey::Scripting},
-    gate::{Deed, Permit},
+    desktop::{Ancestry, App, AppInstance, Desktop, Process, Surface, Window, WindowId},
+    drivers::*,
     geometry::{Point, Rect},
+    grant::Grant,
     image::Image,
     lock,
-    policy::{
-        config::{AppPattern, Config, Decision, Icon, KeyCommand, Language, Rule},
-        grants::Grant,
-    },
+    permit::{Gesture, Input, Permit},
     ports::*,
-    scene::{
-        Element, Handle, Role, Scene, State, States,
-        walk::{self, Extent, Node, NodeSource, Scope},
-    },
-    senses::Mark,
+    scene::{Handle, Scene, walk::Extent},
+    scene_reader::ReadPorts,
     time::Timestamp,
 };
 
-/// Windows of one app share a process.
-pub fn window(id: u64, app: &str) -> Window {
-    Window {
-        id: WindowId(id),
-        process: Process { pid: app.bytes().map(u32::from).sum(), started: 1 },
-        app: App { name: app.into(), program: format!("/bin/{app}"), ..App::default() },
-        bounds: Rect::new(0, 0, 800, 600),
-        ..Window::default()
-    }
-}
-
-pub fn offer(path: &str) -> Offer {
-    Offer {
+pub fn exported(path: &str) -> ExportedCommand {
+    ExportedCommand {
         path: path.split(" > ").map(Into::into).collect(),
         enabled: true,
         address: path.into(),
-        ..Offer::default()
+        ..ExportedCommand::default()
     }
 }
 
@@ -75,94 +65,31 @@ pub fn rule(app: &str, decision: Decision) -> Rule {
     Rule { app: AppPattern(app.into()), decision, risky: false }
 }
 
-pub fn labelled<'a>(scene: &'a Scene, label: &str) -> &'a Element {
-    scene.elements().iter().find(|element| element.label == label).unwrap()
-}
-
-pub fn scene(drawing: &str) -> Scene {
-    scene_with_menus(drawing, Vec::new())
-}
-
-pub fn scene_with_menus(drawing: &str, menus: Vec<Rect>) -> Scene {
-    let desktop = FakeDesktop::new(drawing);
-    let window = Window { menus, ..lock(&desktop.windows)[0].clone() };
-    let mut reading = desktop.read(&window, &Extent::Whole);
-    // A long walk yields now and then, but waits for nothing.
-    let scene =
-        std::iter::repeat_with(|| futures_util::FutureExt::now_or_never(&mut reading)).flatten().next();
-    Arc::into_inner(scene.unwrap().unwrap()).unwrap()
-}
-
-/// Each line is `role [Label_with_spaces] [=value] [+state] [-state] x y width height`, and its
-/// number is its handle.
-pub struct Drawing {
-    nodes: HashMap<Handle, Node>,
-    pub reads: Mutex<usize>,
-}
-
-impl Drawing {
-    pub fn parse(drawing: &str) -> Self {
-        let mut nodes: HashMap<Handle, Node> = HashMap::new();
-        let mut open: Vec<(usize, Handle)> = Vec::new();
-        for (number, line) in drawing.lines().enumerate() {
-            let words: Vec<&str> = line.split_whitespace().filter(|word| *word != "-showing").collect();
-            let (words, numbers) = words.split_at(words.len() - 4);
-            let [x, y, width, height] = [0, 1, 2, 3].map(|index| numbers[index].parse().unwrap());
-            let (role, states) = (
-                Role::parse("role", words[0]).unwrap(),
-                States::from_iter([State::Enabled, State::Focusable]),
-            );
-            let mut node = Node::leaf(role, String::new(), states, Rect::new(x, y, width, height));
-            for word in &words[1..] {
-                match word.split_at_checked(1) {
-                    Some(("=", value)) => node.value = Some(value.into()),
-                    Some((sign @ ("+" | "-"), state)) => {
-                        node.states.set(State::parse("state", state).unwrap(), sign == "+")
-                    }
-                    _ => node.name = word.replace('_', " "),
-                }
-            }
-            let (handle, indent) = (Handle(number.to_string().into()), line.len() - line.trim_start().len());
-            open.retain(|(outer, _)| *outer < indent);
-            if let Some((_, parent)) = open.last() {
-                nodes.get_mut(parent).unwrap().children.push(handle.clone());
-            }
-            if !line.contains("-showing") {
-                open.push((indent, handle.clone()));
-                nodes.insert(handle, node);
-            }
-        }
-        Self { nodes, reads: Mutex::default() }
-    }
-}
-
-#[async_trait]
-impl NodeSource for Drawing {
-    async fn node(&self, handle: &Handle, _: Scope) -> Result<Option<Node>> {
-        *lock(&self.reads) += 1;
-        Ok(self.nodes.get(handle).cloned())
-    }
-
-    async fn bounds(&self, handle: &Handle, _: Scope) -> Result<Rect> {
-        Ok(self.nodes.get(handle).map(|node| node.bounds).unwrap_or_default())
-    }
-}
-
 /// One app's window with the drawing in it, and every other port besides.
 pub struct FakeDesktop {
     pub drawing: Mutex<String>,
+    /// What OCR finds.
+    pub in_pixels: Mutex<Vec<Detection>>,
     pub windows: Mutex<Vec<Window>>,
     /// The labels of the elements that were acted on.
     pub acted_on: Mutex<Vec<String>>,
     pub shown: Mutex<Highlights>,
     pub records: Mutex<Vec<Entry>>,
     pub saved_config: Mutex<Option<Result<Config>>>,
+    pub saved_grants: Mutex<Vec<Grant>>,
+    /// The port that fails with this reason. `Internal` makes the input driver panic.
     pub broken: Mutex<Option<Reason>>,
+    /// How long each read, record and piece of input takes.
+    pub latency: Mutex<Duration>,
+    /// What the wall clock showed when the desktop was made.
+    pub wall_clock: Mutex<Timestamp>,
     pub planes: Mutex<Vec<SocketAddr>>,
-    pub offers: Mutex<Vec<Offer>>,
+    pub exported: Mutex<Vec<ExportedCommand>>,
     pub installed: Mutex<Vec<Installed>>,
+    /// The chords that are taken from the apps.
+    pub chords: Mutex<Vec<KeyCommand>>,
     keys: Mutex<Option<mpsc::Sender<KeyPress>>>,
-    pub stirred: watch::Sender<()>,
+    changed: watch::Sender<()>,
     began: Instant,
 }
 
@@ -170,18 +97,41 @@ impl FakeDesktop {
     pub fn new(drawing: &str) -> Self {
         Self {
             drawing: Mutex::new(drawing.into()),
+            in_pixels: Mutex::default(),
             windows: Mutex::new(vec![Window { focused: true, ..window(1, "editor") }]),
             acted_on: Mutex::default(),
             shown: Mutex::default(),
             records: Mutex::default(),
             saved_config: Mutex::default(),
+            saved_grants: Mutex::default(),
             broken: Mutex::default(),
+            latency: Mutex::default(),
+            wall_clock: Mutex::new(Timestamp(1_800_000_000_000)),
             planes: Mutex::default(),
-            offers: Mutex::default(),
+            exported: Mutex::default(),
             installed: Mutex::default(),
+            chords: Mutex::default(),
             keys: Mutex::default(),
-            stirred: watch::Sender::new(()),
+            changed: watch::Sender::new(()),
             began: Instant::now(),
+        }
+    }
+
+    pub(crate) fn read_ports(self: &Arc<Self>) -> ReadPorts {
+        ReadPorts {
+            focus: self.clone(),
+            finder: self.clone(),
+            camera: self.clone(),
+            vision: self.clone(),
+            apps: self.clone(),
+            programs: self.clone(),
+        }
+    }
+
+    async fn lag(&self) {
+        let latency = *lock(&self.latency);
+        if !latency.is_zero() {
+            sleep(latency).await;
         }
     }
 
@@ -193,8 +143,8 @@ impl FakeDesktop {
             keyboard: self.clone(),
             camera: self.clone(),
             vision: self.clone(),
-            doors: self.clone(),
-            commands: self.clone(),
+            apps: self.clone(),
+            programs: self.clone(),
         };
         Ports {
             desktop,
@@ -220,7 +170,7 @@ impl FakeDesktop {
 
 impl Clock for FakeDesktop {
     fn now(&self) -> Timestamp {
-        Timestamp(1_800_000_000_000) + self.began.elapsed()
+        *lock(&self.wall_clock) + self.began.elapsed()
     }
 }
 
@@ -234,6 +184,7 @@ impl Diagnosable for FakeDesktop {
 #[async_trait]
 impl FocusProbe for FakeDesktop {
     async fn desktop(&self) -> Result<Desktop> {
+        self.works_unless(Reason::NoDisplay)?;
         Ok(Desktop { windows: lock(&self.windows).clone() })
     }
 
@@ -249,44 +200,47 @@ impl FocusProbe for FakeDesktop {
 #[async_trait]
 impl ElementFinder for FakeDesktop {
     async fn read(&self, window: &Window, extent: &Extent) -> Result<Arc<Scene>> {
+        self.lag().await;
         let drawing = Drawing::parse(&lock(&self.drawing));
-        let root = Handle("0".into());
-        let window = Window { bounds: drawing.nodes[&root].bounds, ..window.clone() };
-        Ok(Arc::new(walk::read(&drawing, &window, root, &[], extent).await?.unwrap()))
+        Ok(Arc::new(drawing.read(window, extent).await))
     }
 
-    fn stirrings(&self) -> watch::Receiver<()> {
-        self.stirred.subscribe()
+    fn changes(&self) -> watch::Receiver<()> {
+        self.changed.subscribe()
     }
 
     async fn catch_up_with_page(&self, _: &Window, _: &Handle, _: Point) -> Result<()> {
         Ok(())
     }
 
-    async fn obstacle(&self, _: &Handle, _: &Sighting) -> Result<Option<String>> {
+    async fn obstacle(&self, _: &Handle, _: &ProbeResult) -> Result<Option<String>> {
         Ok(None)
     }
 }
 
 #[async_trait]
 impl InputDriver for FakeDesktop {
-    async fn perform(&self, permit: Permit) -> Result<()> {
+    async fn perform(&self, permit: Permit<Input>) -> Result<()> {
+        self.lag().await;
         permit.checkpoint()?;
-        match permit.deed() {
-            Deed::Raise(raised) => {
+        self.works_unless(Reason::Internal).expect("the driver breaks");
+        match permit.operation() {
+            Input::Raise(raised) => {
                 lock(&self.windows).iter_mut().for_each(|window| window.focused = window.id == raised.id)
             }
-            Deed::ScrollTo(..) => return Err(Reason::Unsupported.error("a drawing does not scroll", "")),
-            Deed::Errand(..) => unreachable!("an errand is for the doors"),
-            Deed::Act(_, sighting) => {
+            Input::ScrollTo(..) => return Err(Reason::Unsupported.error("a drawing does not scroll", "")),
+            Input::Gesture(gesture, probed) => {
                 let shown = lock(&self.shown);
-                assert_eq!(shown.outlines[0].bounds, sighting.element.visible, "input without its outline");
+                assert_eq!(shown.outlines[0].bounds, probed.element.visible, "input without its outline");
+                if let Gesture::DragTo(end) = gesture {
+                    assert_eq!(shown.outlines[1].bounds, end.element.visible, "a drop without its outline");
+                }
                 assert!(shown.caption.as_ref().unwrap().footer.is_empty(), "input while a question shows");
                 assert!(
                     lock(&self.records).iter().any(|entry| entry.event == "execution_started"),
                     "input off the record"
                 );
-                lock(&self.acted_on).push(sighting.element.label.clone());
+                lock(&self.acted_on).push(probed.element.label.clone());
             }
         }
         Ok(())
@@ -294,7 +248,7 @@ impl InputDriver for FakeDesktop {
 }
 
 #[async_trait]
-impl Doors for FakeDesktop {
+impl AppCatalog for FakeDesktop {
     async fn processes(&self) -> Result<Vec<(Process, App)>> {
         let tray = window(0, "tray");
         Ok(vec![(tray.process, tray.app)])
@@ -304,33 +258,43 @@ impl Doors for FakeDesktop {
         Ok(lock(&self.installed).clone())
     }
 
-    async fn scripting(&self, _: &Window) -> Result<Scripting> {
+    async fn scripting(&self, _: &AppInstance) -> Result<Scripting> {
         self.works_unless(Reason::PermissionMissing).map(|()| Scripting::default())
     }
 
-    async fn accessible_windows(&self, _: &Window) -> Result<Option<usize>> {
+    async fn accessible_windows(&self, _: &AppInstance) -> Result<Option<usize>> {
         Ok(None)
     }
 
-    async fn offers(&self, _: Door, _: &Window) -> Result<Vec<Offer>> {
-        Ok(lock(&self.offers).clone())
+    async fn exported(&self, _: ExportKind, _: &AppInstance) -> Result<Vec<ExportedCommand>> {
+        Ok(lock(&self.exported).clone())
     }
+}
 
-    async fn perform(&self, permit: Permit) -> Result<Option<String>> {
+impl FakeDesktop {
+    async fn carry_out(&self, permit: &Permit, label: &str) -> Result<()> {
+        self.lag().await;
         permit.checkpoint()?;
-        let Deed::Errand(errand, window, _) = permit.deed() else {
-            unreachable!("only an errand is for the doors")
-        };
-        assert!(lock(&self.shown).caption.is_some(), "an errand without its caption");
-        lock(&self.acted_on).push(crate::doors::Errand::clone(errand).into_element(window).label);
-        Ok(None)
+        assert!(lock(&self.shown).caption.is_some(), "an action without its caption");
+        lock(&self.acted_on).push(label.to_owned());
+        Ok(())
     }
 }
 
 #[async_trait]
-impl Commands for FakeDesktop {
-    fn find_program(&self, _: &str) -> Option<PathBuf> {
-        None
+impl AppDriver for FakeDesktop {
+    async fn call(&self, permit: Permit<ExportCall>) -> Result<Option<String>> {
+        self.carry_out(&permit, permit.operation().export.command.label()).await.map(|()| None)
+    }
+
+    async fn launch(&self, permit: Permit<Installed>) -> Result<()> {
+        self.carry_out(&permit, &permit.operation().name).await
+    }
+}
+
+impl Programs for FakeDesktop {
+    fn find_program(&self, name: &str) -> Option<PathBuf> {
+        Some(Path::new("/bin").join(name))
     }
 
     fn real_path(&self, _: &Path) -> Option<PathBuf> {
@@ -340,26 +304,40 @@ impl Commands for FakeDesktop {
     fn real_folder(&self, _: &Path) -> Option<PathBuf> {
         None
     }
+}
 
-    async fn start(&self, _: Permit) -> Result<Job> {
-        Err(Reason::Unsupported.error("commands are tested with real programs", ""))
+#[async_trait]
+impl ProgramRunner for FakeDesktop {
+    /// The program is noted by its arguments. It prints nothing, and runs until it is ended.
+    async fn start(&self, permit: Permit<Command>) -> Result<Job> {
+        self.carry_out(&permit, &permit.operation().request.arguments.join(" ")).await?;
+        let (kill_on_drop, killed) = oneshot::channel();
+        let (exit, ended) = oneshot::channel();
+        tokio::spawn(async move {
+            let _ = killed.await;
+            let _ = exit.send(137);
+        });
+        Ok(Job { output: mpsc::channel(1).1, feed: mpsc::channel(1).0, kill_on_drop, ended })
     }
 }
 
 #[async_trait]
 impl Camera for FakeDesktop {
     async fn capture(&self, window: &Window) -> Result<Image> {
-        Ok(Image::new(window.bounds, [[255; 3]].repeat(window.bounds.area() as usize)).unwrap())
+        let mut pixels = [[255; 3]].repeat(window.bounds.area() as usize);
+        // A picture of one colour counts as blank.
+        pixels[0] = [9; 3];
+        Ok(Image::new(window.bounds, pixels).unwrap())
     }
 }
 
 #[async_trait]
 impl Vision for FakeDesktop {
-    async fn read_text(&self, _: Arc<Image>, _: Vec<Rect>) -> Result<Vec<Mark>> {
-        Ok(Vec::new())
+    async fn read_text(&self, _: Arc<Image>, _: Vec<Rect>) -> Result<Vec<Detection>> {
+        Ok(lock(&self.in_pixels).clone())
     }
 
-    async fn find_icon(&self, _: Arc<Image>, _: &Icon) -> Result<Vec<Mark>> {
+    async fn find_icon(&self, _: Arc<Image>, _: &Icon) -> Result<Vec<Detection>> {
         Ok(Vec::new())
     }
 }
@@ -373,7 +351,12 @@ impl OverlayDriver for FakeDesktop {
 
 #[async_trait]
 impl PersonsKeyboard for FakeDesktop {
-    async fn take_chords(&self, _: Vec<(Chord, KeyCommand)>, presses: mpsc::Sender<KeyPress>) -> Result<()> {
+    async fn take_chords(
+        &self,
+        chords: Vec<(Chord, KeyCommand)>,
+        presses: mpsc::Sender<KeyPress>,
+    ) -> Result<()> {
+        *lock(&self.chords) = chords.into_iter().map(|(_, command)| command).collect();
         *lock(&self.keys) = Some(presses);
         Ok(())
     }
@@ -386,6 +369,7 @@ impl PersonsKeyboard for FakeDesktop {
 #[async_trait]
 impl AuditLog for FakeDesktop {
     async fn append(&self, entry: Entry) -> Result<()> {
+        self.lag().await;
         self.works_unless(Reason::AuditUnavailable).map(|()| lock(&self.records).push(entry))
     }
 
@@ -420,10 +404,11 @@ impl Store for FakeDesktop {
     }
 
     fn load_grants(&self) -> Result<Vec<Grant>> {
-        Ok(Vec::new())
+        Ok(lock(&self.saved_grants).clone())
     }
 
-    fn save_grants(&self, _: &[Grant]) -> Result<()> {
+    fn save_grants(&self, grants: &[Grant]) -> Result<()> {
+        *lock(&self.saved_grants) = grants.to_vec();
         Ok(())
     }
 }

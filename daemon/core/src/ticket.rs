@@ -1,7 +1,5 @@
 //! Signed permission to do one action once.
 
-use std::time::Duration;
-
 use crate::{
     Reason, Result,
     crypto::{Key, random_hex},
@@ -25,11 +23,11 @@ pub struct Ticket {
 
 impl Ticket {
     /// Completes a ticket that so far only says what it is for.
-    pub(crate) fn issue(mut self, key: &Key, now: Timestamp, ttl: Duration) -> Self {
+    pub(crate) fn issue(mut self, key: &Key, now: Timestamp, expires_at: Timestamp) -> Self {
         self.ticket_id = random_hex(16);
         self.nonce = random_hex(16);
         self.issued_at = now.to_string();
-        self.expires_at = (now + ttl).to_string();
+        self.expires_at = expires_at.to_string();
         self.signature = key.sign(&self.signed_fields());
         self
     }
@@ -74,11 +72,6 @@ impl Ticket {
         };
         Err(Reason::TicketInvalid
             .error(problem, "Send this session's ticket exactly as confirm returned it."))
-    }
-
-    pub(crate) fn time_left(&self, now: Timestamp) -> Result<Duration> {
-        let left = Timestamp::parse(&self.expires_at).unwrap_or_default().since(now);
-        if left.is_zero() { Err(self.expired()) } else { Ok(left) }
     }
 
     pub(crate) fn expired(&self) -> crate::Error {

@@ -1,30 +1,33 @@
 //! What an action changed, and whether that is the change it should make.
 
+use strum::{Display, IntoStaticStr, VariantArray};
+
 use crate::{
+    Word,
     action::Action,
     rank::is_same_label,
     scene::{Element, Role, Scene, State},
     text::without_clocks,
 };
 
-vocabulary! {
-    Effect {
-        Verified = "verified",
-        NoEffect = "no_effect",
-        Unknown = "unknown",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Effect {
+    Verified,
+    NoEffect,
+    Unknown,
 }
 
-vocabulary! {
-    ChangeKind {
-        WindowClosed = "window_closed",
-        Title = "title",
-        Value = "value",
-        Label = "label",
-        State = "state",
-        Appeared = "appeared",
-        Disappeared = "disappeared",
-    }
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum ChangeKind {
+    WindowClosed,
+    Title,
+    Value,
+    Label,
+    State,
+    Appeared,
+    Disappeared,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -126,7 +129,7 @@ pub fn is_achieved(action: &Action, element: &Element) -> Option<bool> {
     match action {
         Action::Check | Action::Uncheck => Some(element.is(State::Checked) == (*action == Action::Check)),
         Action::Expand | Action::Collapse => Some(element.is(State::Expanded) == (*action == Action::Expand)),
-        Action::Focus if element.look.is_none() => Some(element.is(State::Focused)),
+        Action::Focus if element.fingerprint.is_none() => Some(element.is(State::Focused)),
         Action::Select(None) => {
             Some(element.is(if element.role == Role::RadioButton { State::Checked } else { State::Selected }))
         }
@@ -165,6 +168,17 @@ fn has_scrolled(before: &Scene, after: &Scene) -> bool {
         .any(|now| before.get(&now.handle).is_some_and(|was| place(before, was) != place(after, now)))
 }
 
+/// The effect of what was done to a window as a whole, as an exported command is.
+pub fn effect_on_window(action: &Action, before: &Scene, changes: &[Change], new_windows: usize) -> Effect {
+    if new_windows > 0 || changes.iter().any(|change| change.is_evidence(action)) {
+        Effect::Verified
+    } else if before.has_tree() {
+        Effect::NoEffect
+    } else {
+        Effect::Unknown
+    }
+}
+
 /// `after` is `None` if the window has closed.
 pub fn effect(
     action: &Action,
@@ -183,7 +197,7 @@ pub fn effect(
     let can_be_read_back = target.value.is_some()
         && !target.is(State::Truncated)
         && target.role != Role::Cell
-        && target.look.is_none();
+        && target.fingerprint.is_none();
     match (action, now) {
         (Action::TypeText(text), _)
             if rewritten.is_some_and(|value| as_typed(value).contains(text.trim_end_matches('\n'))) =>

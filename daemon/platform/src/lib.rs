@@ -1,6 +1,6 @@
 //! The operating systems' adapters. They translate and carry out; they decide nothing.
 //!
-//! Each system's folder has the same files: `camera`, `doors`, `finder`, `focus`, `input` and `keyboard` for the ports,
+//! Each system's folder has the same files: `camera`, `apps`, `finder`, `focus`, `input` and `keyboard` for the ports,
 //! and `practice`, `process` and `watch`.
 
 pub mod calibration;
@@ -45,7 +45,7 @@ use self::macos::put_back_abandoned;
 use self::windows::put_back_abandoned;
 
 #[cfg(unix)]
-pub use commands::keeper::keep_command;
+pub use commands::reaper::run_as_reaper;
 pub use drag_guard::guard_drag;
 
 /// Only macOS has work that must be done there.

@@ -2,7 +2,7 @@
 
 use std::{fs, io, path::Path};
 
-use foreclick_core::{Error, Reason, Result, policy::grants::Grant};
+use foreclick_core::{Error, Reason, Result, grant::Grant};
 use foreclick_proto::home::{Home, read_key};
 use serde::de::{DeserializeOwned, IgnoredAny};
 

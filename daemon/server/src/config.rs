@@ -6,7 +6,7 @@ use std::{
     path::Path,
 };
 
-use foreclick_core::{Reason, Result, policy::config::Config, text::plain};
+use foreclick_core::{Reason, Result, config::Config, text::plain};
 
 const MAX_BYTES: u64 = 256 << 10;
 
@@ -28,18 +28,26 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Config> {
     }
     let text = foreclick_proto::home::decode_text(bytes)
         .ok_or_else(|| invalid(String::new(), "it is not Unicode text; save it as UTF-8"))?;
-    let located = |error: &toml::de::Error, key: Option<String>| {
+    let line_of = |error: &toml::de::Error| {
         let start = error.span().map_or(0, |span| span.start);
-        let line = text.bytes().take(start).filter(|byte| *byte == b'\n').count();
+        text.bytes().take(start).filter(|byte| *byte == b'\n').count()
+    };
+    let located = |error: &toml::de::Error, key: Option<String>| {
         // A line that does not parse has no key path, but it starts with its key.
-        let written = || Some(text.lines().nth(line)?.split_once('=')?.0.trim().to_owned());
+        let written = || Some(text.lines().nth(line_of(error))?.split_once('=')?.0.trim().to_owned());
         let key = key
             .filter(|key| key != ".")
             .or_else(written)
             .map_or_else(String::new, |key| format!(", key `{}`", plain(&key)));
-        invalid(format!(", line {}{key}", line + 1), error.message())
+        invalid(format!(", line {}{key}", line_of(error) + 1), error.message())
     };
-    let document = toml::Deserializer::parse(&text).map_err(|error| located(&error, None))?;
+    let document = toml::Deserializer::parse(&text).map_err(|error| {
+        let mut invalid = located(&error, None);
+        if let Some(advice) = text.lines().nth(line_of(&error)).and_then(foreclick_proto::toml_advice) {
+            invalid.hint = advice.to_owned();
+        }
+        invalid
+    })?;
     let mut config: Config = serde_path_to_error::deserialize(document)
         .map_err(|error| located(error.inner(), Some(error.path().to_string())))?;
     let whole = |file: &Path| {
@@ -76,6 +84,12 @@ mod tests {
         {
             assert_eq!(parsed(bytes).unwrap(), expected);
         }
+    }
+
+    #[test]
+    fn a_mistake_that_comes_of_pasting_has_its_cause_in_the_hint() {
+        let pasted = SAMPLE.replace("\"deny\"", "“deny”");
+        assert!(parsed(pasted.as_bytes()).unwrap_err().hint.contains("curly quotes"));
     }
 
     #[test]

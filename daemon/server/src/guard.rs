@@ -2,14 +2,17 @@
 
 use std::{sync::Arc, time::Duration};
 
+use bytes::Bytes;
 use foreclick_core::{
-    Error, Reason, console,
-    crypto::same_secret,
-    gate::{Caller, LOCAL_CLIENT},
-    lock,
+    Reason, Result,
+    call::Caller,
+    limits::{Slot, Slots},
+    stop::StopToken,
 };
-use foreclick_proto::{APPROVER_HEADER, PEER_HEADER, home::read_key};
-use futures_util::{FutureExt, future::BoxFuture};
+use foreclick_proto::PEER_HEADER;
+use futures_util::{FutureExt, StreamExt};
+use http_body_util::{BodyExt, BodyStream, StreamBody};
+use tokio::time::{sleep, timeout};
 use tonic::{
     Status,
     body::Body,
@@ -17,158 +20,225 @@ use tonic::{
     service::Routes,
 };
 use tower::{
-    BoxError, Layer, ServiceBuilder, ServiceExt, layer::layer_fn, limit::GlobalConcurrencyLimitLayer,
-    load_shed::error::Overloaded, service_fn, timeout::error::Elapsed, util::BoxCloneSyncService,
+    BoxError, Layer, ServiceBuilder, ServiceExt, layer::layer_fn, service_fn, timeout::error::Elapsed,
+    util::BoxCloneSyncService,
 };
 
-use crate::{Daemon, connection::PeerPid, logins::is_login, wire};
+use crate::{
+    Daemon,
+    authentication::{APPROVER, authenticate},
+    connection::PeerPid,
+    wire,
+};
 
-const MAX_CONCURRENT_CALLS: usize = 512;
+const MAX_CALLS_PER_CLIENT: usize = 512;
+const MAX_CALLS: usize = 1_024;
+
+/// A reply can hold a whole scene, so only so many are made or on their way at once.
+const MAX_READS_PER_CLIENT: usize = 3;
+const MAX_READS: usize = 12;
+
+/// A command's output waits here until it is read, even after the command has ended.
+const MAX_OUTPUTS_PER_CLIENT: usize = 10;
+const MAX_OUTPUTS: usize = 40;
+
 const TIMEOUT: Duration = Duration::from_secs(20);
 
-const APPROVER: &str = "/foreclick.v1.ApproverService/";
 const AUTOMATION: &str = "/foreclick.v1.AutomationService/";
 
-/// These wait for the person, for input or for the screen, under deadlines of their own.
-const UNTIMED: [&str; 8] =
-    ["Act", "Confirm", "Execute", "ExecuteSceneAction", "Run", "RunPlan", "Survey", "Wait"];
+/// How a call is limited.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Class {
+    /// No flood of calls may keep the person from answering, or anyone from stopping.
+    Unlimited,
+    /// It waits for the person, for input or for the screen, under deadlines of its own.
+    Long,
+    /// It is long, and its reply is a program's output.
+    Program,
+    /// Its reply can be large.
+    Read,
+    Quick,
+}
 
-/// What the console's login may call of the person's service.
-const CONSOLE_CALLS: [&str; 9] = [
-    "ListApprovals",
-    "Decide",
-    "GetPicture",
-    "ListGrants",
-    "RevokeGrant",
-    "Resume",
-    "ListAudit",
-    "VerifyAudit",
-    "SignOut",
-];
+/// The class of each of the clients' calls. A test fails if one is missing.
+fn class_of_client_call(method: &str) -> Option<Class> {
+    Some(match method {
+        "Run" => Class::Program,
+        "Stop" => Class::Unlimited,
+        "Act" | "Confirm" | "Execute" | "ExecuteSceneAction" | "RunPlan" | "Survey" | "Wait" => Class::Long,
+        "Find" | "GetScene" | "GetSession" | "Highlight" | "ListMenu" | "ListScripts" | "Propose"
+        | "Screenshot" => Class::Read,
+        "AdmitPeer" | "CancelSession" | "Diagnose" | "FeedTerminal" | "GetStatus" | "Identify"
+        | "ListWindows" | "WatchSession" | "WatchSummary" => Class::Quick,
+        _ => return None,
+    })
+}
 
-const UNKNOWN_CLIENT: &str = "unknown";
-const MAX_STRANGERS_A_SECOND: u32 = 5;
+fn class_of(path: &str) -> Class {
+    if path.starts_with(APPROVER) {
+        return Class::Unlimited;
+    }
+    path.strip_prefix(AUTOMATION).and_then(class_of_client_call).unwrap_or(Class::Quick)
+}
 
 type Guarded = BoxCloneSyncService<Request<Body>, Response<Body>, BoxError>;
 
+struct Guard {
+    daemon: Arc<Daemon>,
+    calls: Slots,
+    reads: Slots,
+    outputs: Slots,
+}
+
 pub fn layer(daemon: Arc<Daemon>) -> impl Layer<Routes, Service = Guarded> + Clone {
-    let limit = GlobalConcurrencyLimitLayer::new(MAX_CONCURRENT_CALLS);
+    let guard = Arc::new(Guard {
+        daemon,
+        calls: Slots::new(MAX_CALLS_PER_CLIENT, MAX_CALLS),
+        reads: Slots::new(MAX_READS_PER_CLIENT, MAX_READS),
+        outputs: Slots::new(MAX_OUTPUTS_PER_CLIENT, MAX_OUTPUTS),
+    });
     layer_fn(move |routes: Routes| {
-        let limited = BoxCloneSyncService::new(
-            ServiceBuilder::new().load_shed().layer(limit.clone()).service(routes.clone()),
-        );
-        let timed = BoxCloneSyncService::new(ServiceBuilder::new().timeout(TIMEOUT).service(limited.clone()));
-        let unlimited =
-            BoxCloneSyncService::new(ServiceExt::<Request<Body>>::map_err(routes, BoxError::from));
-        let daemon = daemon.clone();
+        let timed = BoxCloneSyncService::new(ServiceBuilder::new().timeout(TIMEOUT).service(routes.clone()));
+        let untimed = BoxCloneSyncService::new(ServiceExt::<Request<Body>>::map_err(routes, BoxError::from));
+        let guard = guard.clone();
         BoxCloneSyncService::new(service_fn(move |request: Request<Body>| {
-            let path = request.uri().path();
-            let service = match path.strip_prefix(AUTOMATION) {
-                // No flood of calls may keep the person from answering or stopping.
-                Some("Stop") => &unlimited,
-                None if path.starts_with(APPROVER) => &unlimited,
-                Some(method) if UNTIMED.contains(&method) => &limited,
-                _ => &timed,
+            let class = class_of(request.uri().path());
+            let service = match class {
+                Class::Unlimited | Class::Long | Class::Program => untimed.clone(),
+                Class::Read | Class::Quick => timed.clone(),
             };
-            admit(daemon.clone(), service.clone(), request)
+            guard.clone().admit(class, service, request).boxed()
         }))
     })
 }
 
-fn admit(
-    daemon: Arc<Daemon>,
-    service: Guarded,
-    mut request: Request<Body>,
-) -> BoxFuture<'static, Result<Response<Body>, BoxError>> {
-    let peer = request.extensions().get::<PeerPid>().and_then(|peer| peer.0);
-    // A proxy's own process says nothing about its caller.
-    let pid = peer.filter(|_| !request.headers().contains_key(PEER_HEADER));
-    let client = authenticate(&daemon, &request);
-    async move {
-        let error = match client {
-            Ok(client) => {
-                request.extensions_mut().insert(Caller { client, pid });
-                match service.oneshot(request).await {
-                    Err(error) if error.is::<Overloaded>() => Reason::Busy.error(
-                        format!("{MAX_CONCURRENT_CALLS} calls are under way"),
-                        "Try again in a moment.",
-                    ),
-                    Err(error) if error.is::<Elapsed>() => Reason::AppUnresponsive.error(
-                        format!("the call took more than {} s", TIMEOUT.as_secs()),
-                        "Run `foreclick doctor`.",
-                    ),
-                    response => return response,
-                }
-            }
-            Err(error) => refuse_stranger(&daemon, error).await,
-        };
-        Ok(Status::from(wire::error(error)).into_http())
-    }
-    .boxed()
-}
-
-/// Refusals of callers without a credential, in the current second.
+/// The places that a call holds.
 #[derive(Default)]
-pub struct Strangers {
-    second: u64,
-    recorded: u32,
-    unrecorded: u64,
+struct Held {
+    /// Until its reply begins.
+    during_call: Option<Slot>,
+    /// Until all of its reply has been written.
+    until_sent: Vec<Slot>,
 }
 
-/// Anyone can cause these, so only so many are recorded, and the next record counts the rest.
-async fn refuse_stranger(daemon: &Daemon, error: Error) -> Error {
-    let unrecorded = {
-        let (second, mut strangers) = (daemon.gate.now().0 / 1_000, lock(&daemon.strangers));
-        strangers.recorded = if strangers.second == second { strangers.recorded + 1 } else { 1 };
-        strangers.second = second;
-        if strangers.recorded > MAX_STRANGERS_A_SECOND {
-            strangers.unrecorded += 1;
-            return error;
+impl Guard {
+    async fn admit(
+        self: Arc<Self>,
+        class: Class,
+        service: Guarded,
+        mut request: Request<Body>,
+    ) -> std::result::Result<Response<Body>, BoxError> {
+        let calls = &self.daemon.gate.calls;
+        // Before the credential is checked, so that no revocation can fall between the two.
+        let arrived = Some(calls.epoch());
+        let caller = match authenticate(&self.daemon, &request) {
+            Ok(client) => Caller { client, pid: caller_pid(&request), arrived },
+            Err(error) => {
+                return Ok(wire::status(self.daemon.strangers.refuse(calls, error).await).into_http());
+            }
+        };
+        let refusal = |error| wire::status(calls.mask(error)).into_http();
+        let stop = calls.stop_token(&caller);
+        let Held { during_call: _held, until_sent } =
+            match self.take_slots(class, &caller.client, &stop).await {
+                Ok(held) => held,
+                Err(error) => return Ok(refusal(error)),
+            };
+        if matches!(class, Class::Long | Class::Program) {
+            request = request.map(with_deadline);
         }
-        std::mem::take(&mut strangers.unrecorded)
-    };
-    let message = match unrecorded {
-        0 => error.message.clone(),
-        count => format!("{} (and {count} such refusals before this one were not recorded)", error.message),
-    };
-    daemon
-        .gate
-        .refuse(&Caller { client: UNKNOWN_CLIENT.to_owned(), pid: None }, Error { message, ..error.clone() })
-        .await;
-    error
-}
-
-fn authenticate(daemon: &Daemon, request: &Request<Body>) -> foreclick_core::Result<String> {
-    let header = |name: &str| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
-    let token = header("authorization").map(|value| value.strip_prefix("Bearer ").unwrap_or_default());
-    let as_console =
-        |login: &str| daemon.logins.check(login, daemon.gate.now()).map(|()| console::CLIENT.to_owned());
-    match (request.uri().path().strip_prefix(APPROVER), token) {
-        (Some("SignIn" | "ProveIdentity"), _) => Ok(UNKNOWN_CLIENT.to_owned()),
-        (Some(call), Some(token)) if is_login(token) && CONSOLE_CALLS.contains(&call) => as_console(token),
-        (Some(_), _) => {
-            let key = read_key(&daemon.home.approver_file()).ok();
-            let is_approver =
-                header(APPROVER_HEADER).zip(key).is_some_and(|(offered, key)| same_secret(offered, &key));
-            is_approver.then(|| "approver".to_owned()).ok_or_else(|| {
-                Reason::Unauthorized.error(
-                    "this call needs the approver credential",
-                    "Only the person can make it, with `foreclick`.",
-                )
-            })
+        request.extensions_mut().insert(caller);
+        match service.oneshot(request).await {
+            Ok(response) => Ok(response.map(|body| hold_until_sent(body, until_sent))),
+            Err(error) if error.is::<Elapsed>() => Ok(refusal(Reason::AppUnresponsive.error(
+                format!("the call took more than {} s", TIMEOUT.as_secs()),
+                "Run `foreclick doctor`.",
+            ))),
+            Err(error) => Err(error),
         }
-        (None, Some(token)) if is_login(token) => as_console(token),
-        (None, Some(token)) => daemon.clients.name_of(token),
-        (None, None) if header(PEER_HEADER).is_some() => Err(Reason::Unauthorized.error(
-            "a call through a proxy needs a client token",
-            "The person can make one with `foreclick token NAME`.",
-        )),
-        (None, None) => Ok(LOCAL_CLIENT.to_owned()),
     }
+
+    async fn take_slots(&self, class: Class, client: &str, stop: &StopToken) -> Result<Held> {
+        let busy = |cause: String| Reason::Busy.error(cause, "Try again in a moment.");
+        let call = || self.calls.try_take(client).map_err(|full| busy(full.describe("calls under way")));
+        Ok(match class {
+            Class::Unlimited => Held::default(),
+            Class::Quick => Held { during_call: Some(call()?), until_sent: Vec::new() },
+            Class::Long => Held { during_call: None, until_sent: vec![call()?] },
+            Class::Program => {
+                let output = self.outputs.try_take(client).map_err(|full| {
+                    Reason::LimitExceeded
+                        .error(full.describe("commands whose output is not all read"), "Read it, or hang up.")
+                })?;
+                Held { during_call: None, until_sent: vec![call()?, output] }
+            }
+            Class::Read => {
+                let call = call()?;
+                let read = stop.unless_interrupted(timeout(TIMEOUT, self.reads.take(client))).await?;
+                let read = read.map_err(|_| {
+                    busy(format!("other reads have kept this one waiting for {} s", TIMEOUT.as_secs()))
+                })?;
+                Held { during_call: Some(call), until_sent: vec![read] }
+            }
+        })
+    }
+}
+
+/// Ends a request's body if it has not all come in time, since its call has no timeout of its own.
+fn with_deadline(body: Body) -> Body {
+    Body::new(StreamBody::new(BodyStream::new(body).take_until(Box::pin(sleep(TIMEOUT)))))
+}
+
+fn caller_pid(request: &Request<Body>) -> Option<u32> {
+    // A proxy's own process says nothing about its caller.
+    if request.headers().contains_key(PEER_HEADER) {
+        return None;
+    }
+    request.extensions().get::<PeerPid>()?.0
+}
+
+/// Keeps the slots until the reply's bytes have been written, so a caller that does not read its
+/// replies cannot have them pile up.
+fn hold_until_sent(body: Body, slots: Vec<Slot>) -> Body {
+    struct Unsent {
+        bytes: Bytes,
+        _slots: Arc<[Slot]>,
+    }
+    impl AsRef<[u8]> for Unsent {
+        fn as_ref(&self) -> &[u8] {
+            &self.bytes
+        }
+    }
+    if slots.is_empty() {
+        return body;
+    }
+    let slots: Arc<[Slot]> = slots.into();
+    Body::new(body.map_frame(move |frame| {
+        frame.map_data(|bytes| Bytes::from_owner(Unsent { bytes, _slots: slots.clone() }))
+    }))
 }
 
 /// The caller that the layer found, and what it asks.
-pub fn open<T>(request: tonic::Request<T>) -> Result<(Caller, T), Status> {
+pub fn open<T>(request: tonic::Request<T>) -> std::result::Result<(Caller, T), Status> {
     let caller = request.extensions().get::<Caller>().cloned();
     Ok((caller.ok_or_else(|| crate::internal("a request came past the guard"))?, request.into_inner()))
+}
+
+#[cfg(test)]
+mod tests {
+    use prost::Message;
+
+    use super::*;
+
+    #[test]
+    fn every_call_of_a_client_has_a_class() {
+        let descriptors =
+            prost_types::FileDescriptorSet::decode(foreclick_proto::FILE_DESCRIPTOR_SET).unwrap();
+        let mut services = descriptors.file.iter().flat_map(|file| &file.service);
+        let methods = &services.find(|service| service.name() == "AutomationService").unwrap().method;
+        assert!(methods.len() > 20);
+        for method in methods {
+            assert!(class_of_client_call(method.name()).is_some(), "{} has no class", method.name());
+        }
+    }
 }

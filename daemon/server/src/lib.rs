@@ -2,12 +2,13 @@
 
 mod approver;
 mod audit;
+mod authentication;
 mod automation;
 mod checks;
 mod clients;
+mod clock;
 mod config;
 mod connection;
-mod doors;
 mod guard;
 mod logins;
 mod overlay;
@@ -15,6 +16,7 @@ mod requests;
 mod service;
 mod state_file;
 mod store;
+mod strangers;
 mod summary;
 mod updates;
 mod wire;
@@ -22,9 +24,9 @@ mod wire;
 use std::{future::Future, sync::Arc, time::Duration};
 
 use foreclick_core::{
+    drivers::{DesktopPorts, Ports},
     gate::Gate,
-    ports::{DesktopPorts, Ports},
-    time::SystemClock,
+    limits::Slots,
 };
 pub use foreclick_proto::home::{Home, open_log};
 use foreclick_proto::{
@@ -36,10 +38,11 @@ use foreclick_proto::{
         automation_service_server::AutomationServiceServer,
     },
 };
-use tokio::sync::{Notify, Semaphore};
+use tokio::sync::Notify;
 
 const MAX_REQUEST_BYTES: usize = 256 << 10;
-const MAX_EVENT_STREAMS: usize = 1_024;
+const MAX_EVENT_STREAMS_PER_CLIENT: usize = 1_024;
+const MAX_EVENT_STREAMS: usize = 1_536;
 
 /// A control plane carries all of its clients' calls and streams on one connection.
 const MAX_CALLS_PER_CONNECTION: u32 = 2_048;
@@ -54,14 +57,23 @@ struct Daemon {
     audit: Arc<audit::Audit>,
     clients: clients::Clients,
     logins: logins::Logins,
-    strangers: std::sync::Mutex<guard::Strangers>,
+    strangers: strangers::Strangers,
     summaries: summary::Summaries,
-    event_streams: Arc<Semaphore>,
+    event_streams: Slots,
     shutdown: Notify,
 }
 
+impl Daemon {
+    /// Passes on the result of the server's own work, with its error masked.
+    fn checked<T>(&self, result: foreclick_core::Result<T>) -> Result<T, tonic::Status> {
+        result.map_err(|error| wire::status(self.gate.calls.mask(error)))
+    }
+}
+
+/// An error of the server's own plumbing, which holds no text of any app.
 fn internal(cause: impl std::fmt::Display) -> Error {
-    wire::error(foreclick_core::Error::internal(cause))
+    let error = foreclick_core::Error::internal(cause);
+    Error::new(error.reason, error.message, error.hint)
 }
 
 /// Serves until `signal` completes or the person asks for the end.
@@ -76,7 +88,7 @@ pub async fn serve(
     if let Err(error) = ensure_key(&home.approver_file()) {
         tracing::warn!("there is no approver credential: {error}");
     }
-    let clock = Arc::new(SystemClock::default());
+    let clock = Arc::new(clock::SystemClock);
     let audit = Arc::new(audit::Audit::new(&home.state_dir, clock.clone()));
     let overlay = Arc::new(overlay::Overlay::start(sibling_program("foreclick-overlay").map_err(internal)?));
     let store = Arc::new(store::Files::new(home.clone()));
@@ -89,7 +101,7 @@ pub async fn serve(
         home,
         gate,
         audit,
-        event_streams: Arc::new(Semaphore::new(MAX_EVENT_STREAMS)),
+        event_streams: Slots::new(MAX_EVENT_STREAMS_PER_CLIENT, MAX_EVENT_STREAMS),
         shutdown: Notify::new(),
     });
 

@@ -3,18 +3,20 @@
 use foreclick_core::{
     Reason, Result,
     action::{Action, ActionRequest},
-    desktop::Target,
+    apps::command::{self, Feed, Size, Terminal},
+    desktop::WindowSelector,
+    gate::Proposal,
     geometry::Rect,
     plan::{Condition, Plan, Step, Work},
     rank::Query,
 };
 use foreclick_proto::v1 as pb;
 
-pub fn read_query(query: Option<pb::Query>) -> Result<(Target, Query)> {
+pub fn read_query(query: Option<pb::Query>) -> Result<(WindowSelector, Query)> {
     let query = query.unwrap_or_default();
     let hint = query.hint_rect.map(|hint| Rect::new(hint.x, hint.y, hint.width, hint.height));
     Ok((
-        Target::new(query.app_name, query.window_id.as_deref())?,
+        WindowSelector::new(query.app_name, query.window_id.as_deref())?,
         Query::new(
             query.instruction,
             query.target_role.as_deref(),
@@ -38,15 +40,15 @@ pub fn read_condition(query: &Query, condition: Option<pb::Condition>) -> Result
 
 pub fn read_plan(steps: Vec<pb::Step>) -> Result<Plan> {
     let read = |pb::Step { query, action, wait, may_do_nothing }| {
-        let (target, query) = read_query(query)?;
+        let (window, query) = read_query(query)?;
         let work = match (read_action(Some(action.unwrap_or_default()))?, wait) {
-            (action, None) => Work::Act(action, may_do_nothing),
+            (action, None) => Work::Act { action, may_do_nothing },
             (None, wait) => Work::Wait(read_condition(&query, wait)?),
             _ => {
                 return Err(Reason::BadRequest.error("the step both acts and waits", "Make two steps of it."));
             }
         };
-        Ok(Step { target, query, work })
+        Ok(Step { window, query, work })
     };
     Plan::new(
         steps
@@ -55,6 +57,36 @@ pub fn read_plan(steps: Vec<pb::Step>) -> Result<Plan> {
             .map(|(index, step)| read(step).map_err(|error| error.in_step(index)))
             .collect::<Result<_>>()?,
     )
+}
+
+pub fn read_proposal(request: pb::ProposeRequest) -> Result<Proposal> {
+    let (window, query) = read_query(request.query)?;
+    if request.focused_element && !query.names_nothing() {
+        return Err(Reason::BadRequest
+            .error("focused_element takes no instruction and no role", "Give one or the other."));
+    }
+    Ok(Proposal { window, query, ttl_secs: request.session_ttl_secs, needs_focus: request.focused_element })
+}
+
+fn read_size(pb::TerminalSize { columns, rows }: pb::TerminalSize) -> Result<Size> {
+    Size::new(columns, rows)
+}
+
+/// The command, and its timeout in seconds.
+pub fn read_run(request: pb::RunRequest) -> Result<(command::Request, Option<u32>)> {
+    let pb::RunRequest { program, arguments, folder, timeout_secs, terminal, terminal_type } = request;
+    let terminal = terminal.map(|size| Terminal::new(read_size(size)?, terminal_type)).transpose()?;
+    Ok((command::Request { program, arguments, folder, terminal }, timeout_secs))
+}
+
+/// The new size comes first, so that what is typed meets it.
+pub fn read_feeds(input: Vec<u8>, resize: Option<pb::TerminalSize>) -> Result<Vec<Feed>> {
+    let mut feeds = Vec::new();
+    if let Some(size) = resize {
+        feeds.push(Feed::Resize(read_size(size)?));
+    }
+    feeds.push(Feed::input(input)?);
+    Ok(feeds)
 }
 
 pub fn required<T>(field: &str, value: Option<T>) -> Result<T> {

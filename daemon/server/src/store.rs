@@ -4,12 +4,10 @@ use std::{env, io, net::SocketAddr, sync::Mutex};
 
 use foreclick_core::{
     Reason, Result,
+    config::{Config, Language},
     crypto::Key,
+    grant::Grant,
     lock,
-    policy::{
-        config::{Config, Language},
-        grants::Grant,
-    },
     ports::Store,
 };
 use foreclick_proto::{

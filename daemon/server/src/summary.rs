@@ -2,7 +2,10 @@
 
 use std::{sync::Arc, time::Duration};
 
-use foreclick_core::gate::{Caller, Gate, LOCAL_CLIENT};
+use foreclick_core::{
+    call::{Caller, LOCAL_CLIENT},
+    gate::Gate,
+};
 use foreclick_proto::v1::WatchSummaryResponse as Summary;
 use futures_util::{Stream, stream};
 use tokio::{
@@ -24,7 +27,8 @@ pub struct Summaries {
 
 impl Summaries {
     pub fn start(gate: Arc<Gate>) -> Self {
-        let (latest, wanted) = (watch::Sender::new(None), Arc::new(Notify::new()));
+        let latest = watch::Sender::new(None);
+        let wanted = Arc::new(Notify::new());
         tokio::spawn(publish(gate, latest.clone(), wanted.clone()));
         Self { latest, wanted }
     }
@@ -42,14 +46,15 @@ impl Summaries {
 }
 
 async fn publish(gate: Arc<Gate>, latest: watch::Sender<Option<Summary>>, wanted: Arc<Notify>) {
-    let (mut revisions, caller) = (gate.revisions(), Caller { client: LOCAL_CLIENT.to_owned(), pid: None });
+    let mut revisions = gate.revisions();
+    let caller = Caller::named(LOCAL_CLIENT);
     loop {
         while latest.is_closed() {
             latest.send_replace(None);
             wanted.notified().await;
         }
         let revision = *revisions.borrow_and_update();
-        let status = gate.status(&caller).await;
+        let status = gate.health.status(&caller).await;
         let summary = Some(Summary {
             revision,
             exec_enabled: status.exec_enabled,

@@ -4,10 +4,12 @@ mod request;
 
 use std::fmt;
 
+pub use foreclick_model::{ActionType, Direction};
 pub use request::ActionRequest;
+use serde::{Deserialize, Serialize};
 
 use crate::{
-    Reason, Result,
+    Reason, Result, Word,
     chord::Chord,
     crypto,
     rank::is_same_label,
@@ -15,45 +17,13 @@ use crate::{
     text::quote,
 };
 
-vocabulary! {
-    ActionType {
-        Click = "click",
-        DoubleClick = "double_click",
-        RightClick = "right_click",
-        TypeText = "type_text",
-        Key = "key",
-        SetValue = "set_value",
-        Check = "check",
-        Uncheck = "uncheck",
-        Select = "select",
-        Expand = "expand",
-        Collapse = "collapse",
-        Focus = "focus",
-        Hover = "hover",
-        Scroll = "scroll",
-        Drag = "drag",
-        Menu = "menu",
-        ActivateWindow = "activate_window",
-        CloseWindow = "close_window",
- Launch = "launch",
- Script = "script",
- Run = "run",
-    }
-}
-
-vocabulary! {
-    Direction {
-        Up = "up",
-        Down = "down",
-        Left = "left",
-        Right = "right",
-    }
-}
-
-impl Direction {
-    pub fn is_vertical(self) -> bool {
-        matches!(self, Self::Up | Self::Down)
-    }
+/// A mouse button by what it does. Left is the primary one, even where the person has swapped them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Button {
+    Left,
+    Middle,
+    Right,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -86,31 +56,6 @@ pub enum Action {
     Script(String, Option<String>),
     /// The whole command, as it is shown.
     Run(String),
-}
-
-impl ActionType {
-    /// Whether it is an action for that kind of element.
-    pub fn suits(self, element: &Element) -> bool {
-        let (role, is_window) = (element.role, element.parent.is_none());
-        match self {
-            Self::Click | Self::DoubleClick | Self::RightClick | Self::Hover | Self::Drag => !is_window,
-            Self::TypeText => is_window || role == Role::Terminal || element.is(State::Editable),
-            Self::Key => true,
-            Self::SetValue => element.is(State::Editable) || (role.is_field() && role != Role::TextField),
-            Self::Check => element.is_checkable(),
-            Self::Uncheck => element.is_checkable() && role != Role::RadioButton,
-            Self::Select => role.holds_options() || role.is_option(),
-            Self::Expand | Self::Collapse => element.is(State::Expandable) || element.is(State::Expanded),
-            Self::Focus => element.is(State::Focusable) || element.is(State::Editable),
-            Self::Scroll => !role.turns_with_the_wheel(),
-            Self::Menu => {
-                matches!(role, Role::MenuItem | Role::ToggleButton) || element.is(State::Expandable)
-            }
-            Self::ActivateWindow | Self::CloseWindow => is_window,
-            Self::Launch => role == Role::DockItem,
-            Self::Script | Self::Run => role == Role::Command,
-        }
-    }
 }
 
 impl Action {
@@ -165,6 +110,15 @@ impl Action {
         }
     }
 
+    /// The labels that it names, which are looked for in the app.
+    pub fn labels(&self) -> &[String] {
+        match self {
+            Self::Select(Some(label)) | Self::Script(label, _) => std::slice::from_ref(label),
+            Self::Menu(path) => path,
+            _ => &[],
+        }
+    }
+
     /// Salted, so that a ticket does not give away a short password.
     pub fn hash(&self, salt: &str) -> String {
         let (text, detail) = (self.text().unwrap_or_default(), self.detail().unwrap_or_default());
@@ -176,28 +130,10 @@ impl Action {
         let unfit = |problem: &str, hint: &str| {
             Err(Reason::CandidateInvalid.error(format!("{} {problem}", element.describe()), hint))
         };
-        let (action_type, holds_options) = (self.action_type(), element.role.holds_options());
-        let takes = element.errand.as_ref().and_then(|errand| errand.takes());
+        let action_type = self.action_type();
+        let holds_options = element.role.holds_options();
         match self {
-            _ if !element.is(State::Enabled) => unfit("is disabled", "Wait until the app enables it."),
-            _ if element.errand.is_some() => {
-                match element.errand.as_ref().and_then(|errand| errand.fit(self)) {
-                    Some(Self::Script(_, None))
-                        if takes.is_some_and(|kind| !kind.starts_with("optional")) =>
-                    {
-                        unfit(
-                            &format!("takes an argument: {}", takes.unwrap_or_default()),
-                            "Give it in the text.",
-                        )
-                    }
-                    Some(Self::Script(_, Some(_))) if takes.is_none() => {
-                        unfit("takes no argument", "Leave the text out.")
-                    }
-                    Some(action) => Ok(action),
-                    None => unfit(&format!("cannot take the action {action_type}"), "Leave the action out."),
-                }
-            }
-            Self::Launch if action_type.suits(element) => Ok(Self::Click),
+            Self::Launch if element.takes(action_type) => Ok(Self::Click),
             Self::SetValue(option) if element.role == Role::ComboBox && !element.is(State::Editable) => {
                 Ok(Self::Select(Some(option.clone())))
             }
@@ -212,7 +148,7 @@ impl Action {
             Self::Menu(path) if !is_same_label(&path[0], &element.label) => {
                 unfit("is not where that path starts", "Name the menu itself.")
             }
-            _ if action_type.suits(element) => Ok(self.clone()),
+            _ if element.takes(action_type) => Ok(self.clone()),
             _ if element.parent.is_none() => {
                 unfit("is not a control, and Foreclick never clicks blindly", "Name a control in it.")
             }

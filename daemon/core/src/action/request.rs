@@ -1,7 +1,7 @@
 //! An action as a caller gives it, and its checking.
 
 use super::{Action, ActionType, Direction};
-use crate::{Reason, Result, error::within, privacy, rank::Implied};
+use crate::{Reason, Result, Word, privacy, rank::Implied, text::parse_word, within};
 
 const MAX_TEXT_CHARS: usize = 10_000;
 const MAX_MENU_DEPTH: usize = 6;
@@ -40,7 +40,7 @@ impl ActionRequest {
         let action_type = match (action_type.as_str(), given.clone().next()) {
             ("", None) => return Ok(None),
             ("", Some((.., takers))) => takers[0],
-            (named, _) => ActionType::parse("action", named)?,
+            (named, _) => parse_word("action", named)?,
         };
         if let Some((field, _, takers)) = given.find(|(.., takers)| !takers.contains(&action_type)) {
             let takers: Vec<&str> = takers.iter().map(|taker| taker.as_str()).collect();
@@ -76,7 +76,7 @@ impl ActionRequest {
             Focus => Action::Focus,
             Hover => Action::Hover,
             Scroll => Action::Scroll(
-                Direction::parse("direction", direction.as_deref().unwrap_or("down"))?,
+                parse_word::<Direction>("direction", direction.as_deref().unwrap_or("down"))?,
                 within("amount", amount, 1..=100, 3)?,
             ),
             Drag => Action::Drag(label(&needed("to", to)?)?),

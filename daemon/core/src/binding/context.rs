@@ -59,7 +59,9 @@ impl Anchors {
     pub fn extent(&self, scene: &Scene, target: &Element) -> Extent {
         let mut subtrees: HashSet<Handle> =
             [&self.row, &self.card, &self.dialog].into_iter().flatten().cloned().collect();
-        subtrees.extend((scene.subtree(target).len() <= SMALL).then(|| target.handle.clone()));
+        if scene.subtree(target).len() <= SMALL {
+            subtrees.insert(target.handle.clone());
+        }
         let mut wanted: Vec<&Element> =
             subtrees.iter().chain(&self.tabs).filter_map(|handle| scene.get(handle)).collect();
         wanted.push(target);

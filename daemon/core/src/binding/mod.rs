@@ -1,59 +1,264 @@
-//! What an approval is an approval of, and the probe that checks that it still holds.
+//! What an approval is an approval of, and the probes that check that it still holds. All of its
+//! text is unmasked.
 
 pub mod context;
-mod errand;
+mod control;
+mod exported;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
+use std::{ops::Deref, sync::Arc, time::Duration};
 
-use context::{Anchors, Context};
+pub(crate) use control::ControlBinding;
+pub(crate) use exported::ExportBinding;
 
 use crate::{
-    Reason, Result,
+    Error, Reason, Result,
     action::{Action, Direction},
-    desktop::{Desktop, Surface, Window},
-    geometry::{Point, Rect},
-    policy::risk::{self, Risk},
-    ports::DesktopPorts,
-    scene::{Element, Handle, Role, Scene, State, scrolling::Spot, walk::Extent},
-    senses::Senses,
-    text::{quote, without_clocks},
+    apps::{
+        command::{self, Command},
+        installed::Installed,
+    },
+    console,
+    desktop::{App, Desktop, Window},
+    geometry::Rect,
+    ports::ProbeResult,
+    risk::{self, Risk},
+    scene::{Element, Scene, scrolling::Spot, walk::Extent},
+    scene_reader::SceneReader,
+    target::Target,
+    text::quote,
 };
 
-/// An action on an element, as they were when they were shown. All of its text is unmasked.
+/// How long an app may take to tell which control has the focus, once its window has it.
+pub(crate) const FOCUS_LAG: Duration = Duration::from_millis(400);
+pub(crate) const FOCUS_POLL: Duration = Duration::from_millis(20);
+
 #[derive(Clone, Debug)]
-pub struct Binding {
-    pub window: Window,
-    pub element: Element,
-    pub action: Action,
-    pub context: Context,
-    pub risks: Vec<Risk>,
+pub(crate) enum Binding {
+    Control(Box<ControlBinding>),
+    Exported(Box<ExportBinding>),
+    Launch(Arc<Installed>),
+    Program(Arc<Command>),
+}
+
+/// Something as a probe has just found it. Only this module's probes can make one.
+pub(crate) struct Probed<T>(T);
+
+impl<T> Probed<T> {
+    pub fn into_inner(self) -> T {
+        self.0
+    }
+}
+
+impl<T> Deref for Probed<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.0
+    }
+}
+
+/// Where a binding is on the screen. A target that has no place has an empty box.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Places {
+    pub target: Rect,
     /// Where a drag ends.
-    pub destination: Option<Box<Binding>>,
-    anchors: Anchors,
-    extent: Extent,
-    page: Option<Handle>,
-    /// For a target that was found in pixels: everything that was, since any of it may be its context.
-    seen: Vec<Element>,
-    /// For an action that deletes, sends or pays: what it would do that to.
-    stakes: Vec<(Handle, String)>,
-    /// For an errand in a window: the control that had the focus, whose document must stay the same.
-    witness: Option<Box<Binding>>,
+    pub destination: Option<Rect>,
 }
 
-/// The target as a probe has just found it.
-#[derive(Clone, Debug)]
-pub struct Sighting {
-    pub window: Window,
-    pub element: Element,
-    /// Where to click.
-    pub point: Point,
-    /// For the wheel: the bar that is there.
-    pub scroll_bar: Option<Handle>,
+impl Binding {
+    /// Binds an action to a target as `scene` shows it. Only a control needs a scene.
+    pub fn new(target: &Target, scene: Option<&Scene>, action: Action) -> Result<Self> {
+        Ok(match target {
+            Target::Control(element) => {
+                let scene = scene.ok_or_else(|| Error::internal("a control was found in no scene"))?;
+                Self::Control(Box::new(ControlBinding::new(scene, element, action)))
+            }
+            Target::Exported(export) => {
+                Self::Exported(Box::new(ExportBinding::new(export.clone(), scene, action)))
+            }
+            Target::App(installed) => Self::Launch(installed.clone()),
+            Target::Program(command) => Self::Program(command.clone()),
+        })
+    }
+
+    pub fn as_control(&self) -> Option<&ControlBinding> {
+        match self {
+            Self::Control(control) => Some(control),
+            _ => None,
+        }
+    }
+
+    pub fn target(&self) -> Target {
+        match self {
+            Self::Control(control) => Target::Control(control.element.clone()),
+            Self::Exported(exported) => Target::Exported(exported.export.clone()),
+            Self::Launch(installed) => Target::App(installed.clone()),
+            Self::Program(command) => Target::Program(command.clone()),
+        }
+    }
+
+    pub fn action(&self) -> Action {
+        match self {
+            Self::Control(control) => control.action.clone(),
+            Self::Exported(exported) => exported.action.clone(),
+            Self::Launch(_) => Action::Launch,
+            Self::Program(command) => Action::Run(command.line()),
+        }
+    }
+
+    /// The app that would be changed or started, whose rules apply.
+    pub fn app(&self) -> &App {
+        match self {
+            Self::Control(control) => &control.window.app,
+            Self::Exported(exported) => &exported.export.owner.app,
+            Self::Launch(installed) => &installed.app,
+            Self::Program(command) => &command.app,
+        }
+    }
+
+    pub fn window(&self) -> Option<&Window> {
+        match self {
+            Self::Control(control) => Some(&control.window),
+            Self::Exported(exported) => exported.export.owner.window.as_ref(),
+            Self::Launch(_) | Self::Program(_) => None,
+        }
+    }
+
+    pub fn risks(&self) -> Vec<Risk> {
+        match self {
+            Self::Control(control) => control.risks.clone(),
+            Self::Exported(exported) => exported.export.risks(),
+            Self::Launch(installed) => risk::of_words(&installed.name).collect(),
+            Self::Program(command) if command.runs_code => vec![Risk::Terminal],
+            Self::Program(_) => Vec::new(),
+        }
+    }
+
+    pub fn is_risky(&self) -> bool {
+        !self.risks().is_empty()
+    }
+
+    /// What the person should know of the target besides its name, in one line.
+    pub fn context(&self) -> String {
+        match self {
+            Self::Control(control) => control.context.summary(),
+            Self::Exported(exported) => exported.context().summary(),
+            Self::Launch(installed) => command::spelled(&installed.command),
+            Self::Program(command) => command.describe_place(),
+        }
+    }
+
+    /// Where a drag ends.
+    pub fn destination(&self) -> Option<&ControlBinding> {
+        self.as_control()?.destination.as_deref()
+    }
+
+    pub fn was_found_in_pixels(&self) -> bool {
+        self.as_control().is_some_and(ControlBinding::was_found_in_pixels)
+    }
+
+    /// Where it was last seen.
+    pub fn places(&self) -> Places {
+        match self {
+            Self::Control(control) => control.places(),
+            _ => Places { target: self.target().outline(), destination: None },
+        }
+    }
+
+    /// Notes where it is now.
+    pub fn follow(&mut self, places: Places) {
+        let Self::Control(control) = self else { return };
+        control.follow(places.target);
+        if let (Some(end), Some(place)) = (&mut control.destination, places.destination) {
+            end.follow(place);
+        }
+    }
+
+    /// Checks that it is still the same thing, wherever the focus is, and says where it is.
+    pub async fn track(&self, desktop: &Desktop, reader: &SceneReader<'_>) -> Result<Places> {
+        let mut places = Places::default();
+        match self {
+            Self::Control(control) => places.target = control.track(desktop, reader).await?.visible,
+            Self::Exported(exported) => places.target = exported.track(desktop, reader).await?,
+            Self::Launch(_) | Self::Program(_) => {}
+        }
+        if let Some(end) = self.destination() {
+            places.destination = Some(end.track(desktop, reader).await?.visible);
+        }
+        Ok(places)
+    }
+
+    /// Probes it without doing anything, so that nobody is asked about what could not be done.
+    pub async fn check(&self, reader: &SceneReader<'_>, just_raised: bool) -> Result<Places> {
+        let mut places = Places::default();
+        match self {
+            Self::Control(control) => {
+                places.target = control.probe(reader, just_raised).await?.element.visible
+            }
+            Self::Exported(exported) => places.target = exported.probe(reader).await?.1,
+            Self::Launch(installed) => drop(probe_launch(installed, reader).await?),
+            Self::Program(command) => drop(probe_program(command, reader)?),
+        }
+        if let Some(end) = self.destination() {
+            places.destination = Some(end.probe(reader, just_raised).await?.element.visible);
+        }
+        Ok(places)
+    }
 }
 
-pub fn wheel_point(scene: &Scene, pane: &Element, direction: Direction) -> Result<Spot> {
+pub(crate) async fn probe_launch(
+    installed: &Arc<Installed>,
+    reader: &SceneReader<'_>,
+) -> Result<Probed<Installed>> {
+    let now = reader.ports.apps.installed().await?.into_iter().find(|now| *now == **installed);
+    now.map(Probed).ok_or_else(|| {
+        Reason::SceneDrift
+            .drift(format!("{} has changed or is gone", Target::App(installed.clone()).describe()))
+    })
+}
+
+pub(crate) fn probe_program(command: &Arc<Command>, reader: &SceneReader<'_>) -> Result<Probed<Command>> {
+    let now = command.request.clone().resolve(&reader.config.exec, &*reader.ports.programs)?;
+    if now != **command {
+        let target = Target::Program(command.clone()).describe();
+        return Err(
+            Reason::SceneDrift.drift(format!("{target} is now another program, or in another folder"))
+        );
+    }
+    Ok(Probed(now))
+}
+
+/// Finds where the wheel scrolls `pane`, in a scene that has just been read.
+pub(crate) fn probe_wheel(
+    scene: &Scene,
+    pane: &Element,
+    direction: Direction,
+) -> Result<Probed<ProbeResult>> {
+    let Spot { point, scroll_bar } = wheel_point(scene, pane, direction)?;
+    Ok(Probed(ProbeResult { window: scene.window.clone(), element: pane.clone(), point, scroll_bar }))
+}
+
+/// Finds the window as a whole, if it has a menu open, so that a key can close that.
+pub(crate) async fn probe_open_menu(
+    opener: &ControlBinding,
+    reader: &SceneReader<'_>,
+) -> Result<Option<Probed<ProbeResult>>> {
+    let desktop = reader.ports.focus.desktop().await?;
+    let scene = reader.read_tree(opener.find_window(&desktop)?, &Extent::Whole).await?;
+    if !scene.window.menu_open() {
+        return Ok(None);
+    }
+    Ok(Some(Probed(ProbeResult {
+        window: scene.window.clone(),
+        element: scene.root().clone(),
+        point: scene.window.bounds.center(),
+        scroll_bar: None,
+    })))
+}
+
+fn wheel_point(scene: &Scene, pane: &Element, direction: Direction) -> Result<Spot> {
     scene.wheel_point(pane, direction).ok_or_else(|| {
         Reason::Unsupported.error(
             format!("anywhere in {}, the wheel could turn a control", pane.describe()),
@@ -62,257 +267,24 @@ pub fn wheel_point(scene: &Scene, pane: &Element, direction: Direction) -> Resul
     })
 }
 
-fn has_stakes(risks: &[Risk]) -> bool {
-    risks.iter().any(|risk| matches!(risk, Risk::Deletes | Risk::Sends | Risk::Pays))
-}
-
-/// Everything in the window that is selected, ticked or filled in.
-fn stakes(scene: &Scene) -> Vec<(Handle, String)> {
-    let stake = |element: &Element| {
-        let is_item = matches!(element.role, Role::Row | Role::Cell | Role::ListItem | Role::TreeItem);
-        let text = if element.look.is_some() {
-            // Pixels do not say what is selected, so anything but a clock may be at stake.
-            Some(element.text().to_owned()).filter(|text| without_clocks(text) == *text)?
-        } else if element.is(State::Editable) {
-            element.value.clone()?
-        } else if (is_item && element.is(State::Selected))
-            || element.is(State::Checked)
-            || element.role == Role::ComboBox
-        {
-            scene.subtree(element).iter().map(Element::text).collect()
-        } else {
-            return None;
-        };
-        Some((element.handle.clone(), text))
+/// Finds the same window of the same process, if it can take input. `target` describes what is in it.
+fn find_window<'a>(desktop: &'a Desktop, was: &Window, target: &str) -> Result<&'a Window> {
+    let Some(window) = desktop.current(was) else {
+        let is_successor =
+            |other: &Window| other.app.name == was.app.name && other.process.started > was.process.started;
+        let fate =
+            if desktop.windows.iter().any(is_successor) { "has restarted" } else { "closed the window" };
+        return Err(Reason::FocusDrift.drift(format!("{} {fate}", quote(&was.app.name))));
     };
-    scene.elements().iter().filter_map(stake).collect()
+    if window.is_console() {
+        return Err(console::off_limits());
+    }
+    if let Some(dialog) = desktop.blocking_modal(window) {
+        return Err(behind_dialog(target, dialog));
+    }
+    Ok(window)
 }
 
-impl Binding {
-    pub fn new(scene: &Scene, element: &Element, action: Action) -> Self {
-        if let Some(errand) = &element.errand {
-            return Self::of_errand(scene, element, errand, action);
-        }
-        // A control of the tree is bound by the tree alone, which is all that its probe reads.
-        let tree_alone = (element.look.is_none() && scene.found_in_pixels().next().is_some())
-            .then(|| scene.without_pixels());
-        let scene = tree_alone.as_ref().unwrap_or(scene);
-        let anchors = Anchors::choose(scene, element);
-        let risks = risk::assess(scene, element, &action);
-        let concerns_window = element.parent.is_none()
-            || element.look.is_some()
-            || matches!(action, Action::Scroll(..))
-            || has_stakes(&risks)
-            || risk::may_press_others(scene, element, &action);
-        Self {
-            window: scene.window.clone(),
-            element: element.clone(),
-            page: scene.page_of(element).map(|page| page.handle.clone()),
-            seen: scene.found_in_pixels().cloned().collect(),
-            stakes: if has_stakes(&risks) { stakes(scene) } else { Vec::new() },
-            risks,
-            action,
-            context: anchors.context(scene, element),
-            extent: if concerns_window { Extent::Whole } else { anchors.extent(scene, element) },
-            anchors,
-            destination: None,
-            witness: None,
-        }
-    }
-
-    /// Dropping a thing on a control does what pressing that control would.
-    pub fn ending_at(mut self, scene: &Scene, destination: &Element) -> Self {
-        let destination = Self::new(scene, destination, Action::Click);
-        self.risks
-            .extend(destination.risks.iter().filter(|risk| !self.risks.contains(risk)).collect::<Vec<_>>());
-        if has_stakes(&self.risks) {
-            let tree_alone = self.seen.is_empty().then(|| scene.without_pixels());
-            (self.stakes, self.extent) = (stakes(tree_alone.as_ref().unwrap_or(scene)), Extent::Whole);
-        }
-        Self { destination: Some(Box::new(destination)), ..self }
-    }
-
-    /// Notes where the target is now.
-    pub fn follow(&mut self, visible: Rect) {
-        self.element.visible = visible;
-        self.extent = self.extent.with_spot(visible.center());
-    }
-
-    /// The same window of the same process, and able to take input.
-    pub fn find_window<'a>(&self, desktop: &'a Desktop) -> Result<&'a Window> {
-        let Some(window) = desktop.windows.iter().find(|window| window.is_same(&self.window)) else {
-            let is_successor = |other: &Window| {
-                other.app.name == self.window.app.name && other.process.started > self.window.process.started
-            };
-            let fate =
-                if desktop.windows.iter().any(is_successor) { "has restarted" } else { "closed the window" };
-            return Err(Reason::FocusDrift.drift(format!("{} {fate}", quote(&self.window.app.name))));
-        };
-        if window.is_console() {
-            return Err(crate::console::off_limits());
-        }
-        if let Some(dialog) = desktop.blocking_modal(window) {
-            let (target, title) = (self.element.describe(), quote(&dialog.title));
-            return Err(Reason::FocusDrift.drift(format!("{target} is behind the modal dialog {title}")));
-        }
-        Ok(window)
-    }
-
-    pub fn was_found_in_pixels(&self) -> bool {
-        !self.seen.is_empty()
-    }
-
-    async fn read(&self, senses: &Senses<'_>, window: &Window, extent: &Extent) -> Result<Arc<Scene>> {
-        let scene = senses.read(window, extent).await?;
-        if self.was_found_in_pixels() {
-            senses.add_unchanged(&scene, &self.seen, self.window.bounds).await
-        } else {
-            Ok(scene)
-        }
-    }
-
-    /// Checks that the target is still the same thing, wherever the focus is.
-    pub async fn track(&self, desktop: &Desktop, senses: &Senses<'_>) -> Result<Element> {
-        if self.element.errand.is_some() {
-            return self.track_errand(desktop, senses).await;
-        }
-        let scene = self.read(senses, self.find_window(desktop)?, &self.extent).await?;
-        self.find_element(&scene).cloned()
-    }
-
-    /// The whole check: the same thing, with the focus, and with nothing in the way.
-    pub async fn probe(&self, senses: &Senses<'_>) -> Result<Sighting> {
-        if let Some(errand) = &self.element.errand {
-            return self.probe_errand(errand, senses).await;
-        }
-        let DesktopPorts { focus, finder, .. } = senses.ports;
-        let expected = self.element.visible.center();
-        if let Some(page) = &self.page {
-            finder.catch_up_with_page(self.find_window(&focus.desktop().await?)?, page, expected).await?;
-        }
-        let desktop = focus.desktop().await?;
-        let window = self.find_window(&desktop)?;
-        if !window.takes_input() {
-            let holder = desktop.focused().filter(|holder| holder.id != window.id);
-            let holder = holder.map_or_else(|| "no window".to_owned(), Window::describe);
-            return Err(Reason::FocusDrift.drift(format!("the focus moved to {holder}")));
-        }
-        if self.action.uses_keyboard() && !window.focused {
-            let cause = format!("{} takes clicks but no keys", window.describe());
-            return Err(Reason::Unsupported.error(cause, "Click the control instead."));
-        }
-        let mut scene = self.read(senses, window, &self.extent).await?;
-        let middle = self.find_element(&scene)?.visible.center();
-        if middle != expected {
-            // Something else may lie over the place that it has moved to.
-            scene = self.read(senses, window, &self.extent.with_spot(middle)).await?;
-        }
-        let element = self.find_element(&scene)?;
-        let covered =
-            |by: String| Reason::SceneDrift.drift(format!("{} is covered by {by}", element.describe()));
-        if self.action.uses_keyboard() {
-            self.check_keyboard(&scene, element)?;
-        }
-        let Spot { point, scroll_bar } = match (&self.action, scene.click_point(element)) {
-            (Action::Scroll(direction, _), _) => wheel_point(&scene, element, *direction)?,
-            (_, Ok(point)) => point.into(),
-            // These press nothing at the point.
-            (Action::Select(Some(_)), _) if element.role != Role::ComboBox => element.visible.center().into(),
-            _ if element.parent.is_none() => element.visible.center().into(),
-            (_, Err(obstacle)) => return Err(covered(obstacle.describe())),
-        };
-        match focus.surface_at(point).await? {
-            Surface::Window(id) if id == window.id && !element.is(State::InPopup) => {}
-            Surface::Popup { pid }
-                if pid == window.process.pid && (element.is(State::InPopup) || element.parent.is_none()) => {}
-            _ if element.is(State::InPopup) => {
-                return Err(Reason::SceneDrift.drift("the menu has closed or is covered"));
-            }
-            Surface::Window(id) => {
-                return Err(covered(desktop.window(id).map_or_else(|| "a window".into(), Window::describe)));
-            }
-            Surface::Popup { .. } => return Err(covered("a menu or a popup".into())),
-            Surface::Nothing => {
-                return Err(Reason::SceneDrift.drift(format!("{} is off the screen", element.describe())));
-            }
-        }
-        let sighting = Sighting { window: window.clone(), element: element.clone(), point, scroll_bar };
-        let is_above_page = element.is(State::InPopup) || matches!(self.action, Action::Scroll(..));
-        let Some(page) = self.page.as_ref().filter(|page| **page != element.handle && !is_above_page) else {
-            return Ok(sighting);
-        };
-        if point != expected {
-            finder.catch_up_with_page(window, page, point).await?;
-        }
-        match finder.obstacle(page, &sighting).await? {
-            Some(obstacle) => Err(covered(obstacle)),
-            None => Ok(sighting),
-        }
-    }
-
-    fn find_element<'a>(&self, scene: &'a Scene) -> Result<&'a Element> {
-        let was = &self.element;
-        let drift = |what: String| Err(Reason::SceneDrift.drift(format!("{} {what}", was.describe())));
-        let Some(now) = scene.get(&was.handle) else {
-            return drift(
-                if was.look.is_some() { "looks different now" } else { "is gone or hidden" }.into(),
-            );
-        };
-        if was.named_by.as_ref().is_some_and(|label| scene.get(label).is_none()) {
-            return drift("no longer has that label beside it".into());
-        }
-        // In a part of the window, a text can seem to be a label that in the whole belongs to another control.
-        let label = if was.named_by.is_none() && now.named_by.is_some() { "" } else { &now.label };
-        if now.parent.is_some() && (now.role, label) != (was.role, &was.label) {
-            return drift(format!("is now {}", now.describe()));
-        }
-        // Clicking a switch that has flipped would do the opposite of what was approved.
-        for (state, gained, lost) in [
-            (State::Enabled, "enabled", "disabled"),
-            (State::Offscreen, "scrolled out of view", "in view"),
-            (State::Checked, "checked", "unchecked"),
-            (State::Editable, "editable", "read-only"),
-            (State::Password, "a password field", "not a password field"),
-        ] {
-            let ends_the_same =
-                state == State::Checked && matches!(self.action, Action::Check | Action::Uncheck);
-            if now.is(state) != was.is(state) && !ends_the_same {
-                return drift(format!("is now {}", if now.is(state) { gained } else { lost }));
-            }
-        }
-        if let Some(difference) = self.context.difference(&self.anchors.context(scene, now)) {
-            return drift(format!("means something else: {difference}"));
-        }
-        if has_stakes(&self.risks) && stakes(scene) != self.stakes {
-            return drift(
-                "would act on something else: the selection, a check box or a field has changed".into(),
-            );
-        }
-        match risk::assess(scene, now, &self.action).into_iter().find(|risk| !self.risks.contains(risk)) {
-            Some(risk) => drift(format!("has become risky ({risk})")),
-            None => Ok(now),
-        }
-    }
-
-    fn check_keyboard(&self, scene: &Scene, element: &Element) -> Result<()> {
-        let is_window = element.parent.is_none();
-        let menu_expected = if is_window { self.window.menu_open() } else { element.is(State::InPopup) };
-        if scene.window.menu_open() != menu_expected {
-            let what = if menu_expected { "the menu has closed" } else { "an open menu holds the keyboard" };
-            return Err(Reason::FocusDrift.drift(what));
-        }
-        let focused = scene.focused().map(|focused| &focused.handle);
-        let moved = match (is_window, menu_expected) {
-            // Keys are for the window as a whole only while no control in it would get them.
-            (true, _) => focused.is_some(),
-            (false, true) => focused != Some(&element.handle),
-            // One that never had the focus is given it as part of the action.
-            (false, false) => self.element.is(State::Focused) && !element.is(State::Focused),
-        };
-        if moved {
-            return Err(Reason::FocusDrift
-                .drift(format!("the keyboard focus moved within {}", scene.window.describe())));
-        }
-        Ok(())
-    }
+fn behind_dialog(target: &str, dialog: &Window) -> Error {
+    Reason::FocusDrift.drift(format!("{target} is behind the modal dialog {}", quote(&dialog.title)))
 }

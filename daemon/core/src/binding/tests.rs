@@ -22,10 +22,10 @@ const ORDERS: &str = "window 0 0 800 600
 async fn after(edit: (&str, &str), target: &str, action: Action) -> std::result::Result<(), String> {
     assert!(ORDERS.contains(edit.0));
     let before = scene(ORDERS);
-    let binding = Binding::new(&before, labelled(&before, target), action);
-    let ports = Arc::new(FakeDesktop::new(&ORDERS.replace(edit.0, edit.1))).ports().desktop;
+    let binding = ControlBinding::new(&before, labelled(&before, target), action);
+    let ports = Arc::new(FakeDesktop::new(&ORDERS.replace(edit.0, edit.1))).read_ports();
     binding
-        .probe(&Senses { ports: &ports, config: Arc::default() })
+        .probe(&SceneReader { ports: &ports, config: Arc::default() }, false)
         .await
         .map(drop)
         .map_err(|error| error.message)
@@ -81,7 +81,7 @@ fn the_row_that_a_box_cuts_off_says_nothing_of_the_control_below_the_box() {
              text Remarks 200 138 60 19
            button Save 0 130 180 36",
     );
-    assert_eq!(Binding::new(&page, labelled(&page, "Save"), Action::Click).context.row, ["Remarks"]);
+    assert_eq!(ControlBinding::new(&page, labelled(&page, "Save"), Action::Click).context.row, ["Remarks"]);
 }
 
 #[tokio::test]

@@ -1,22 +1,22 @@
-//! The whole cycle in one call.
+//! The four steps in one call, for an action or for a program.
 
 use std::sync::Arc;
 
-use tokio::sync::{MutexGuard, mpsc};
-
-use super::{
-    Caller, Confirmation, Execution, Gate, Proposal, Session, read::about, sessions::CancelOnHangUp,
-};
+use super::{Acted, Confirmation, Gate, Proposal, confirm::Grounds};
 use crate::{
-    Error, Reason, Result,
-    action::Action,
-    approval::Prompt,
-    audit::Entry,
-    desktop::Target,
-    doors::{Door, command::Command},
-    error::Dispatched,
-    rank::{self, Candidate, Query},
-    scene::State,
+    Error, Result,
+    action::{Action, ActionType},
+    approvals::ApprovedPlan,
+    apps::command::Request,
+    call::{Call, Caller, Purpose, Questions},
+    commands::{RunResult, RunUpdates},
+    desktop::WindowSelector,
+    disclosure::views::Reply,
+    executor::Product,
+    rank::Query,
+    scheduler::CycleLock,
+    sessions::{ReadingId, Session},
+    target::{self, Candidate, Failure, Found, Outcome, Target},
 };
 
 /// The person picks with one digit.
@@ -24,132 +24,176 @@ const MAX_RIVALS: usize = 9;
 
 /// How a caller names the control.
 pub enum Aim {
-    Query(Target, Query),
+    Query(WindowSelector, Query),
     /// An element of a scene that the caller was shown.
     Element {
         scene_id: String,
         element_id: String,
     },
-    Command(Box<Command>),
 }
 
-pub(super) type Acted = (Execution, Arc<Session>);
-
 impl Gate {
-    /// With no `action`, the instruction's verb chooses it. `asked` is told of each question that the person is asked.
+    /// Finds, highlights, confirms and executes. With no `action`, the instruction's verb chooses it.
     pub async fn act(
         self: &Arc<Self>,
         caller: &Caller,
         aim: Aim,
         action: Option<Action>,
-        asked: mpsc::Sender<Prompt>,
-    ) -> Result<Acted> {
-        let cycle = async {
-            let _turn = self.take_turn(caller, entry(&aim, action.as_ref())).await?;
-            self.act_in_turn(caller, aim, action, None, asked).await
+        questions: Questions,
+    ) -> Reply<Acted> {
+        let call = self.calls.begin(caller, Purpose::Action).with_questions(questions);
+        call.describe_action(action.as_ref());
+        if let Aim::Query(window, _) = &aim {
+            call.describe_window(window);
+        }
+        let gate = self.clone();
+        let work = |call: Arc<Call>| async move {
+            let window = match &aim {
+                Aim::Query(window, _) => Some(window.clone()),
+                Aim::Element { scene_id, .. } => gate
+                    .reader
+                    .recent
+                    .get(call.client(), scene_id)
+                    .ok()
+                    .map(|it| WindowSelector::Window(it.scene.window.id)),
+            };
+            let cycle = gate.lock_cycle(&call, window.as_slice()).await?;
+            let session = match aim {
+                Aim::Query(window, query) => {
+                    gate.open_for_action(&call, window, query, action.as_ref()).await?
+                }
+                Aim::Element { scene_id, element_id } => {
+                    gate.open_session(&call, None, gate.reader.recall(&call, &scene_id, &element_id)).await?
+                }
+            };
+            Ok(gate.complete(&call, &cycle, &session, action, None).await?.0)
         };
-        cycle.await.map_err(|error: Error| error.or_dispatched(Dispatched::None))
+        call.run_to_its_end(work).await
     }
 
-    pub(super) async fn take_turn(&self, caller: &Caller, about: Entry) -> Result<MutexGuard<'_, ()>> {
-        let admitted = async {
-            self.verdict().await?;
-            let _place = self.join_line()?;
-            Ok(self.turn.lock().await)
-        };
-        self.recording_refusal(caller, about, admitted.await).await
-    }
-
-    pub(super) async fn act_in_turn(
+    /// Runs a program. It is approved like any action, and ended if its caller hangs up.
+    pub async fn run(
         self: &Arc<Self>,
         caller: &Caller,
-        aim: Aim,
+        request: Request,
+        timeout_secs: Option<u32>,
+        questions: Questions,
+        updates: RunUpdates,
+    ) -> Reply<RunResult> {
+        let call = self.calls.begin(caller, Purpose::Action).with_questions(questions);
+        call.describe(|about| {
+            about.app.clone_from(&request.program);
+            about.action = ActionType::Run.to_string();
+        });
+        let gate = self.clone();
+        let work = |call: Arc<Call>| async move {
+            let admitted = gate.commands.admit(&call, request, timeout_secs).await?;
+            let command = &admitted.command;
+            let cycle = gate.lock_cycle(&call, &[]).await?;
+            let candidate = Candidate::certain(Target::Program(command.clone()), "is an allowed command");
+            let found = Found::not_running(vec![candidate], command.app.clone());
+            let session =
+                gate.open_session(&call, None, async { Ok((found, ReadingId::new(&*gate.clock))) }).await?;
+            let (_, product) =
+                gate.complete(&call, &cycle, &session, Some(Action::Run(command.line())), None).await?;
+            drop(cycle);
+            let Product::Job(job) = product else {
+                return Err(Error::internal("the program left no job").into());
+            };
+            Ok(gate.commands.supervise(&call, admitted, job, updates).await)
+        };
+        call.run_to_its_end(work).await
+    }
+
+    /// Waits for the call's turn to act in these windows. What could not be done anyway does not queue.
+    pub(super) async fn lock_cycle(&self, call: &Call, windows: &[WindowSelector]) -> Result<CycleLock> {
+        self.policy.verdict().await?;
+        loop {
+            let cycle = self.scheduler.lock_cycle(&call.stop).await?;
+            let Some(app) = self.reserved_among(call, windows).await else { return Ok(cycle) };
+            drop(cycle);
+            self.scheduler.wait_until_unreserved(&call.stop, &app).await?;
+        }
+    }
+
+    /// The app of one of these windows, if a waiting plan keeps it.
+    async fn reserved_among(&self, call: &Call, windows: &[WindowSelector]) -> Option<String> {
+        if !self.scheduler.has_reservations() {
+            return None;
+        }
+        for selector in windows {
+            if let Ok(window) = self.reader.resolve(call, selector).await
+                && self.scheduler.is_reserved(&window.app.name)
+            {
+                return Some(window.app.name);
+            }
+        }
+        None
+    }
+
+    pub(super) async fn open_for_action(
+        &self,
+        call: &Call,
+        window: WindowSelector,
+        query: Query,
+        action: Option<&Action>,
+    ) -> Result<Arc<Session>> {
+        let needs_focus = action.is_some_and(Action::uses_keyboard)
+            || query.names_nothing()
+            || query.naming() != query.instruction;
+        // A short list must not hide a rival.
+        let query = Query {
+            limit: query.limit.max(MAX_RIVALS + 1),
+            action: action.map(Action::action_type),
+            ..query
+        };
+        self.open_proposed(call, &Proposal { window, query, ttl_secs: None, needs_focus }, action).await
+    }
+
+    /// Takes a session through the three steps that are left.
+    pub(super) async fn complete(
+        &self,
+        call: &Call,
+        _cycle: &CycleLock,
+        session: &Arc<Session>,
         action: Option<Action>,
-        plan: Option<String>,
-        asked: mpsc::Sender<Prompt>,
-    ) -> Result<Acted> {
-        let entry = entry(&aim, action.as_ref());
-        let session = match aim {
-            Aim::Query(target, query) => {
-                // A short list must not hide a rival.
-                let query = Query {
-                    limit: query.limit.max(MAX_RIVALS + 1),
-                    action: action.as_ref().map(Action::action_type),
-                    ..query
-                };
-                let needs_focus = action.as_ref().is_some_and(Action::uses_keyboard)
-                    || query.names_nothing()
-                    || query.naming() != query.instruction;
-                let offer = match &action {
-                    Some(Action::Menu(path)) => Some((Door::Menu, path.clone())),
-                    Some(Action::Script(name, _)) => Some((Door::Script, vec![name.clone()])),
-                    _ => None,
-                };
-                self.propose(caller, &Proposal { target, query, ttl_secs: None, needs_focus, offer }).await?
-            }
-            Aim::Element { scene_id, element_id } => {
-                let opened = self.open_session_on(caller, &scene_id, &element_id);
-                self.recording_refusal(caller, entry.clone(), opened).await?
-            }
-            Aim::Command(command) => {
-                self.recording_refusal(caller, entry.clone(), self.open_session_to_run(caller, *command))
-                    .await?
-            }
+        plan: Option<ApprovedPlan>,
+    ) -> Outcome<(Acted, Product)> {
+        let steps = async {
+            self.verdict_on(session).await?;
+            let candidates = session.candidates();
+            let positions = rivals_for(&candidates, action.as_ref())?;
+            self.show_candidates(call, session, &positions).await?;
+            let best = &candidates[positions[0]];
+            let confirmation = Confirmation {
+                candidate_id: call.masker().target_id(&best.target),
+                action,
+                ticket_ttl_secs: None,
+            };
+            let grounds =
+                Grounds { is_a_guess: positions.len() > 1 || best.loose, plan, executes_next: true };
+            let ticket = self.decide(call, session, confirmation, grounds).await?;
+            self.redeem(call, session, &ticket).await
         };
-        let _hang_up = CancelOnHangUp(Some((self, &session)));
-        let rivals =
-            self.verdict_on(&session.window).await.and_then(|_| rivals_for(&session, action.as_ref()));
-        if let Err(error) = &rivals {
-            session.fail(error.reason, self.now());
-        }
-        let rivals = self
-            .recording_refusal(caller, Entry { action: entry.action, ..session.audit_entry() }, rivals)
-            .await?;
-
-        let ids: Vec<String> = rivals.iter().map(|rival| rival.element.id()).collect();
-        self.highlight(caller, &session, &ids).await?;
-        let is_a_guess = rivals.len() > 1 || rivals[0].loose;
-        let confirmation = Confirmation {
-            candidate_id: ids[0].clone(),
-            action,
-            ticket_ttl_secs: None,
-            is_a_guess,
-            plan,
-            asked: Some(asked),
-        };
-        let ticket = self.confirm(caller, &session, confirmation).await?;
-        Ok((self.execute(caller, &session, ticket).await?, session.clone()))
+        self.or_end(call, session, steps).await
     }
 }
 
-fn entry(aim: &Aim, action: Option<&Action>) -> Entry {
-    let subject = match aim {
-        Aim::Query(target, _) => about(target),
-        Aim::Element { .. } => Entry::default(),
-        Aim::Command(command) => Entry { app: command.app.name.clone(), ..Entry::default() },
-    };
-    Entry { action: action.map(|action| action.action_type().to_string()).unwrap_or_default(), ..subject }
-}
-
-/// The best candidates that can take the action. A disabled best match is never passed over for a
-/// worse one.
-fn rivals_for(session: &Session, action: Option<&Action>) -> Result<Vec<Candidate>> {
-    let candidates = session.candidates();
-    let fitted =
-        |rival: &Candidate| Action::chosen(action, rival.implied.as_ref())?.fitted_to(&rival.element);
-    let rivals: Vec<Candidate> =
-        rank::rivals(&candidates).iter().filter(|rival| fitted(rival).is_ok()).cloned().collect();
-    match rivals.len() {
-        0 => fitted(&candidates[0]).map(|_| rivals),
-        2.. if rivals.iter().any(|rival| rival.element.is(State::Offscreen)) => {
-            Err(ambiguous("several controls fit, and not all are in view".to_owned(), rivals))
-        }
-        1..=MAX_RIVALS => Ok(rivals),
-        _ => Err(ambiguous(format!("more than {MAX_RIVALS} controls fit equally well"), rivals)),
+/// The positions of the best candidates that can take the action. A disabled best match is never
+/// passed over for a worse one.
+fn rivals_for(candidates: &[Candidate], action: Option<&Action>) -> Outcome<Vec<usize>> {
+    let best = 0..target::rivals(candidates).len();
+    let positions: Vec<usize> =
+        best.filter(|position| candidates[*position].action(action).is_ok()).collect();
+    if positions.is_empty() {
+        candidates[0].action(action)?;
     }
-}
-
-pub(super) fn ambiguous(message: String, candidates: Vec<Candidate>) -> Error {
-    let hint = "Give the exact label with its kind, row or place, as in \"the second Archive button\", or choose a candidate yourself with `foreclick session`.";
-    Error { candidates, ..Reason::Ambiguous.error(message, hint) }
+    let rivals: Vec<Candidate> = positions.iter().map(|position| candidates[*position].clone()).collect();
+    if rivals.len() > 1 && rivals.iter().any(|rival| rival.target.is_offscreen()) {
+        return Err(Failure::ambiguous("several controls fit, and not all are in view", rivals));
+    }
+    if rivals.len() > MAX_RIVALS {
+        return Err(Failure::ambiguous(format!("more than {MAX_RIVALS} controls fit equally well"), rivals));
+    }
+    Ok(positions)
 }

@@ -1,225 +1,130 @@
-//! Putting the target in front of the person: outlines, and raising its window.
+//! The second step: bring the candidates into view, and outline them.
 
 use std::{sync::Arc, time::Duration};
 
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::timeout;
 
-use super::{Caller, Deed, Gate, Permit, Session, permit::Stops};
+use super::Gate;
 use crate::{
     Reason, Result,
-    audit::{AuditEvent, Entry},
+    call::{Call, Caller, Purpose},
     desktop::{Desktop, Surface, Window},
-    ports::{Outline, Tone},
+    disclosure::views::Reply,
+    geometry::Rect,
+    overlay::Overlay,
+    prompt::candidate_outlines,
     scene::{Element, State, walk::Extent},
-    session::SessionState,
-    text::quote,
+    sessions::{Session, SessionKey, SessionState, SessionView},
+    target::{Candidate, Outcome},
 };
-
-/// A window is raised only after the keyboard has been quiet for this long.
-const TYPING_PAUSE: Duration = Duration::from_millis(500);
-const TYPING_PATIENCE: Duration = Duration::from_secs(10);
-
-impl Session {
-    /// Outlines for the candidates at `positions`, numbered in that order.
-    pub(super) fn outlines(&self, positions: &[usize]) -> Vec<Outline> {
-        let outline = |(position, number): (&usize, usize)| Outline {
-            bounds: self.candidate(*position).element.visible,
-            // Once is enough to tell sessions apart, and short tags hide less.
-            tag: if number == 1 { format!("1 · {}", &self.id[..4]) } else { number.to_string() },
-            tone: Tone::Candidate,
-        };
-        positions.iter().zip(1..).map(outline).collect()
-    }
-
-    pub(super) fn position_of(&self, candidate_id: &str) -> Result<usize> {
-        self.candidates().iter().position(|candidate| candidate.element.id() == candidate_id).ok_or_else(
-            || {
-                Reason::CandidateInvalid.error(
-                    format!("{} is not a candidate of this session", quote(candidate_id)),
-                    "Use the element_id of one of its candidates.",
-                )
-            },
-        )
-    }
-
-    fn choose(&self, candidate_ids: &[String]) -> Result<Vec<usize>> {
-        let candidates = self.candidates();
-        let is_eligible = |position: &usize| candidates[*position].is_eligible();
-        let mut positions = Vec::new();
-        for id in candidate_ids {
-            let position = self.position_of(id)?;
-            positions.extend((!positions.contains(&position)).then_some(position));
-        }
-        if positions.is_empty() {
-            positions.extend((0..candidates.len()).filter(is_eligible));
-        }
-        match positions.iter().find(|position| !is_eligible(position)).or(positions.is_empty().then_some(&0))
-        {
-            None => Ok(positions),
-            Some(position) => Err(Reason::CandidateInvalid.error(
-                format!("{} is disabled", candidates[*position].element.describe()),
-                "Choose a candidate that is eligible.",
-            )),
-        }
-    }
-}
 
 impl Gate {
     pub async fn highlight(
         self: &Arc<Self>,
         caller: &Caller,
-        session: &Arc<Session>,
-        candidate_ids: &[String],
-    ) -> Result<()> {
-        let accepted = session.update(|progress| {
-            progress.lifecycle.check_can_become(SessionState::Highlighted)?;
-            progress.highlighted = session.choose(candidate_ids)?;
-            progress.advance(SessionState::Highlighted, None, self.now())?;
-            Ok(progress.highlighted.clone())
-        });
-        let positions = self.recording_refusal(caller, session.audit_entry(), accepted).await?;
-        let (gate, owned_session) = (self.clone(), session.clone());
-        let shown = super::detached(async move {
-            let shown = gate.show(&owned_session, &positions).await;
-            tokio::spawn(gate.clear_when_over(owned_session));
-            shown
-        });
-        let shown = shown.await;
-        if let Err(error) = &shown {
-            self.abandon(session, error).await;
-        }
-        self.recording_refusal(caller, session.audit_entry(), shown).await
+        key: SessionKey,
+        candidate_ids: Vec<String>,
+    ) -> Reply<SessionView> {
+        let gate = self.clone();
+        let work = |call: Arc<Call>| async move {
+            let session = gate.open_for_reading(&call, &key).await?;
+            session.check_can_become(SessionState::Highlighted)?;
+            let positions = session.positions_of(&candidate_ids, &call.masker())?;
+            gate.show_candidates(&call, &session, &positions).await?;
+            Ok(session.view(&call.masker()))
+        };
+        self.calls.begin(caller, Purpose::Request).run_to_its_end(work).await
     }
 
-    async fn show(&self, session: &Session, positions: &[usize]) -> Result<()> {
-        let focus = &self.ports.desktop.focus;
-        if session.window.is_unplaced && session.candidate(positions[0]).element.errand.is_none() {
+    /// Outlines the candidates at `positions`, numbered in that order.
+    pub(super) async fn show_candidates(
+        &self,
+        call: &Call,
+        session: &Arc<Session>,
+        positions: &[usize],
+    ) -> Outcome<()> {
+        session.highlight(positions)?;
+        let shown = async {
+            self.bring_into_view(call, session, positions[0]).await?;
+            let all = session.candidates();
+            let candidates: Vec<Candidate> =
+                positions.iter().map(|position| all[*position].clone()).collect();
+            Ok(self.overlay.add(&session.id, candidate_outlines(&session.id, &candidates)).await?)
+        };
+        self.or_end(call, session, shown).await?;
+        tokio::spawn(clear_when_over(self.overlay.clone(), session.clone()));
+        Ok(())
+    }
+
+    async fn bring_into_view(&self, call: &Call, session: &Session, first: usize) -> Result<()> {
+        let Some(window) = &session.app.window else { return Ok(()) };
+        let candidates = session.candidates();
+        let target = &candidates[first].target;
+        if window.is_unplaced && target.as_control().is_some() {
             return Err(Reason::Unsupported.error(
                 "this desktop does not tell where its windows are, so no control can be outlined or pressed",
                 "Use `do --menu` or `do --script`, which need no place. `foreclick doctor` says more.",
             ));
         }
-        let desktop = focus.desktop().await?;
-        if let Some(window) =
-            desktop.windows.iter().find(|window| window.is_same(&session.window) && !window.is_unplaced)
-        {
-            let first = session.candidate(positions[0]).element;
-            let middle =
-                if first.visible.is_empty() { window.bounds.center() } else { first.visible.center() };
-            let is_covered =
-                matches!(focus.surface_at(middle).await?, Surface::Window(top) if top != window.id);
-            let presented = (window.focused && !is_covered)
-                || window.is_dock
-                || (desktop.blocking_modal(window).is_none()
-                    && self.raise_if_free(&session.client, &session.id, window).await?);
-            session.update(|progress| progress.presented = presented);
-            if first.is(State::Offscreen) {
-                self.reveal(session, &first).await?;
-            } else if first.look.is_none()
-                && session.candidates().iter().any(|other| other.element.is(State::Offscreen))
-            {
-                // A probe reads only what is in view, so the binding must be made from the same.
-                session.move_to(self.read_tree(window, &Extent::Whole).await?);
-            }
+        let desktop = self.ports.focus.desktop().await?;
+        let Some(window) = desktop.current(window).filter(|window| !window.is_unplaced) else {
+            return Ok(());
+        };
+        if self.bring_to_front(call, &desktop, window, target.outline()).await? {
+            session.note_presented();
         }
-        self.stage.add(&session.id, session.outlines(positions)).await
-    }
-
-    async fn reveal(&self, session: &Session, target: &Element) -> Result<()> {
-        self.verdict_on(&session.window).await?;
-        let _floor = self.take_floor(false).await?;
-        let stops =
-            self.prepare_change(AuditEvent::Scrolled, &session.client, &session.id, &session.window).await?;
-        let Some(scene) = session.progress.borrow().scene.clone() else { return Ok(()) };
-        self.scroll_to(scene, target, stops).await.map(|scene| session.move_to(scene))
-    }
-
-    async fn clear_when_over(self: Arc<Self>, session: Arc<Session>) {
-        while timeout(session.expires_at.since(self.now()) + Duration::from_millis(1), session.ended())
-            .await
-            .is_err()
-        {
-            session.expire_if_due(self.now());
+        match target.as_control() {
+            Some(control) => self.scroll_into_view(call, session, window, control).await,
+            None => Ok(()),
         }
-        self.stage.remove(&session.id).await;
     }
 
-    /// Raises the window if the policy allows changes to it and nobody has the floor. Reading and
-    /// highlighting go on without it otherwise.
-    pub(super) async fn raise_if_free(
+    /// Raises the window if it is not in front, and says whether it now is.
+    async fn bring_to_front(
         &self,
-        client: &str,
-        session_id: &str,
+        call: &Call,
+        desktop: &Desktop,
         window: &Window,
+        outline: Rect,
     ) -> Result<bool> {
-        if window.is_unplaced || self.verdict_on(window).await.is_err() || self.has_fresh_ticket() {
+        let middle = if outline.is_empty() { window.bounds.center() } else { outline.center() };
+        let is_covered =
+            matches!(self.ports.focus.surface_at(middle).await?, Surface::Window(top) if top != window.id);
+        if window.is_dock || (window.focused && !is_covered) {
+            return Ok(true);
+        }
+        if desktop.blocking_modal(window).is_some() {
             return Ok(false);
         }
-        let Ok(_floor) = self.floor.try_lock() else { return Ok(false) };
-        self.raise(client, session_id, window).await.map(|()| true)
+        self.executor.raise_if_free(call, window).await
     }
 
-    /// Gives the focus back to the target if the caller's window, the console or `surface` has it, or
-    /// if the target has not been in front yet. Anything else is left for the probe to refuse. The floor
-    /// must be held. Returns the desktop as it was, and whether the window was raised.
-    pub(super) async fn hand_back(
+    async fn scroll_into_view(
         &self,
-        caller: &Caller,
+        call: &Call,
         session: &Session,
-        surface: Option<&Window>,
-    ) -> Result<(Desktop, bool)> {
-        let desktop = self.ports.desktop.focus.desktop().await?;
-        let presented = session.update(|progress| std::mem::replace(&mut progress.presented, true));
-        let is_expected = |holder: &Window| {
-            holder.is_console()
-                || surface.is_some_and(|surface| surface.is_same(holder))
-                || self.ancestry(caller).runs_in(holder)
-        };
-        let waiting = desktop.windows.iter().find(|window| {
-            window.is_same(&session.window)
-                && !window.focused
-                && !window.is_dock
-                && !window.is_unplaced
-                && desktop.blocking_modal(window).is_none()
-                && (!presented || desktop.focused().is_some_and(is_expected))
-        });
-        if let Some(window) = waiting {
-            self.raise(&session.client, &session.id, window).await?;
-        }
-        let raised = waiting.is_some();
-        Ok((desktop, raised))
-    }
-
-    async fn raise(&self, client: &str, session_id: &str, window: &Window) -> Result<()> {
-        let stops = self.prepare_change(AuditEvent::Raised, client, session_id, window).await?;
-        let (permit, _held) = Permit::new(Deed::Raise(window.clone()), &self.brake, stops);
-        self.ports.desktop.input.perform(permit).await
-    }
-
-    /// For a change that needs no approval, but everything else that an action does.
-    async fn prepare_change(
-        &self,
-        event: AuditEvent,
-        client: &str,
-        session_id: &str,
         window: &Window,
-    ) -> Result<Stops> {
-        let stops = self.brake.stops();
-        self.wait_for_quiet_keyboard(TYPING_PAUSE).await?;
-        self.verdict_on(window).await?;
-        let (client, session_id, app) = (client.to_owned(), session_id.to_owned(), window.app.name.clone());
-        self.record(Entry { client, session_id, app, ..Entry::new(event) }).await.map(|()| stops)
-    }
-
-    pub(super) async fn wait_for_quiet_keyboard(&self, pause: Duration) -> Result<()> {
-        let patience = Instant::now() + TYPING_PATIENCE;
-        while self.ports.desktop.keyboard.last_busy().await.is_some_and(|busy| busy.elapsed() < pause) {
-            if Instant::now() >= patience {
-                return Err(Reason::Busy
-                    .error("the person is typing, or a key is held down", "Try again in a moment."));
-            }
-            sleep(Duration::from_millis(10)).await;
-        }
+        control: &Element,
+    ) -> Result<()> {
+        let Some(found_in) = session.scene() else { return Ok(()) };
+        let has_hidden_rivals = session.candidates().iter().any(|other| other.target.is_offscreen());
+        let in_view = if control.is(State::Offscreen) {
+            self.executor.reveal(call, found_in, control).await?
+        } else if control.fingerprint.is_none() && has_hidden_rivals {
+            // A probe reads only what is in view, so the binding must be made from the same.
+            self.reader.read(call, window, &Extent::Whole).await?
+        } else {
+            return Ok(());
+        };
+        session.move_to(self.reader.recent.share(in_view));
+        self.sessions.make_room(session);
         Ok(())
     }
+}
+
+async fn clear_when_over(overlay: Arc<Overlay>, session: Arc<Session>) {
+    while timeout(session.deadline.time_left() + Duration::from_millis(1), session.ended()).await.is_err() {
+        session.expire_if_due();
+    }
+    overlay.remove(&session.id).await;
 }

@@ -1,19 +1,25 @@
 //! Running a plan: one approval, and then each step through the whole gate.
 
-use std::{sync::Arc, time::Duration};
+use std::{pin::pin, sync::Arc, time::Duration};
 
-use tokio::sync::mpsc;
+use tokio::{sync::mpsc, time::timeout};
 
-use super::{Aim, Caller, Execution, Gate, Session, Waited, permit, wait::Match};
+use super::Gate;
 use crate::{
-    Reason, Result,
+    Dispatched, Reason, Result,
     action::Action,
-    approval::{Prompt, PromptKind},
+    approvals::ApprovedPlan,
     audit::{AuditEvent, Entry},
-    desktop::{Desktop, Target, Window},
-    error::Dispatched,
+    call::{Call, Caller, Purpose, Questions},
+    config::RuleVerdict,
+    desktop::{Desktop, Window, WindowSelector},
+    disclosure::views::{ExecutionView, Reply},
     plan::{Condition, Plan, Step, Until, Work},
-    policy::Standing,
+    prompt::{Prompt, PromptKind},
+    reader::{Awaited, Waited},
+    scheduler::CycleLock,
+    sessions::Session,
+    target::Outcome,
     text::quote,
     verify::Effect,
 };
@@ -21,186 +27,231 @@ use crate::{
 /// How long a step waits for a control that the one before it is to bring.
 const ARRIVAL: Condition = Condition { until: Until::Appears, timeout: Duration::from_secs(3) };
 
+/// A step that waits longer than this lets other callers work in other apps meanwhile.
+const LONGEST_WAIT_IN_TURN: Duration = Duration::from_secs(10);
+
+#[derive(Debug)]
 pub enum StepResult {
-    Acted(Execution, Arc<Session>),
+    Acted { execution: ExecutionView, session_id: String },
     Waited(Box<Waited>),
 }
 
-/// Where a plan tells of its questions, and of each step that has run, counted from 1.
-pub struct News {
-    pub asked: mpsc::Sender<Prompt>,
-    pub ran: mpsc::UnboundedSender<(usize, StepResult)>,
-}
+/// Where a plan tells of each step that has run, counted from 1.
+pub type StepUpdates = mpsc::UnboundedSender<(usize, StepResult)>;
 
-/// What was approved.
+/// What a plan may do.
 struct Scope {
     /// `None` if rules or grants allow it all, and nobody was asked.
-    approval_id: Option<String>,
+    approved: Option<ApprovedPlan>,
     /// Each step's window, at that time.
     windows: Vec<Window>,
     desktop: Desktop,
 }
 
 impl Scope {
-    /// The step's own window, its owners, and any that its app has opened since.
+    /// Whether a step may act in this window: its own, their owners, or any that its app has opened since.
     fn holds(&self, index: usize, window: &Window) -> bool {
         let own = &self.windows[index];
+        if window.app.name != own.app.name || window.app.program != own.app.program {
+            return false;
+        }
         let owners = std::iter::successors(Some(own), |inner| self.desktop.window(inner.owner?)).take(16);
-        let is_new = !self.desktop.windows.iter().any(|old| old.is_same(window));
-        (&window.app.name, &window.app.program) == (&own.app.name, &own.app.program)
-            && (is_new || owners.chain(&self.windows).any(|known| known.is_same(window)))
+        self.desktop.current(window).is_none()
+            || owners.chain(&self.windows).any(|known| known.is_same(window))
+    }
+
+    fn app_of(&self, index: usize) -> WindowSelector {
+        WindowSelector::App(self.windows[index].app.name.clone())
     }
 }
 
 impl Gate {
-    /// Stops at the first surprise, with an error that names the step.
-    pub async fn run_plan(self: &Arc<Self>, caller: &Caller, plan: &Plan, news: News) -> Result<()> {
-        let about = Entry { action: PromptKind::Plan.to_string(), ..Entry::default() };
-        let _turn = self.take_turn(caller, about.clone()).await?;
-        let stops = self.brake.stops();
-        let scope = self
-            .recording_refusal(caller, about.clone(), self.approve_plan(caller, plan, &news).await)
-            .await?;
-        for (index, step) in plan.steps().iter().enumerate() {
-            let in_step = |error: crate::Error| error.or_dispatched(Dispatched::None).in_step(index);
-            if self.brake.stops() != stops {
-                return Err(in_step(self.refuse_about(caller, about, permit::stopped()).await));
-            }
-            let result = self.run_step(caller, step, index, &scope, &news).await.map_err(in_step)?;
-            let did_nothing = match (&result, &step.work) {
-                (StepResult::Acted(execution, _), Work::Act(action, false)) => {
-                    execution.effect == Effect::NoEffect && *action != Some(Action::Hover)
-                }
-                _ => false,
-            };
-            let _ = news.ran.send((index + 1, result));
-            if did_nothing {
-                let error = Reason::NoEffect.error(
-                    "the step ran, but nothing was seen to change",
-                    "Read the window. If that is to be expected, give the step `may_do_nothing`.",
-                );
-                return Err(in_step(
-                    self.refuse_about(caller, about, error.or_dispatched(Dispatched::Complete)).await,
-                ));
-            }
-        }
-        Ok(())
-    }
-
-    async fn approve_plan(self: &Arc<Self>, caller: &Caller, plan: &Plan, news: &News) -> Result<Scope> {
-        let (desktop, mut windows, mut needs_person) =
-            (self.ports.desktop.focus.desktop().await?, Vec::new(), false);
-        for (index, step) in plan.steps().iter().enumerate() {
-            let judged = async {
-                let window = self.resolve(caller, &step.target).await?;
-                let standing = self.verdict_on(&window).await?.1.standing(&window.app, false)?;
-                Result::Ok((standing, window))
-            };
-            let (standing, window) = judged.await.map_err(|error| error.in_step(index))?;
-            let is_granted = self.grants().iter().any(|grant| {
-                grant.actions.is_empty() && grant.client == caller.client && window.app.is(&grant.app)
-            });
-            needs_person |= standing == Standing::MustAsk || (standing == Standing::Grantable && !is_granted);
-            windows.push(window);
-        }
-        let mut apps: Vec<String> = windows.iter().map(|window| quote(&window.app.name)).collect();
-        let is_one_app = apps.iter().all(|app| *app == apps[0]);
-        let described = |(step, app): (&Step, &String)| {
-            if is_one_app { step.describe() } else { format!("{app}: {}", step.describe()) }
-        };
-        let steps: Vec<String> = plan.steps().iter().zip(&apps).map(described).collect();
-        apps.sort();
-        apps.dedup();
-        let summary = format!("Run {} steps in {}", steps.len(), apps.join(", "));
-        let prompt = Prompt {
-            steps,
-            ..Prompt::new(
-                PromptKind::Plan,
-                &caller.client,
-                summary.clone(),
-                &self.config().await?.approval,
-                self.now(),
-            )
-        };
-        let approval_id = needs_person.then(|| prompt.id.clone());
-        let approver = if needs_person {
-            self.ask_alone(prompt, Some(news.asked.clone())).await?.to_string()
-        } else {
-            String::new()
-        };
-        let detail = approval_id.iter().fold(summary, |summary, id| format!("plan {id}: {summary}"));
-        self.record(Entry {
-            client: caller.client.clone(),
-            approver,
-            detail,
-            ..Entry::new(AuditEvent::Plan)
-        })
-        .await?;
-        Ok(Scope { approval_id, windows, desktop })
-    }
-
-    async fn run_step(
+    /// Runs a plan. It stops at the first surprise, with an error that names the step.
+    pub async fn run_plan(
         self: &Arc<Self>,
         caller: &Caller,
-        step: &Step,
-        index: usize,
-        scope: &Scope,
-        news: &News,
-    ) -> Result<StepResult> {
-        let own = &scope.windows[index];
-        let app = Target::App(own.app.name.clone());
-        let action = match &step.work {
-            Work::Wait(condition) => {
-                return self
-                    .wait(caller, &app, &step.query, condition)
-                    .await
-                    .map(|waited| StepResult::Waited(Box::new(waited)));
+        plan: Plan,
+        questions: Questions,
+        updates: StepUpdates,
+    ) -> Reply<()> {
+        let call = self.calls.begin(caller, Purpose::Action).with_questions(questions);
+        call.describe(|about| about.action = PromptKind::Plan.to_string());
+        let gate = self.clone();
+        let work = |call: Arc<Call>| async move {
+            let windows: Vec<WindowSelector> = plan.steps().iter().map(|step| step.window.clone()).collect();
+            let mut cycle = gate.lock_cycle(&call, &windows).await?;
+            let scope = gate.approve_plan(&call, &plan).await?;
+            for (index, step) in plan.steps().iter().enumerate() {
+                let ran = gate.run_step(&call, cycle, &scope, index, step, &updates).await;
+                cycle = ran.map_err(|failure| failure.in_step(index))?;
             }
-            Work::Act(action, _) => action,
+            Ok(())
         };
-        let attempt = async || {
-            let target = self.window_for(caller, index, scope).await;
-            let target = self
-                .recording_refusal(caller, Entry { app: own.app.name.clone(), ..Entry::default() }, target)
-                .await?;
-            self.act_in_turn(
-                caller,
-                Aim::Query(target, step.query.clone()),
-                action.clone(),
-                scope.approval_id.clone(),
-                news.asked.clone(),
-            )
-            .await
+        call.run_to_its_end(work).await
+    }
+
+    async fn approve_plan(&self, call: &Call, plan: &Plan) -> Result<Scope> {
+        let desktop = self.ports.focus.desktop().await?;
+        let mut windows = Vec::new();
+        let mut needs_person = false;
+        for (index, step) in plan.steps().iter().enumerate() {
+            let window =
+                self.reader.resolve(call, &step.window).await.map_err(|error| error.in_step(index))?;
+            needs_person |=
+                self.needs_person_in(call, &window).await.map_err(|error| error.in_step(index))?;
+            windows.push(window);
+        }
+        let prompt = self.plan_prompt(call, plan, &windows);
+        let mut entry = Entry {
+            client: call.client().to_owned(),
+            detail: prompt.summary.clone(),
+            ..Entry::new(AuditEvent::Plan)
         };
-        let acted = match attempt().await {
-            Err(error)
-                if error.reason == Reason::NoMatch
-                    && error.dispatched.is_none()
-                    && !step.query.names_nothing() =>
-            {
-                self.wait_for(caller, &app, &step.query, &ARRIVAL, Match::Sure).await.map_err(|_| error)?;
+        let mut approved = None;
+        if needs_person {
+            let yes = approved.insert(self.approvals.approve_plan(call, prompt).await?);
+            entry.approver = yes.channel.to_string();
+            entry.detail = format!("plan {}: {}", yes.id(), entry.detail);
+        }
+        self.recorder.record(entry).await?;
+        Ok(Scope { approved, windows, desktop })
+    }
+
+    /// Whether even a harmless step in this window would be put to the person.
+    async fn needs_person_in(&self, call: &Call, window: &Window) -> Result<bool> {
+        Ok(match self.policy.rule_verdict(&window.app, Some(window), false).await? {
+            RuleVerdict::Allowed => false,
+            RuleVerdict::Grantable => !self.policy.grants.covers_every_action(call.client(), &window.app),
+            RuleVerdict::MustAsk => true,
+        })
+    }
+
+    fn plan_prompt(&self, call: &Call, plan: &Plan, windows: &[Window]) -> Prompt {
+        let names: Vec<String> = windows.iter().map(|window| quote(&window.app.name)).collect();
+        let mut apps = names.clone();
+        apps.sort();
+        apps.dedup();
+        let describe = |(step, app): (&Step, &String)| match apps.len() {
+            1 => step.describe(),
+            _ => format!("{app}: {}", step.describe()),
+        };
+        let steps: Vec<String> = plan.steps().iter().zip(&names).map(describe).collect();
+        let summary = format!("Run {} steps in {}", steps.len(), apps.join(", "));
+        Prompt {
+            steps,
+            ..Prompt::new(PromptKind::Plan, call.client(), summary, &self.policy.config_or_default().approval)
+        }
+    }
+
+    /// Runs one step, and hands the cycle lock back.
+    async fn run_step(
+        &self,
+        call: &Call,
+        cycle: CycleLock,
+        scope: &Scope,
+        index: usize,
+        step: &Step,
+        updates: &StepUpdates,
+    ) -> Outcome<CycleLock> {
+        let about_the_plan = Entry {
+            app: scope.windows[index].app.name.clone(),
+            action: PromptKind::Plan.to_string(),
+            ..Entry::new(AuditEvent::Refused)
+        };
+        call.describe(|about| about.clone_from(&about_the_plan));
+        let (action, may_do_nothing) = match &step.work {
+            Work::Act { action, may_do_nothing } => (action.as_ref(), *may_do_nothing),
+            Work::Wait(condition) => {
+                let app = scope.app_of(index);
+                let waiting = self.reader.wait_for(call, &app, &step.query, condition, Awaited::Literal);
+                let (waited, cycle) = self.wait_in_plan(call, cycle, scope, waiting).await?;
+                let _ = updates.send((index + 1, StepResult::Waited(Box::new(waited))));
+                return Ok(cycle);
+            }
+        };
+        call.describe_action(action);
+        call.stop.check_still_wanted()?;
+        let session = self.open_for_step(call, scope, index, step, action).await?;
+        // The person has not seen a hidden text, so their yes to the plan is none to this step.
+        let plan = if step.hides_text() { None } else { scope.approved.clone() };
+        let (acted, _) = self.complete(call, &cycle, &session, action.cloned(), plan).await?;
+
+        let did_nothing = acted.execution.effect == Effect::NoEffect && action != Some(&Action::Hover);
+        let _ = updates.send((
+            index + 1,
+            StepResult::Acted { execution: acted.execution, session_id: acted.session.id },
+        ));
+        if did_nothing && !may_do_nothing {
+            call.describe(|about| *about = about_the_plan);
+            let error = Reason::NoEffect.error(
+                "the step ran, but nothing was seen to change",
+                "Read the window. If that is to be expected, give the step `may_do_nothing`.",
+            );
+            return Err(error.or_dispatched(Dispatched::Complete).into());
+        }
+        Ok(cycle)
+    }
+
+    /// Waits. If that takes long, other callers may have their turn meanwhile, but not in the plan's apps.
+    async fn wait_in_plan(
+        &self,
+        call: &Call,
+        cycle: CycleLock,
+        scope: &Scope,
+        waiting: impl Future<Output = Result<Waited>>,
+    ) -> Result<(Waited, CycleLock)> {
+        let mut waiting = pin!(waiting);
+        if let Ok(waited) = timeout(LONGEST_WAIT_IN_TURN, &mut waiting).await {
+            return Ok((waited?, cycle));
+        }
+        let apps = scope.windows.iter().map(|window| window.app.name.clone()).collect();
+        let _reservation = self.scheduler.reserve(cycle, apps);
+        let waited = waiting.await?;
+        Ok((waited, self.scheduler.resume_cycle(&call.stop).await?))
+    }
+
+    /// Opens the step's session. A control that is not there gets a moment to come.
+    async fn open_for_step(
+        &self,
+        call: &Call,
+        scope: &Scope,
+        index: usize,
+        step: &Step,
+        action: Option<&Action>,
+    ) -> Result<Arc<Session>> {
+        let attempt = || async {
+            let window = self.window_for(call, scope, index).await?;
+            self.open_for_action(call, window, step.query.clone(), action).await
+        };
+        match attempt().await {
+            Err(missing) if missing.reason == Reason::NoMatch && !step.query.names_nothing() => {
+                let arrived = self
+                    .reader
+                    .wait_for(call, &scope.app_of(index), &step.query, &ARRIVAL, Awaited::Sure)
+                    .await;
+                call.stop.check_still_wanted()?;
+                arrived.map_err(|_| missing)?;
                 attempt().await
             }
-            acted => acted,
-        };
-        acted.map(|(execution, session)| StepResult::Acted(execution, session))
+            opened => opened,
+        }
     }
 
     /// The app's window that is in front, since a step may have opened it.
-    async fn window_for(&self, caller: &Caller, index: usize, scope: &Scope) -> Result<Target> {
-        let (own, desktop) = (&scope.windows[index], self.ports.desktop.focus.desktop().await?);
-        let front = self.resolve(caller, &Target::App(own.app.name.clone())).await?;
+    async fn window_for(&self, call: &Call, scope: &Scope, index: usize) -> Result<WindowSelector> {
+        let own = &scope.windows[index];
+        let desktop = self.ports.focus.desktop().await?;
+        let front = self.reader.resolve(call, &scope.app_of(index)).await?;
         let follows_on = index > 0 && scope.windows[index - 1].is_same(own);
-        let named = desktop
-            .windows
-            .iter()
-            .find(|window| window.is_same(own))
-            .filter(|_| !follows_on && scope.desktop.window(front.id).is_some());
-        let window = named.map_or(&front, |named| desktop.blocking_modal(named).unwrap_or(named));
+        let front_is_new = scope.desktop.window(front.id).is_none();
+        let window = match desktop.current(own) {
+            Some(named) if !follows_on && !front_is_new => desktop.blocking_modal(named).unwrap_or(named),
+            _ => &front,
+        };
         if !scope.holds(index, window) {
             return Err(Reason::FocusDrift
                 .drift(format!("another window of {} has come to the front", quote(&own.app.name))));
         }
-        Ok(Target::Window(window.id))
+        Ok(WindowSelector::Window(window.id))
     }
 }

@@ -2,9 +2,9 @@
 
 use crate::{
     Error, Reason, Result,
-    binding::Sighting,
     desktop::{Surface, Window},
     geometry::Rect,
+    ports::ProbeResult,
     scene::State,
 };
 
@@ -21,7 +21,7 @@ pub fn moved_or_covered() -> Error {
 }
 
 /// Checks that a click would still reach the target, given its window's box and what is at its point now.
-pub fn check_place(target: &Sighting, bounds: Rect, surface: Surface) -> Result<()> {
+pub fn check_place(target: &ProbeResult, bounds: Rect, surface: Surface) -> Result<()> {
     let window = &target.window;
     let expected = if target.element.is(State::InPopup) {
         Surface::Popup { pid: window.process.pid }

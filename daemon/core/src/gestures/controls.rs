@@ -8,7 +8,7 @@ use crate::{
     Result,
     action::Direction,
     desktop::Window,
-    gate::Permit,
+    permit::Permit,
     scene::{Handle, Role},
 };
 

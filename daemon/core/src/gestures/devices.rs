@@ -3,26 +3,16 @@
 use std::{sync::Arc, time::Duration};
 
 use async_trait::async_trait;
-use serde::{Deserialize, Serialize};
 
 use crate::{
     Result,
-    action::Direction,
-    binding::Sighting,
+    action::{Button, Direction},
     chord::Chord,
     desktop::Window,
-    gate::Permit,
     geometry::{Point, Rect},
+    permit::Permit,
+    ports::ProbeResult,
 };
-
-/// A mouse button by what it does. Left is the primary one, even where the person has swapped them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Button {
-    Left,
-    Middle,
-    Right,
-}
 
 /// What the pointer does once it is at a target. None of these leaves a button down.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -106,13 +96,13 @@ pub trait Devices: Send + Sync {
     /// Waits until the app has handled what was sent, or has closed the window. False if it does not in time.
     async fn catch_up(&self, window: &Window) -> Result<bool>;
 
-    async fn send(&self, permit: &Arc<Permit>, at: &Sighting, event: PointerEvent) -> Result<()>;
+    async fn send(&self, permit: &Arc<Permit>, at: &ProbeResult, event: PointerEvent) -> Result<()>;
 
     /// Whether the system still counts a button as down, and would refuse the next input for that.
     async fn is_button_down(&self) -> Result<bool>;
 
     /// Presses the drag's button at its start.
-    async fn hold(&self, permit: &Arc<Permit>, at: &Sighting, drag: Drag) -> Result<Self::Held>;
+    async fn hold(&self, permit: &Arc<Permit>, at: &ProbeResult, drag: Drag) -> Result<Self::Held>;
 
     async fn move_held(&self, permit: &Arc<Permit>, held: &Self::Held, to: Point) -> Result<()>;
 

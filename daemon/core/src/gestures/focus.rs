@@ -5,8 +5,8 @@ use tokio::time::{Instant, sleep};
 use super::{APP_DEADLINE, Button, Controls, Devices, Operation, POLL, PointerEvent, Runner, keys::chord};
 use crate::{
     Error, Reason, Result,
-    binding::Sighting,
     geometry::Point,
+    ports::ProbeResult,
     scene::{Role, State},
 };
 
@@ -61,7 +61,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             return Err(self.unfocusable("Click it instead, or send the keys to the window."));
         }
         let point = Point { x: element.visible.right() - END_MARGIN, ..self.target.point };
-        let end = Sighting { point, ..self.target.clone() };
+        let end = ProbeResult { point, ..self.target.clone() };
         self.send_at(&end, PointerEvent::Click(Button::Left, 1)).await?;
         // The text may go on beyond the edge.
         if D::CONVENTIONS.chords_are_universal {
@@ -82,7 +82,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
                 let element = self.target.element.describe();
                 return Err(Reason::FocusDrift.drift(format!("{element} did not take the focus")));
             }
-            self.permit.check_brake()?;
+            self.permit.check_stop()?;
             sleep(POLL).await;
         }
         Ok(())

@@ -79,7 +79,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
                 return Err(error);
             }
             sleep(POLL).await;
-            self.permit.check_brake()?;
+            self.permit.check_stop()?;
             self.check_focus(focus).await?;
         }
         Ok(())
@@ -96,7 +96,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             && self.is_focused().await?
             && Instant::now() < deadline
         {
-            self.permit.check_brake()?;
+            self.permit.check_stop()?;
             sleep(ECHO_POLL).await;
         }
         Ok(())

@@ -23,14 +23,15 @@ use tokio::{
 
 pub use self::{
     controls::{Controls, Operation, Quirks},
-    devices::{Button, Conventions, Devices, Drag, Keypress, PointerEvent},
+    devices::{Conventions, Devices, Drag, Keypress, PointerEvent},
 };
+pub use crate::action::Button;
 use crate::{
-    Error, Reason, Result,
-    binding::Sighting,
+    Reason, Result,
     desktop::Window,
-    gate::{Deed, Gesture, Permit},
-    ports::InputDriver,
+    drivers::InputDriver,
+    permit::{Gesture, Input, Permit},
+    ports::ProbeResult,
     scene::Handle,
 };
 
@@ -46,13 +47,13 @@ pub struct Gestures<D, C> {
 
 #[async_trait]
 impl<D: Devices, C: Controls> InputDriver for Gestures<D, C> {
-    async fn perform(&self, permit: Permit) -> Result<()> {
-        let permit = &Arc::new(permit);
-        match permit.deed() {
-            Deed::Raise(window) => self.raise(permit, window).await,
-            Deed::ScrollTo(window, node) => self.scroll_to(permit, window, node).await,
-            Deed::Errand(..) => Err(Error::internal("an errand is no input")),
-            Deed::Act(gesture, target) => {
+    async fn perform(&self, permit: Permit<Input>) -> Result<()> {
+        let for_input = Arc::new(permit);
+        let permit: &Arc<Permit> = &(for_input.clone() as _);
+        match for_input.operation() {
+            Input::Raise(window) => self.raise(permit, window).await,
+            Input::ScrollTo(window, node) => self.scroll_to(permit, window, node).await,
+            Input::Gesture(gesture, target) => {
                 let Self { devices, controls } = self;
                 Runner { devices, controls, permit, target, app: OnceCell::new() }.run(gesture).await
             }
@@ -72,7 +73,7 @@ impl<D: Devices, C: Controls> Gestures<D, C> {
             if Instant::now() >= deadline {
                 return Err(Reason::FocusDrift.drift(format!("{} did not take the focus", window.describe())));
             }
-            permit.check_brake()?;
+            permit.check_stop()?;
             sleep(POLL).await;
         }
         self.devices.catch_up(window).await?;
@@ -93,7 +94,7 @@ struct Runner<'a, D, C: Controls> {
     devices: &'a D,
     controls: &'a C,
     permit: &'a Arc<Permit>,
-    target: &'a Sighting,
+    target: &'a ProbeResult,
     /// The target's app, opened when it is first needed. A window that is read from pixels may have none.
     app: OnceCell<C::App>,
 }
@@ -101,8 +102,8 @@ struct Runner<'a, D, C: Controls> {
 impl<D: Devices, C: Controls> Runner<'_, D, C> {
     async fn run(&self, gesture: &Gesture) -> Result<()> {
         match gesture {
-            Gesture::Click(times) => self.click_and_settle(*times).await,
-            Gesture::RightClick => self.send(PointerEvent::Click(Button::Right, 1)).await,
+            Gesture::Click(Button::Left, times) => self.click_and_settle(*times).await,
+            Gesture::Click(button, times) => self.send(PointerEvent::Click(*button, *times)).await,
             Gesture::Hover => self.send(PointerEvent::Move).await,
             Gesture::Wheel(direction, notches) => self.scroll(*direction, *notches).await,
             Gesture::DragTo(end) => self.drag_to(end).await,
@@ -117,7 +118,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
 
     /// Whether the target was found in pixels, so that its app cannot be asked about it.
     fn is_in_pixels(&self) -> bool {
-        self.target.element.look.is_some()
+        self.target.element.fingerprint.is_some()
     }
 
     async fn app(&self) -> Result<&C::App> {

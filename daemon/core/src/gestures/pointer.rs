@@ -8,8 +8,8 @@ use super::{APP_DEADLINE, Button, Controls, Devices, Drag, Operation, POLL, Poin
 use crate::{
     Reason, Result,
     action::Direction,
-    binding::Sighting,
     desktop::Window,
+    ports::ProbeResult,
     scene::{Role, State},
 };
 
@@ -23,7 +23,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
         self.send_at(self.target, event).await
     }
 
-    pub(super) async fn send_at(&self, at: &Sighting, event: PointerEvent) -> Result<()> {
+    pub(super) async fn send_at(&self, at: &ProbeResult, event: PointerEvent) -> Result<()> {
         self.devices.send(self.permit, at, event).await?;
         // The event has gone out, so whatever follows is for verification to report.
         let _ = self.wait_until_taken().await;
@@ -35,7 +35,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
     async fn wait_until_taken(&self) -> Result<()> {
         let deadline = Instant::now() + APP_DEADLINE;
         while self.devices.is_button_down().await? && Instant::now() < deadline {
-            self.permit.check_brake()?;
+            self.permit.check_stop()?;
             sleep(POLL).await;
         }
         self.devices.catch_up(&self.target.window).await?;
@@ -90,7 +90,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
     }
 
     /// If it cannot end where it should, the thing is put back where it was.
-    pub(super) async fn drag_to(&self, end: &Sighting) -> Result<()> {
+    pub(super) async fn drag_to(&self, end: &ProbeResult) -> Result<()> {
         let drag = Drag { button: Button::Left, from: self.target.point, to: end.point };
         let held = self.devices.hold(self.permit, self.target, drag).await?;
         let carried = self.carry(&held, drag, &end.window).await;

@@ -2,8 +2,7 @@
 
 use super::{Controls, Devices, Keypress, Operation, Runner, checks, focus::Focus, keys::chord};
 use crate::{
-    Reason, Result,
-    error::Dispatched,
+    Dispatched, Reason, Result,
     scene::{Role, State},
     text::quote,
 };

@@ -1,199 +1,265 @@
-//! The one policy: what is refused, what is asked, and what needs no asking.
+//! The policy in force: the configuration, the stop and the grants, and the verdict that status and
+//! every refusal share.
 
-pub mod config;
-pub mod grants;
-pub mod risk;
+mod grants;
+mod in_force;
 
-use config::{Config, Decision, Rule};
+use std::{
+    net::{IpAddr, SocketAddr},
+    sync::{Arc, Mutex},
+};
 
-use crate::{Reason, Result, desktop::App, text::quote};
+use grants::Grants;
+use in_force::InForce;
 
-/// Matched within an app's names, which covers their helpers and reverse-domain ids.
-const PASSWORD_MANAGERS: &[&str] = &[
-    "1password",
-    "bitwarden",
-    "com.apple.passwords",
-    "dashlane",
-    "enpass",
-    "gnome-keyring",
-    "gnome-secrets",
-    "keepass",
-    "keeper-password",
-    "keeperpassword",
-    "keychain access",
-    "kwallet",
-    "lastpass",
-    "nordpass",
-    "passwordsafe",
-    "proton pass",
-    "proton-pass",
-    "pwsafe",
-    "qtpass",
-    "roboform",
-    "seahorse",
-    "world.secrets",
-    // Programs that ask for a password on another's behalf.
-    "askpass",
-    "credentialuibroker",
-    "gcr-prompter",
-    "localauthentication",
-    "pinentry",
-    "polkit",
-    "policykit",
-    "securityagent",
-];
+use crate::{
+    Error, Reason, Result,
+    audit::{AuditEvent, Entry},
+    config::{Config, Language, RuleVerdict},
+    console,
+    crypto::Key,
+    desktop::{App, Desktop, Window},
+    hotkeys::HotkeyGrabs,
+    lock,
+    ports::{Clock, Store},
+    recorder::{Recorded, Recorder},
+    scene_reader::{ReadPorts, SceneReader},
+    stop::{self, StopSignal, StopToken},
+};
 
-/// What the rules say about an action that they do not deny.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Standing {
-    Allowed,
-    /// A grant would do instead of the person.
-    Grantable,
-    MustAsk,
+/// The client that shows no token.
+pub const LOCAL_CLIENT: &str = "local";
+
+pub(crate) struct Policy {
+    pub grants: Grants,
+    pub stop_signal: StopSignal,
+    in_force: Mutex<InForce>,
+    /// Windows that the person has answered in.
+    approval_surfaces: Mutex<Vec<Window>>,
+    store: Arc<dyn Store>,
+    recorder: Arc<Recorder>,
+    hotkeys: Arc<HotkeyGrabs>,
 }
 
-impl Rule {
-    /// A name that the app merely claims can count against it, never for it.
-    fn names(&self, app: &App) -> bool {
-        if self.decision == Decision::Allow { app.is(&self.app.0) } else { app.goes_by(&self.app.0) }
-    }
+/// The finding that the desktop may be changed now, with what that was judged by.
+pub(crate) struct Verdict {
+    pub ticket_key: Key,
+    pub config: Arc<Config>,
 }
 
-impl Config {
-    fn rules_for<'a>(&'a self, app: &'a App, decision: Decision) -> impl Iterator<Item = &'a Rule> {
-        self.rules
-            .iter()
-            .filter(move |rule| rule.decision == decision && (rule.app.is_any() || rule.names(app)))
+impl Policy {
+    pub async fn load(
+        store: Arc<dyn Store>,
+        clock: Arc<dyn Clock>,
+        recorder: Arc<Recorder>,
+        hotkeys: Arc<HotkeyGrabs>,
+    ) -> Self {
+        let is_stopped = store.is_stopped();
+        let policy = Self {
+            grants: Grants::load(store.clone(), clock),
+            stop_signal: StopSignal::new(is_stopped),
+            in_force: Mutex::new(InForce::new(
+                store.changed_config().unwrap_or_else(|| Ok(Config::default())),
+            )),
+            approval_surfaces: Mutex::default(),
+            store,
+            recorder,
+            hotkeys,
+        };
+        if is_stopped {
+            policy.grants.clear();
+        }
+        policy.pass_on(&lock(&policy.in_force));
+        policy.hotkeys.apply().await;
+        policy
     }
 
-    pub fn check_may_read(&self, app: &App) -> Result<()> {
-        let names = || std::iter::once(&app.name).chain(&app.aliases).map(|name| name.to_lowercase());
-        let guards_passwords = names().any(|name| PASSWORD_MANAGERS.iter().any(|known| name.contains(known)));
-        if !guards_passwords
-            || self.rules.iter().any(|rule| rule.decision != Decision::Deny && app.is(&rule.app.0))
+    /// The configuration in force, after taking in any change to the saved one.
+    pub async fn config(&self) -> Result<Arc<Config>> {
+        if let Some(detail) = self.take_in_saved() {
+            tracing::warn!("configuration: {}", self.recorder.masking().text(&detail));
+            self.recorder.record_or_log(Entry { detail, ..Entry::new(AuditEvent::Policy) }).await;
+            self.hotkeys.apply().await;
+        }
+        lock(&self.in_force).config.clone()
+    }
+
+    fn take_in_saved(&self) -> Option<String> {
+        let mut in_force = lock(&self.in_force);
+        let outcome = in_force.take_in(self.store.changed_config()?);
+        self.pass_on(&in_force);
+        outcome
+    }
+
+    /// Gives the parts below the policy their settings.
+    fn pass_on(&self, in_force: &InForce) {
+        let config = in_force.config.clone().unwrap_or_default();
+        self.recorder.set_masking(config.privacy.masking);
+        self.hotkeys.set_configured(config.approval.keys.clone());
+    }
+
+    /// The configuration for what has to work even while none is valid.
+    pub fn config_or_default(&self) -> Arc<Config> {
+        lock(&self.in_force).config.clone().unwrap_or_default()
+    }
+
+    /// Why the saved configuration is not the one in force.
+    pub fn unapplied(&self) -> Option<Error> {
+        lock(&self.in_force).unapplied.clone()
+    }
+
+    /// A looser configuration that waits for the person.
+    pub fn held(&self) -> Option<Config> {
+        lock(&self.in_force).held.clone()
+    }
+
+    pub async fn apply_held(&self, confirmed: Config, _recorded: Recorded) -> Result<()> {
         {
+            let mut in_force = lock(&self.in_force);
+            if in_force.held.as_ref() != Some(&confirmed) {
+                return Err(
+                    Reason::ConfigInvalid.error("config.toml changed again meanwhile", "Reload once more.")
+                );
+            }
+            *in_force = InForce::new(Ok(confirmed));
+            self.pass_on(&in_force);
+        }
+        self.hotkeys.apply().await;
+        Ok(())
+    }
+
+    pub fn language(&self) -> Language {
+        self.config_or_default().approval.language.unwrap_or_else(|| self.store.desktop_language())
+    }
+
+    pub fn scene_reader<'a>(&self, ports: &'a ReadPorts) -> SceneReader<'a> {
+        SceneReader { ports, config: self.config_or_default() }
+    }
+
+    pub fn ticket_key(&self) -> Result<Key> {
+        self.store.ticket_key()
+    }
+
+    /// Whether anything may change the desktop now.
+    pub async fn verdict(&self) -> Result<Verdict> {
+        let config = self.config().await;
+        // `foreclick stop` leaves the marker itself when it cannot get through.
+        if !self.stop_signal.is_engaged() && self.store.is_stopped() {
+            let _ = self.stop(LOCAL_CLIENT).await;
+        }
+        let ticket_key = self.ticket_key()?;
+        if self.stop_signal.is_engaged() {
+            return Err(stop::stopped());
+        }
+        let config = config?;
+        if !config.exec.enabled {
+            return Err(Reason::ExecDisabled.error(
+                "execution is off",
+                "The person can turn it on with `foreclick setup --enable-exec`.",
+            ));
+        }
+        self.check_exposure(&config)?;
+        Ok(Verdict { ticket_key, config })
+    }
+
+    /// Whether this app, and this window of it, may be changed now.
+    pub async fn verdict_on(&self, app: &App, window: Option<&Window>) -> Result<Verdict> {
+        let verdict = self.verdict().await?;
+        verdict.config.check_may_change(app)?;
+        self.check_may_read(app, window)?;
+        Ok(verdict)
+    }
+
+    pub async fn verdict_on_window(&self, window: &Window) -> Result<Verdict> {
+        self.verdict_on(&window.app, Some(window)).await
+    }
+
+    /// What the rules say of an action there, if it may be done at all.
+    pub async fn rule_verdict(
+        &self,
+        app: &App,
+        window: Option<&Window>,
+        is_risky: bool,
+    ) -> Result<RuleVerdict> {
+        self.verdict_on(app, window).await?.config.rule_verdict(app, is_risky)
+    }
+
+    pub fn check_may_read(&self, app: &App, window: Option<&Window>) -> Result<()> {
+        if app.hosts_console || window.is_some_and(|window| self.is_approval_surface(window)) {
+            return Err(console::off_limits());
+        }
+        self.config_or_default().check_may_read(app)
+    }
+
+    pub fn may_read(&self, window: &Window) -> bool {
+        self.check_may_read(&window.app, Some(window)).is_ok()
+    }
+
+    pub fn is_approval_surface(&self, window: &Window) -> bool {
+        window.is_console() || lock(&self.approval_surfaces).iter().any(|surface| surface.is_same(window))
+    }
+
+    /// Notes the window that the person has answered in, and forgets those that `desktop` no longer has.
+    pub fn add_approval_surface(&self, surface: &Window, desktop: &Desktop) {
+        let mut surfaces = lock(&self.approval_surfaces);
+        surfaces.retain(|known| desktop.current(known).is_some() && !known.is_same(surface));
+        surfaces.push(surface.clone());
+    }
+
+    /// Where a control plane listens. Of several, one that other machines can reach.
+    pub fn bind_address(&self) -> Result<Option<SocketAddr>> {
+        Ok(self.store.control_planes()?.into_iter().min_by_key(|address| is_local(address.ip())))
+    }
+
+    pub fn check_exposure(&self, config: &Config) -> Result<()> {
+        if config.exec.allow_remote {
             return Ok(());
         }
-        Err(Reason::PrivacyDenied.error(
-            format!("{} holds passwords, so it is neither read nor operated", quote(&app.name)),
-            "Only the person can change that, with a [[rule]] that names the app.",
+        match self.bind_address()? {
+            Some(address) if !is_local(address.ip()) => Err(Reason::ExecRemoteBindDisabled.error(
+                format!(
+                    "a control plane listens on {address}, beyond loopback, and exec.allow_remote is off"
+                ),
+                "Bind it to 127.0.0.1 and reach it through SSH, or set exec.allow_remote = true.",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Whether a control plane may serve a peer at this address.
+    pub async fn admit_peer(&self, peer: IpAddr) -> Result<()> {
+        if is_local(peer) || self.config().await.is_ok_and(|config| config.web.allow_external) {
+            return Ok(());
+        }
+        Err(Reason::OriginDenied.error(
+            format!("{peer} is beyond loopback, and web.allow_external is off"),
+            "Forward the port with SSH instead.",
         ))
     }
 
-    pub fn check_may_change(&self, app: &App) -> Result<()> {
-        if self.rules_for(app, Decision::Deny).next().is_some() {
-            return Err(Reason::PolicyDenied.error(
-                format!("a rule denies actions in {}", quote(&app.name)),
-                "Only the person can change that [[rule]], in config.toml.",
-            ));
+    /// Stops everything. Waits, questions, tickets, commands and overrides all hold a token, so they
+    /// end by themselves. The stop holds whatever this returns; an error means that it will not
+    /// outlast the daemon.
+    pub async fn stop(&self, by: &str) -> Result<()> {
+        self.stop_signal.engage();
+        self.grants.clear();
+        let saved = self.store.save_stopped(true);
+        self.recorder.record_or_log(Entry { client: by.to_owned(), ..Entry::new(AuditEvent::Stop) }).await;
+        saved
+    }
+
+    /// Lifts the stop, unless another has come since `asked` was taken.
+    pub fn resume(&self, asked: &StopToken, _recorded: Recorded) -> Result<()> {
+        self.store.save_stopped(false)?;
+        self.stop_signal.release(asked);
+        if self.stop_signal.is_engaged() {
+            self.store.save_stopped(true)?;
+            return Err(stop::stopped());
         }
-        self.check_may_read(app)
-    }
-
-    pub fn standing(&self, app: &App, risky: bool) -> Result<Standing> {
-        self.check_may_change(app)?;
-        Ok(if self.rules_for(app, Decision::Ask).next().is_some() {
-            Standing::MustAsk
-        } else if self.rules_for(app, Decision::Allow).any(|rule| rule.risky || !risky) {
-            Standing::Allowed
-        } else if risky {
-            Standing::MustAsk
-        } else {
-            Standing::Grantable
-        })
-    }
-
-    /// The settings in which this permits something that `old` does not.
-    pub fn loosenings(&self, old: &Self) -> Vec<String> {
-        let days = |config: &Self| config.audit.retention_days.wrapping_sub(1);
-        let settings = [
-            (self.exec.enabled && !old.exec.enabled, "exec.enabled"),
-            (self.exec.allow_remote && !old.exec.allow_remote, "exec.allow_remote"),
-            (
-                self.exec.allowed_commands.0.iter().any(|new| !old.exec.allowed_commands.0.contains(new)),
-                "exec.allowed_commands",
-            ),
-            (self.exec.workspaces.iter().any(|new| !old.exec.workspaces.contains(new)), "exec.workspaces"),
-            (self.exec.command_secs > old.exec.command_secs, "exec.command_secs"),
-            (self.exec.command_output_kib > old.exec.command_output_kib, "exec.command_output_kib"),
-            (self.web.allow_external && !old.web.allow_external, "web.allow_external"),
-            (
-                self.approval.channels.0.iter().any(|new| !old.approval.channels.has(*new)),
-                "approval.channels",
-            ),
-            (self.approval.grant_secs > old.approval.grant_secs, "approval.grant_secs"),
-            (self.approval.keys != old.approval.keys, "approval.keys"),
-            (self.privacy.masking < old.privacy.masking, "privacy.masking"),
-            (self.privacy.screenshots && !old.privacy.screenshots, "privacy.screenshots"),
-            // These decide what a control is called, and so whether it counts as risky.
-            (self.overrides != old.overrides, "an [[override]]"),
-            (self.icons != old.icons, "an [[icon]]"),
-            (days(self) < days(old), "audit.retention_days"),
-        ];
-        let describe = |verb: &str, rule: &Rule| {
-            let risky = if rule.risky { ", risky too" } else { "" };
-            format!("{verb} {} {}{risky}", rule.decision, quote(&rule.app.0))
-        };
-        // An ask rule that names a password manager opens it.
-        let opens = |rule: &Rule| {
-            rule.decision == Decision::Allow || (rule.decision == Decision::Ask && !rule.app.is_any())
-        };
-        let added = self.rules.iter().filter(|rule| opens(rule) && !old.rules.contains(rule));
-        let dropped =
-            old.rules.iter().filter(|rule| rule.decision != Decision::Allow && !self.rules.contains(rule));
-        (settings.into_iter().filter(|(looser, _)| *looser).map(|(_, name)| name.to_owned()))
-            .chain(added.map(|rule| describe("adds", rule)))
-            .chain(dropped.map(|rule| describe("drops", rule)))
-            .collect()
+        Ok(())
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::{Decision::*, *};
-    use crate::testing::{rule, window};
-
-    fn standing(rules: &[Rule], app: &str, risky: bool) -> std::result::Result<Standing, Reason> {
-        let config = Config { rules: rules.to_vec(), ..Config::default() };
-        config.standing(&window(1, app).app, risky).map_err(|error| error.reason)
-    }
-
-    #[test]
-    fn deny_outranks_ask_which_outranks_allow_in_any_order() {
-        let mut rules = vec![rule("*", Allow), rule("mail", Ask), rule("bank", Deny), rule("bank", Allow)];
-        for _ in 0..2 {
-            assert_eq!(standing(&rules, "editor", false), Ok(Standing::Allowed));
-            assert_eq!(standing(&rules, "mail", false), Ok(Standing::MustAsk));
-            assert_eq!(standing(&rules, "bank", false), Err(Reason::PolicyDenied));
-            rules.reverse();
-        }
-        assert_eq!(standing(&[], "editor", false), Ok(Standing::Grantable));
-    }
-
-    #[test]
-    fn risky_actions_ask_unless_the_rule_says_risky() {
-        assert_eq!(standing(&[rule("editor", Allow)], "editor", true), Ok(Standing::MustAsk));
-        assert_eq!(
-            standing(&[Rule { risky: true, ..rule("editor", Allow) }], "editor", true),
-            Ok(Standing::Allowed)
-        );
-    }
-
-    #[test]
-    fn only_a_rule_by_name_opens_a_password_manager() {
-        assert_eq!(standing(&[rule("*", Allow)], "keepassxc", false), Err(Reason::PrivacyDenied));
-        assert_eq!(standing(&[rule("keepassxc", Ask)], "keepassxc", false), Ok(Standing::MustAsk));
-    }
-
-    #[test]
-    fn loosening_is_told_from_tightening() {
-        let strict = Config { rules: vec![rule("bank", Deny)], ..Config::default() };
-        let mut loose = Config { rules: vec![rule("editor", Allow)], ..Config::default() };
-        loose.exec.enabled = true;
-        assert_eq!(
-            loose.loosenings(&strict),
-            ["exec.enabled", "adds allow \"editor\"", "drops deny \"bank\""]
-        );
-        assert!(strict.loosenings(&loose).is_empty());
-    }
+fn is_local(address: IpAddr) -> bool {
+    address.to_canonical().is_loopback()
 }

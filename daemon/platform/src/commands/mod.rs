@@ -1,8 +1,8 @@
 //! Starting a client's command. What differs between systems is how its whole tree is kept and ended.
 
-pub mod apps;
+pub mod launch;
 #[cfg(unix)]
-pub mod keeper;
+pub mod reaper;
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
 mod system;
@@ -16,13 +16,10 @@ use std::{
 
 use async_trait::async_trait;
 use foreclick_core::{
-    Error, Reason, Result,
-    doors::{
-        Errand,
-        command::{Command, Feed, Job, Output},
-    },
-    gate::{Deed, Permit},
-    ports::Commands,
+    Reason, Result,
+    apps::command::{Command, Feed, Job, Output, Programs},
+    drivers::ProgramRunner,
+    permit::Permit,
     text::quote,
 };
 use tempfile::TempDir;
@@ -55,7 +52,7 @@ pub struct Runner;
 struct Ends {
     output: mpsc::Sender<Output>,
     feed: mpsc::Receiver<Feed>,
-    leash: oneshot::Receiver<()>,
+    kill_on_drop: oneshot::Receiver<()>,
     ended: oneshot::Sender<i32>,
     /// Removed when this is dropped.
     scratch: Option<TempDir>,
@@ -80,8 +77,7 @@ pub fn find_program(name: &str) -> Option<PathBuf> {
     files.find_map(system::as_program)
 }
 
-#[async_trait]
-impl Commands for Runner {
+impl Programs for Runner {
     fn find_program(&self, name: &str) -> Option<PathBuf> {
         find_program(name)
     }
@@ -93,14 +89,12 @@ impl Commands for Runner {
     fn real_folder(&self, path: &Path) -> Option<PathBuf> {
         self.real_path(path).filter(|real| real.is_dir())
     }
+}
 
-    async fn start(&self, permit: Permit) -> Result<Job> {
-        let Deed::Errand(errand, ..) = permit.deed() else {
-            return Err(Error::internal("the permit is for no errand"));
-        };
-        let Errand::Run(command) = &**errand else {
-            return Err(Error::internal("the permit is for no command"));
-        };
+#[async_trait]
+impl ProgramRunner for Runner {
+    async fn start(&self, permit: Permit<Command>) -> Result<Job> {
+        let command = permit.operation();
         let failed = |error: io::Error| {
             Reason::Unsupported.error(
                 format!("{} did not start: {error}", quote(&command.app.name)),
@@ -115,15 +109,14 @@ impl Commands for Runner {
             .map_err(failed)?;
         let folder =
             command.folder.clone().or(scratch.as_ref().map(|it| it.path().to_owned())).unwrap_or_default();
-        let (output, feed, leash, ended) =
-            (mpsc::channel(16), mpsc::channel(16), oneshot::channel(), oneshot::channel());
+        let (output_end, output) = mpsc::channel(16);
+        let (feed, feed_end) = mpsc::channel(16);
+        let (kill_on_drop, killed) = oneshot::channel();
+        let (ended_end, ended) = oneshot::channel();
+        let ends =
+            Ends { output: output_end, feed: feed_end, kill_on_drop: killed, ended: ended_end, scratch };
         permit.checkpoint()?;
-        system::start(
-            command,
-            &folder,
-            Ends { output: output.0, feed: feed.1, leash: leash.1, ended: ended.0, scratch },
-        )
-        .map_err(failed)?;
-        Ok(Job { output: output.1, feed: feed.0, leash: leash.0, ended: ended.1 })
+        system::start(command, &folder, ends).map_err(failed)?;
+        Ok(Job { output, feed, kill_on_drop, ended })
     }
 }

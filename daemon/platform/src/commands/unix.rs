@@ -1,4 +1,4 @@
-//! A command on Linux and macOS, under its keeper, with pipes or a pseudo-terminal.
+//! A command on Linux and macOS, under its reaper, with pipes or a pseudo-terminal.
 
 use std::{
     fs::File,
@@ -12,7 +12,7 @@ use std::{
     time::Duration,
 };
 
-use foreclick_core::doors::command::{Command, Feed, Output, Size};
+use foreclick_core::apps::command::{Command, Feed, Output, Size};
 use rustix::{
     fs::{Mode, OFlags},
     io::FdFlags,
@@ -28,9 +28,9 @@ use tokio::{
     time::timeout,
 };
 
-use super::{CHUNK_BYTES, Ends, environment, keeper};
+use super::{CHUNK_BYTES, Ends, environment, reaper};
 
-/// How long the keeper has to end the tree, and then the last output to come.
+/// How long the reaper has to end the tree, and then the last output to come.
 const GRACE: Duration = Duration::from_secs(2);
 
 pub fn as_program(file: PathBuf) -> Option<PathBuf> {
@@ -69,55 +69,55 @@ fn reader(ours: impl Into<OwnedFd>) -> io::Result<Receiver> {
 pub(super) fn start(command: &Command, folder: &Path, ends: Ends) -> io::Result<()> {
     // On Linux this name still works after an upgrade has replaced the file.
     let own = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-    let mut keeper = tokio::process::Command::new(own);
-    keeper
+    let mut reaper = tokio::process::Command::new(own);
+    reaper
         .arg0("foreclickd")
-        .args([keeper::FLAG, "--", &command.app.program])
+        .args([reaper::FLAG, "--", &command.app.program])
         .args(&command.request.arguments);
-    keeper.env_clear().envs(environment(command)).current_dir(folder);
+    reaper.env_clear().envs(environment(command)).current_dir(folder);
     let (stdout, stderr, input) = match &command.request.terminal {
         Some(terminal) => {
             let (ours, theirs) = open_terminal(terminal.size)?;
-            keeper.stdin(theirs.try_clone()?).stdout(theirs.try_clone()?).stderr(File::from(theirs));
+            reaper.stdin(theirs.try_clone()?).stdout(theirs.try_clone()?).stderr(File::from(theirs));
             (reader(ours.try_clone()?)?, None, Some(Sender::from_owned_fd_unchecked(ours)?))
         }
         None => {
             let (stdout, stderr) = (io::pipe()?, io::pipe()?);
-            keeper.stdin(Stdio::null()).stdout(stdout.1).stderr(stderr.1);
+            reaper.stdin(Stdio::null()).stdout(stdout.1).stderr(stderr.1);
             (reader(stdout.0)?, Some(reader(stderr.0)?), None)
         }
     };
-    tokio::spawn(attend(keeper.spawn()?, [Some(stdout), stderr], input, ends));
+    tokio::spawn(attend(reaper.spawn()?, [Some(stdout), stderr], input, ends));
     Ok(())
 }
 
 async fn attend(
-    mut keeper: Child,
+    mut reaper: Child,
     [stdout, stderr]: [Option<Receiver>; 2],
     input: Option<Sender>,
     ends: Ends,
 ) {
-    let Ends { output, feed, leash, ended, scratch } = ends;
-    let pid = keeper.id().and_then(|pid| Pid::from_raw(pid.cast_signed()));
+    let Ends { output, feed, kill_on_drop, ended, scratch } = ends;
+    let pid = reaper.id().and_then(|pid| Pid::from_raw(pid.cast_signed()));
     let mut reading = Box::pin(futures_util::future::maybe_done(async {
         tokio::join!(read_all(stdout, false, &output), read_all(stderr, true, &output))
     }));
     let is_over = tokio::select! {
-        _ = keeper.wait() => true,
-        _ = leash => false,
+        _ = reaper.wait() => true,
+        _ = kill_on_drop => false,
         () = async { tokio::join!(reading.as_mut(), write_all(input, feed), std::future::pending::<()>()).2 } => false,
     };
     // It has not been waited for, so the pid is still its own.
     if let Some(pid) = pid.filter(|_| !is_over) {
         let _ = kill_process(pid, Signal::TERM);
-        if timeout(GRACE, keeper.wait()).await.is_err() {
+        if timeout(GRACE, reaper.wait()).await.is_err() {
             let _ = kill_process_group(pid, Signal::KILL);
         }
     }
-    let status = keeper.wait().await;
+    let status = reaper.wait().await;
     let _ = timeout(GRACE, reading).await;
     drop(scratch);
-    let _ = ended.send(status.map_or(1, keeper::exit_code));
+    let _ = ended.send(status.map_or(1, reaper::exit_code));
 }
 
 async fn read_all(

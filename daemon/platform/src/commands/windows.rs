@@ -16,7 +16,7 @@ use std::{
     time::Duration,
 };
 
-use foreclick_core::doors::command::{Command, Feed, Output, Size};
+use foreclick_core::apps::command::{Command, Feed, Output, Size};
 use tokio::{sync::mpsc, task::spawn_blocking, time::timeout};
 use windows::{
     Win32::{
@@ -165,7 +165,7 @@ fn spawn(command: &Command, folder: &Path, streams: &Streams, job: &OwnedHandle)
 }
 
 pub(super) fn start(command: &Command, folder: &Path, ends: Ends) -> io::Result<()> {
-    let Ends { output, feed, leash, ended, scratch } = ends;
+    let Ends { output, feed, kill_on_drop, ended, scratch } = ends;
     let (job, stdin, stdout, stderr) = (job()?, io::pipe()?, io::pipe()?, io::pipe()?);
     let pipes = [raw(&stdin.0), raw(&stdout.1), raw(&stderr.1)];
     let console = match &command.request.terminal {
@@ -194,7 +194,7 @@ pub(super) fn start(command: &Command, folder: &Path, ends: Ends) -> io::Result<
         let mut exit = spawn_blocking(move || exit_code(&process));
         let code = tokio::select! {
             code = &mut exit => code.ok(),
-            _ = leash => None,
+            _ = kill_on_drop => None,
         };
         // SAFETY: the job is ours.
         let _ = unsafe { TerminateJobObject(raw(&job), 1) };

@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use foreclick_core::{chord::Modifiers, policy::config::KeyCommand, ports::KeyPress};
+use foreclick_core::{chord::Modifiers, config::KeyCommand, ports::KeyPress};
 use tokio::{sync::mpsc, time::Instant};
 
 /// A key that has not repeated for this long is up. The system does not know of one that was kept from it,

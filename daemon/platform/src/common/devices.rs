@@ -6,12 +6,12 @@ use std::{fs, marker::PhantomData, path::PathBuf, process::Stdio, sync::Arc, tim
 use async_trait::async_trait;
 use foreclick_core::{
     Reason, Result,
-    binding::Sighting,
     chord::{Chord, Key, Modifiers, NamedKey},
     desktop::Window,
-    gate::Permit,
     geometry::{Point, Rect},
     gestures::{Conventions, Devices, Drag, Keypress, PointerEvent, checks},
+    permit::Permit,
+    ports::ProbeResult,
 };
 use tokio::time::sleep;
 
@@ -41,7 +41,7 @@ fn check_ready<I: Injector>(window: &Window) -> Result<Rect> {
     I::bounds_if_active(window)?.ok_or_else(|| checks::focus_left(window))
 }
 
-fn check_way<I: Injector>(at: &Sighting) -> Result<()> {
+fn check_way<I: Injector>(at: &ProbeResult) -> Result<()> {
     let bounds = check_ready::<I>(&at.window)?;
     // A dock grows and slides under the pointer.
     let bounds = if at.window.is_dock { at.window.bounds } else { bounds };
@@ -136,7 +136,7 @@ impl<I: Injector> Devices for InjectedDevices<I> {
         Ok(blocking(move || Ok(I::answers(&window))).await.unwrap_or(false))
     }
 
-    async fn send(&self, permit: &Arc<Permit>, at: &Sighting, event: PointerEvent) -> Result<()> {
+    async fn send(&self, permit: &Arc<Permit>, at: &ProbeResult, event: PointerEvent) -> Result<()> {
         let permit = permit.clone();
         let at = at.clone();
         blocking(move || {
@@ -152,7 +152,7 @@ impl<I: Injector> Devices for InjectedDevices<I> {
         Ok(false)
     }
 
-    async fn hold(&self, permit: &Arc<Permit>, at: &Sighting, drag: Drag) -> Result<Held> {
+    async fn hold(&self, permit: &Arc<Permit>, at: &ProbeResult, drag: Drag) -> Result<Held> {
         let permit = permit.clone();
         let at = at.clone();
         let note = self.drag_note.clone();

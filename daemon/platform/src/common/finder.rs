@@ -9,11 +9,10 @@ use std::{
 use async_trait::async_trait;
 use foreclick_core::{
     Reason, Result,
-    binding::Sighting,
     desktop::{Process, Window},
     geometry::{Point, Rect},
     lock,
-    ports::{Diagnosable, ElementFinder},
+    ports::{Diagnosable, ElementFinder, ProbeResult},
     scene::{
         Handle, Role, Scene, State,
         walk::{self, Extent, Node, NodeSource, Scope},
@@ -209,7 +208,7 @@ impl<T: Tree> ElementFinder for Finder<T> {
         read?.map(Arc::new)
     }
 
-    fn stirrings(&self) -> watch::Receiver<()> {
+    fn changes(&self) -> watch::Receiver<()> {
         self.stirred.subscribe()
     }
 
@@ -220,10 +219,10 @@ impl<T: Tree> ElementFinder for Finder<T> {
         Ok(())
     }
 
-    async fn obstacle(&self, _: &Handle, sighting: &Sighting) -> Result<Option<String>> {
-        let (target, hits) = (&sighting.element, self.hit_test(&sighting.window, sighting.point).await?);
+    async fn obstacle(&self, _: &Handle, probed: &ProbeResult) -> Result<Option<String>> {
+        let (target, hits) = (&probed.element, self.hit_test(&probed.window, probed.point).await?);
         // Plain text, and what is drawn on a canvas, is hit as the element around it.
-        let is_plain = target.look.is_some() || !target.role.is_actionable();
+        let is_plain = target.fingerprint.is_some() || !target.role.is_actionable();
         let is_hit = hits.contains(&target.handle) || (is_plain && hits.first() == target.parent.as_ref());
         Ok((!is_hit).then(|| "something else on the page".to_owned()))
     }

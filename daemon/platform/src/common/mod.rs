@@ -1,10 +1,10 @@
 //! What Windows and macOS share. Their calls block, so each supplies a thin [`Tree`] and [`Injector`], and
 //! the walking, the last checks before input and the hearing of chords are here.
 
+mod apps;
 mod chords;
 mod controls;
 mod devices;
-mod doors;
 mod drag;
 mod finder;
 mod injector;
@@ -19,10 +19,10 @@ pub use finder::Finder;
 use foreclick_core::{Error, Reason, Result};
 #[cfg_attr(target_os = "linux", expect(unused_imports))]
 pub use {
+    apps::{AppSystem, Apps, MAX_MENU_DEPTH},
     chords::{Chords, KeyEvent},
     controls::TreeControls,
     devices::InjectedDevices,
-    doors::{Apps, Entrances, MAX_MENU_DEPTH},
     drag::put_back_abandoned,
     injector::{Event, Injector},
     tree::{Children, Found, MAX_CHILDREN, MAX_VALUE_CHARS, Roots, Tree, set_value},

@@ -2,11 +2,10 @@
 
 use foreclick_core::{
     Result,
-    binding::Sighting,
     desktop::{Process, Window},
     geometry::{Point, Rect},
     gestures::Operation,
-    ports::ElementFinder,
+    ports::{ElementFinder, ProbeResult},
     scene::{
         Element, Role, Scene, State,
         walk::{Extent, Node},
@@ -113,11 +112,11 @@ async fn what_is_scrolled_away_is_read_only_on_request_and_ids_are_stable() {
     );
     let all = finder.read(&window(), &Extent::Everything).await.unwrap();
     assert!(labelled(&all, "Farther").is(State::Offscreen));
-    assert_eq!(labelled(&all, "Near").id(), labelled(&shown, "Near").id());
+    assert_eq!(labelled(&all, "Near").handle, labelled(&shown, "Near").handle);
     let restarted = Window { process: Process { pid: 0, started: 1 }, ..window() };
     assert_ne!(
-        labelled(&finder.read(&restarted, &Extent::Whole).await.unwrap(), "Near").id(),
-        labelled(&shown, "Near").id()
+        labelled(&finder.read(&restarted, &Extent::Whole).await.unwrap(), "Near").handle,
+        labelled(&shown, "Near").handle
     );
 }
 
@@ -140,27 +139,27 @@ async fn a_hit_on_anything_but_the_target_is_an_obstacle() {
     let finder = Finder::<Table>::default();
     let scene = finder.read(&window(), &Extent::Whole).await.unwrap();
     for (x, is_clear) in [(120, true), (300, false)] {
-        let sighting = Sighting {
+        let probed = ProbeResult {
             window: window(),
             element: labelled(&scene, "Near").clone(),
             point: Point { x, y: 115 },
             scroll_bar: None,
         };
-        assert_eq!(finder.obstacle(&scene.root().handle, &sighting).await.unwrap().is_none(), is_clear);
+        assert_eq!(finder.obstacle(&scene.root().handle, &probed).await.unwrap().is_none(), is_clear);
     }
 }
 
 #[tokio::test]
 async fn a_frozen_app_holds_up_no_other_and_a_waiter_hears_of_events() {
     let (finder, other) = (Finder::<Table>::default(), window());
-    let (frozen, mut stirrings) =
-        (Window { process: Process { pid: FROZEN, started: 0 }, ..window() }, finder.stirrings());
+    let (frozen, mut changes) =
+        (Window { process: Process { pid: FROZEN, started: 0 }, ..window() }, finder.changes());
     tokio::select! {
         biased;
         _ = finder.read(&frozen, &Extent::Whole) => panic!("the frozen app was done first"),
         read = finder.read(&other, &Extent::Whole) => assert!(read.unwrap().has_tree()),
     }
-    stirrings.changed().await.unwrap();
+    changes.changed().await.unwrap();
 }
 
 #[test]

@@ -4,8 +4,8 @@ use std::sync::atomic::Ordering;
 
 use foreclick_core::{
     Result,
-    binding::Sighting,
     geometry::Point,
+    ports::ProbeResult,
     scene::{
         Element, Handle, Role, State,
         walk::{self, Extent},
@@ -26,9 +26,9 @@ impl Frame {
         self.app.node_at(within, point.x, point.y).await
     }
 
-    pub async fn obstacle(&self, page: &Handle, sighting: &Sighting) -> Result<Option<String>> {
-        let hit = self.hit_test(page, sighting.point).await?;
-        if !self.is_on_target(hit.as_ref(), page, &sighting.element).await? {
+    pub async fn obstacle(&self, page: &Handle, probed: &ProbeResult) -> Result<Option<String>> {
+        let hit = self.hit_test(page, probed.point).await?;
+        if !self.is_on_target(hit.as_ref(), page, &probed.element).await? {
             let name = match hit.filter(|hit| hit != page) {
                 Some(hit) => self.app.name(&hit).await?.filter(|name| !name.is_empty()),
                 None => None,
@@ -38,15 +38,15 @@ impl Frame {
             ));
         }
         let is_covered = match self.app.toolkit {
-            Toolkit::Gecko => self.is_under_firefoxs_own(page, hit, sighting.point).await?,
-            _ => self.is_under_a_bubble(sighting).await?,
+            Toolkit::Gecko => self.is_under_firefoxs_own(page, hit, probed.point).await?,
+            _ => self.is_under_a_bubble(probed).await?,
         };
         Ok(is_covered.then(|| OWN_POPUP.to_owned()))
     }
 
     async fn is_on_target(&self, hit: Option<&Handle>, page: &Handle, target: &Element) -> Result<bool> {
         // Plain text, and what is drawn on a canvas, is hit as the element around it.
-        if (target.look.is_some() || !target.role.is_actionable()) && hit == target.parent.as_ref() {
+        if (target.fingerprint.is_some() || !target.role.is_actionable()) && hit == target.parent.as_ref() {
             return Ok(true);
         }
         match hit.filter(|hit| *hit != page) {
@@ -86,7 +86,7 @@ impl Frame {
     /// beside it in the tree.
     pub async fn is_under_a_bubble(
         &self,
-        Sighting { window, element, point, .. }: &Sighting,
+        ProbeResult { window, element, point, .. }: &ProbeResult,
     ) -> Result<bool> {
         let app = &self.app;
         if app.toolkit != Toolkit::Chromium

@@ -12,16 +12,15 @@ use std::{
 
 use foreclick_core::{
     Error, Reason, Result,
-    binding::Sighting,
     chord::Chord,
+    config::KeyCommand,
     desktop::{Desktop, Surface, Window, WindowId},
-    gate::Permit,
     geometry::{Point, Rect},
     gestures::{Drag, Keypress, PointerEvent},
     image::Image,
     lock,
-    policy::config::KeyCommand,
-    ports::KeyPress,
+    permit::Permit,
+    ports::{KeyPress, ProbeResult},
 };
 use tokio::{
     sync::{Notify, mpsc, watch},
@@ -130,9 +129,9 @@ pub trait WindowSystem: Send + Sync {
     fn may_send_input(&self) -> Outcome<bool>;
     fn activate(&self, permit: &Permit, id: WindowId) -> Outcome<()>;
     fn close(&self, permit: &Permit, id: WindowId) -> Outcome<()>;
-    fn send(&self, permit: &Permit, at: &Sighting, event: PointerEvent) -> Outcome<()>;
+    fn send(&self, permit: &Permit, at: &ProbeResult, event: PointerEvent) -> Outcome<()>;
     /// Presses the drag's button. Returns the guard, where the button would outlast the daemon.
-    fn hold(&self, permit: &Permit, at: &Sighting, drag: Drag) -> Outcome<Option<DragGuard>>;
+    fn hold(&self, permit: &Permit, at: &ProbeResult, drag: Drag) -> Outcome<Option<DragGuard>>;
     fn move_held(&self, permit: &Permit, point: Point) -> Outcome<()>;
     fn finish_drag(&self, drag: Drag) -> Outcome<()>;
     fn cancel_drag(&self, drag: Drag) -> Outcome<()>;

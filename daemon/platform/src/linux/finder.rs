@@ -8,13 +8,12 @@ use std::{
 use async_trait::async_trait;
 use foreclick_core::{
     Reason, Result,
-    binding::Sighting,
     desktop::Window,
     geometry::{Point, Rect},
     lock,
-    ports::{Diagnosable, ElementFinder},
+    ports::{Diagnosable, ElementFinder, ProbeResult},
     scene::{
-        Element, Handle, Role, Scene, State,
+        Element, Handle, Role, Scene, State, Warning,
         walk::{self, Extent},
     },
     text::quote,
@@ -246,11 +245,13 @@ impl Finder {
             && !trial.elements().iter().any(|it| it.is(State::InPopup));
         let scene = if is_as_good { Some(trial) } else { self.read_now(frame, &window, extent).await? };
         Ok(scene.map(|scene| {
-        let mut scene = scene.with_each(Element::clone);
-        scene.window = Window { hides_menus, ..window };
-        scene.warnings.extend(is_unplaced.then(|| "neither the app nor the compositor tells where the open popup is, so nothing can be clicked; use keys, `--menu` or `--script`".to_owned()));
-        Arc::new(scene)
-    }))
+            let mut scene = scene.with_each(Element::clone);
+            scene.window = Window { hides_menus, ..window };
+            if is_unplaced {
+                scene.warnings.push(Warning::PopupNotPlaced);
+            }
+            Arc::new(scene)
+        }))
     }
 
     pub(super) async fn all_nodes<'a>(&self, frame: &'a Frame, window: &Window) -> Result<Nodes<'a>> {
@@ -330,9 +331,9 @@ impl Frame {
 
 fn without_page(scene: &Scene) -> Arc<Scene> {
     let mut scene = scene.with_each(Element::clone);
-    scene.warnings.extend(scene.elements().iter().any(|element| element.role == Role::Document).then(|| {
-        "the browser has not published its page; bring its window to the front, and read it again".to_owned()
-    }));
+    if scene.elements().iter().any(|element| element.role == Role::Document) {
+        scene.warnings.push(Warning::PageNotPublished);
+    }
     Arc::new(scene)
 }
 
@@ -372,7 +373,7 @@ impl ElementFinder for Finder {
         })
     }
 
-    fn stirrings(&self) -> watch::Receiver<()> {
+    fn changes(&self) -> watch::Receiver<()> {
         self.display.persistent.changes.subscribe()
     }
 
@@ -384,7 +385,7 @@ impl ElementFinder for Finder {
         Ok(())
     }
 
-    async fn obstacle(&self, page: &Handle, sighting: &Sighting) -> Result<Option<String>> {
-        self.frame_of_page(&sighting.window).await?.obstacle(page, sighting).await
+    async fn obstacle(&self, page: &Handle, probed: &ProbeResult) -> Result<Option<String>> {
+        self.frame_of_page(&probed.window).await?.obstacle(page, probed).await
     }
 }

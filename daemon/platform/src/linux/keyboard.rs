@@ -4,8 +4,8 @@ use async_trait::async_trait;
 use foreclick_core::{
     Result,
     chord::Chord,
+    config::KeyCommand,
     lock,
-    policy::config::KeyCommand,
     ports::{Diagnosable, KeyPress, PersonsKeyboard},
 };
 use tokio::{sync::mpsc, time::Instant};

@@ -1,10 +1,10 @@
 //! Linux: X11 or Wayland for windows and input, AT-SPI for what is in them.
 
+mod apps;
 mod atspi;
 mod camera;
 mod covers;
 mod display;
-mod doors;
 mod finder;
 mod focus;
 mod input;
@@ -20,7 +20,7 @@ mod x11;
 
 use std::{path::PathBuf, sync::Arc};
 
-use foreclick_core::ports::DesktopPorts;
+use foreclick_core::drivers::DesktopPorts;
 
 pub use self::{
     atspi::enable_accessibility, practice::practice_window, wayland::gnome::install::install_extension,
@@ -35,10 +35,10 @@ pub fn desktop_ports(state_folder: Option<PathBuf>) -> DesktopPorts {
     DesktopPorts {
         focus: Arc::new(focus::Focus(finder.clone())),
         camera: Arc::new(camera::Capture(display.clone())),
-        vision: Arc::new(crate::vision::Eyes::new(crate::vision::tesseract::Tesseract::default())),
+        vision: Arc::new(crate::vision::PixelReader::new(crate::vision::tesseract::Tesseract::default())),
         input: Arc::new(input::driver(display.clone(), finder.clone())),
-        doors: Arc::new(doors::Apps(finder.clone())),
-        commands: Arc::new(crate::commands::Runner),
+        apps: Arc::new(apps::Apps(finder.clone())),
+        programs: Arc::new(crate::commands::Runner),
         keyboard: Arc::new(keyboard::Keyboard(display)),
         finder,
     }

@@ -11,8 +11,8 @@ use async_trait::async_trait;
 use foreclick_core::{
     Error, Result,
     chord::Chord,
+    config::KeyCommand,
     lock,
-    policy::config::KeyCommand,
     ports::{Diagnosable, KeyPress, PersonsKeyboard},
 };
 use objc2_core_foundation::{CFMachPort, CFRunLoop, CFRunLoopRunResult, kCFRunLoopDefaultMode};

@@ -3,9 +3,9 @@
 // This whole folder is the boundary to the system.
 #![allow(unsafe_code)]
 
+mod apps;
 mod ax;
 mod camera;
-mod doors;
 mod finder;
 mod focus;
 mod input;
@@ -24,8 +24,8 @@ use std::{marker::PhantomData, sync::Arc};
 
 use foreclick_core::{
     Result,
+    drivers::DesktopPorts,
     gestures::{Drag, Gestures},
-    ports::DesktopPorts,
 };
 pub use layout::attend_main_thread;
 use objc2_core_graphics::{CGEvent, CGMainDisplayID};
@@ -35,7 +35,7 @@ pub use practice::practice_window;
 use crate::{
     commands::Runner,
     common::{Apps, CALL_DEADLINE, Finder, InjectedDevices, TreeControls},
-    vision::Eyes,
+    vision::PixelReader,
 };
 
 pub fn put_back_abandoned(drag: Drag) -> Result<()> {
@@ -55,14 +55,14 @@ pub fn desktop_ports(state_folder: Option<std::path::PathBuf>) -> DesktopPorts {
     DesktopPorts {
         focus: Arc::new(focus::Focus),
         camera: Arc::new(camera::Capture),
-        vision: Arc::new(Eyes::new(ocr::Ocr)),
+        vision: Arc::new(PixelReader::new(ocr::Ocr)),
         input: Arc::new(Gestures {
             devices: InjectedDevices::<input::QuartzInput>::new(state_folder),
             controls: TreeControls(finder.clone()),
         }),
         keyboard: Arc::new(keyboard::Keyboard::default()),
-        doors: Arc::new(Apps::<doors::System>(PhantomData)),
-        commands: Arc::new(Runner),
+        apps: Arc::new(Apps::<apps::System>(PhantomData)),
+        programs: Arc::new(Runner),
         finder,
     }
 }

@@ -1,6 +1,6 @@
 //! Says what each piece of text is, from the box that it is in.
 
-use foreclick_core::{geometry::Rect, image::ground, scene::Role, senses::Mark};
+use foreclick_core::{geometry::Rect, image::ground, ports::Detection, scene::Role};
 
 use super::{
     Reading,
@@ -24,7 +24,7 @@ fn is_text(Reading { text, confidence }: &Reading) -> bool {
 }
 
 /// Once the text is known, so is the width of a space in it. A number is never left in groups, which masking would miss.
-fn continues(earlier: &Mark, later: &Mark) -> bool {
+fn continues(earlier: &Detection, later: &Detection) -> bool {
     let (one, next) = (earlier.bounds, later.bounds);
     let letter =
         (one.width + next.width) / (earlier.text.chars().count() + later.text.chars().count()) as i32;
@@ -36,7 +36,7 @@ fn continues(earlier: &Mark, later: &Mark) -> bool {
     one.center().y.abs_diff(next.center().y) <= 3 && (0..=reach).contains(&(next.x - one.right()))
 }
 
-pub fn marks(layout: &Layout, mut readings: Vec<(Rect, Reading)>) -> Vec<Mark> {
+pub fn marks(layout: &Layout, mut readings: Vec<(Rect, Reading)>) -> Vec<Detection> {
     let boxes: Vec<Rect> =
         layout.grounds.iter().filter(|ground| may_be_a_control(ground)).map(|ground| ground.bounds).collect();
     let box_of = |area: Rect| {
@@ -45,9 +45,9 @@ pub fn marks(layout: &Layout, mut readings: Vec<(Rect, Reading)>) -> Vec<Mark> {
     let inked: Vec<Rect> = readings.iter().map(|(area, _)| *area).collect();
     readings.retain(|(_, reading)| is_text(reading));
     readings.sort_by_key(|(area, _)| area.x);
-    let mut marks: Vec<Mark> = Vec::new();
+    let mut marks: Vec<Detection> = Vec::new();
     for (bounds, Reading { text, confidence }) in readings {
-        let mark = Mark { role: Role::Text, text, bounds, confidence };
+        let mark = Detection { role: Role::Text, text, bounds, confidence };
         match marks
             .iter_mut()
             .find(|earlier| continues(earlier, &mark) && box_of(earlier.bounds) == box_of(bounds))
@@ -55,7 +55,7 @@ pub fn marks(layout: &Layout, mut readings: Vec<(Rect, Reading)>) -> Vec<Mark> {
             Some(earlier) => {
                 let (text, bounds) =
                     (format!("{} {}", earlier.text, mark.text), earlier.bounds.joined(bounds));
-                *earlier = Mark { text, bounds, confidence: confidence.min(earlier.confidence), ..mark };
+                *earlier = Detection { text, bounds, confidence: confidence.min(earlier.confidence), ..mark };
             }
             None => marks.push(mark),
         }
@@ -75,7 +75,7 @@ pub fn marks(layout: &Layout, mut readings: Vec<(Rect, Reading)>) -> Vec<Mark> {
             [] if is_a_field(layout, *outer)
                 && !inked.iter().any(|area| outer.holds(*area) && is_centred(*area, *outer)) =>
             {
-                marks.push(Mark {
+                marks.push(Detection {
                     role: Role::TextField,
                     text: String::new(),
                     bounds: *outer,
@@ -91,7 +91,7 @@ pub fn marks(layout: &Layout, mut readings: Vec<(Rect, Reading)>) -> Vec<Mark> {
 }
 
 /// Each in place of whatever was read there.
-fn add_signs(layout: &Layout, marks: &mut Vec<Mark>) {
+fn add_signs(layout: &Layout, marks: &mut Vec<Detection>) {
     // A keypad's keys can be twice as tall as any other control.
     let is_a_key = |Ground { bounds, fill }: &&Ground| {
         (16..=144).contains(&bounds.height) && (16..=200).contains(&bounds.width) && *fill >= 0.8
@@ -101,7 +101,12 @@ fn add_signs(layout: &Layout, marks: &mut Vec<Mark>) {
         keys().filter_map(|key| sign_in(&layout.plane, key, false)).any(|sign| matches!(sign, '÷' | '='));
     for (bounds, sign) in keys().filter_map(|key| Some((key, sign_in(&layout.plane, key, is_among_signs)?))) {
         marks.retain(|mark| !bounds.grown(1).holds(mark.bounds));
-        marks.push(Mark { role: Role::Button, text: sign.to_string(), bounds, confidence: SHAPE_CONFIDENCE });
+        marks.push(Detection {
+            role: Role::Button,
+            text: sign.to_string(),
+            bounds,
+            confidence: SHAPE_CONFIDENCE,
+        });
     }
 }
 

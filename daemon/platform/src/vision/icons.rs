@@ -3,7 +3,7 @@
 use std::{fs::File, io::BufReader};
 
 use foreclick_core::{
-    Reason, Result, geometry::Rect, image::brightness, policy::config::Icon, scene::Role, senses::Mark,
+    Reason, Result, config::Icon, geometry::Rect, image::brightness, ports::Detection, scene::Role,
     text::quote,
 };
 
@@ -87,7 +87,7 @@ impl Pattern {
     }
 }
 
-pub fn find(plane: &Plane, icon: &Icon) -> Result<Vec<Mark>> {
+pub fn find(plane: &Plane, icon: &Icon) -> Result<Vec<Detection>> {
     let (size, mut dots) = load(icon).map_err(|cause| {
         Reason::ConfigInvalid.error(
             format!(
@@ -120,10 +120,10 @@ pub fn find(plane: &Plane, icon: &Icon) -> Result<Vec<Mark>> {
         }
     }
     found.sort_by(|one, other| other.0.total_cmp(&one.0));
-    let mut marks: Vec<Mark> = Vec::new();
+    let mut marks: Vec<Detection> = Vec::new();
     for (likeness, bounds) in found {
         if marks.len() < MAX_MATCHES && marks.iter().all(|mark| mark.bounds.intersection(bounds).is_empty()) {
-            marks.push(Mark {
+            marks.push(Detection {
                 role: Role::Button,
                 text: icon.name.clone(),
                 bounds,

@@ -23,12 +23,11 @@ use std::{
 use async_trait::async_trait;
 use foreclick_core::{
     Error, Reason, Result,
+    config::Icon,
     geometry::Rect,
     image::Image,
     lock,
-    policy::config::Icon,
-    ports::{Diagnosable, Vision},
-    senses::Mark,
+    ports::{Detection, Diagnosable, Vision},
 };
 
 pub use plane::Plane;
@@ -50,12 +49,12 @@ pub trait LineReader: Diagnosable {
     async fn read(&self, lines: &[Plane]) -> Result<Vec<Reading>>;
 }
 
-pub struct Eyes<R> {
+pub struct PixelReader<R> {
     reader: R,
     /// With a random key, so that no app can make two pictures that pass for each other.
     hasher: RandomState,
     lines: Mutex<HashMap<u64, Reading>>,
-    pictures: Mutex<VecDeque<(u64, Vec<Mark>)>>,
+    pictures: Mutex<VecDeque<(u64, Vec<Detection>)>>,
     /// Reading takes every core.
     turn: tokio::sync::Mutex<()>,
 }
@@ -64,7 +63,7 @@ async fn off_thread<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static
     tokio::task::spawn_blocking(work).await.map_err(Error::internal)
 }
 
-impl<R: LineReader> Eyes<R> {
+impl<R: LineReader> PixelReader<R> {
     pub fn new(reader: R) -> Self {
         Self {
             reader,
@@ -76,7 +75,7 @@ impl<R: LineReader> Eyes<R> {
     }
 
     /// Boxes are from the picture's corner.
-    async fn read_picture(&self, image: Arc<Image>, known: Vec<Rect>) -> Result<Vec<Mark>> {
+    async fn read_picture(&self, image: Arc<Image>, known: Vec<Rect>) -> Result<Vec<Detection>> {
         let (layout, areas, crops) = off_thread(move || {
             let layout = layout::Layout::of(Plane::of(&image));
             let is_known = |area: &Rect| known.iter().any(|known| known.grown(2).contains(area.center()));
@@ -118,20 +117,20 @@ impl<R: LineReader> Eyes<R> {
     }
 }
 
-fn placed(marks: Vec<Mark>, picture: Rect) -> Vec<Mark> {
-    marks.into_iter().map(|mark| Mark { bounds: mark.bounds.placed_in(picture), ..mark }).collect()
+fn placed(marks: Vec<Detection>, picture: Rect) -> Vec<Detection> {
+    marks.into_iter().map(|mark| Detection { bounds: mark.bounds.placed_in(picture), ..mark }).collect()
 }
 
 #[async_trait]
-impl<R: LineReader> Diagnosable for Eyes<R> {
+impl<R: LineReader> Diagnosable for PixelReader<R> {
     async fn diagnose(&self) -> Result<String> {
         self.reader.diagnose().await
     }
 }
 
 #[async_trait]
-impl<R: LineReader> Vision for Eyes<R> {
-    async fn read_text(&self, image: Arc<Image>, known: Vec<Rect>) -> Result<Vec<Mark>> {
+impl<R: LineReader> Vision for PixelReader<R> {
+    async fn read_text(&self, image: Arc<Image>, known: Vec<Rect>) -> Result<Vec<Detection>> {
         let bounds = image.bounds();
         let known: Vec<Rect> = known.into_iter().map(|area| area.relative_to(bounds)).collect();
         let key = self.hasher.hash_one((bounds.width, image.pixels().as_flattened(), &known));
@@ -145,7 +144,7 @@ impl<R: LineReader> Vision for Eyes<R> {
         Ok(placed(marks, bounds))
     }
 
-    async fn find_icon(&self, image: Arc<Image>, icon: &Icon) -> Result<Vec<Mark>> {
+    async fn find_icon(&self, image: Arc<Image>, icon: &Icon) -> Result<Vec<Detection>> {
         let (bounds, icon) = (image.bounds(), icon.clone());
         Ok(placed(off_thread(move || icons::find(&Plane::of(&image), &icon)).await??, bounds))
     }

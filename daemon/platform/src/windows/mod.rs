@@ -3,9 +3,9 @@
 // This whole folder is the boundary to the system.
 #![allow(unsafe_code)]
 
+mod apps;
 mod camera;
 mod controls;
-mod doors;
 mod finder;
 mod focus;
 mod input;
@@ -22,8 +22,8 @@ use std::{marker::PhantomData, sync::Arc};
 
 use foreclick_core::{
     Result,
+    drivers::DesktopPorts,
     gestures::{Drag, Gestures},
-    ports::DesktopPorts,
 };
 pub use practice::practice_window;
 use windows::Win32::UI::HiDpi::{DPI_AWARENESS_CONTEXT_PER_MONITOR_AWARE_V2, SetProcessDpiAwarenessContext};
@@ -31,7 +31,7 @@ use windows::Win32::UI::HiDpi::{DPI_AWARENESS_CONTEXT_PER_MONITOR_AWARE_V2, SetP
 use crate::{
     commands::Runner,
     common::{Apps, Finder, InjectedDevices, TreeControls},
-    vision::Eyes,
+    vision::PixelReader,
 };
 
 fn use_physical_pixels() {
@@ -52,14 +52,14 @@ pub fn desktop_ports(state_folder: Option<std::path::PathBuf>) -> DesktopPorts {
     DesktopPorts {
         focus: Arc::new(focus::Focus),
         camera: Arc::new(camera::Capture),
-        vision: Arc::new(Eyes::new(ocr::Ocr)),
+        vision: Arc::new(PixelReader::new(ocr::Ocr)),
         input: Arc::new(Gestures {
             devices: InjectedDevices::<input::Win32Input>::new(state_folder),
             controls: TreeControls(finder.clone()),
         }),
         keyboard: Arc::new(keyboard::Keyboard::default()),
-        doors: Arc::new(Apps::<doors::System>(PhantomData)),
-        commands: Arc::new(Runner),
+        apps: Arc::new(Apps::<apps::System>(PhantomData)),
+        programs: Arc::new(Runner),
         finder,
     }
 }

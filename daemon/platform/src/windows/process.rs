@@ -104,13 +104,16 @@ pub fn identify(pid: u32) -> (Process, App) {
 
 /// Windows drops input to a process of a higher level without a word, and hides its controls.
 pub fn check_not_elevated(window: &Window) -> Result<()> {
+    check_within_reach(window.process, &window.app)
+}
+
+/// The same for an app that may have no window.
+pub fn check_within_reach(process: Process, app: &App) -> Result<()> {
     let level = |pid: u32| Opened::new(pid)?.integrity_level();
-    let name = quote(&window.app.name);
-    match level(window.process.pid).zip(level(std::process::id())) {
+    let name = quote(&app.name);
+    match level(process.pid).zip(level(std::process::id())) {
         Some((theirs, ours)) if theirs <= ours => Ok(()),
-        _ if current(window.process.pid) != window.process => {
-            Err(Reason::FocusDrift.drift(format!("{name} has ended")))
-        }
+        _ if current(process.pid) != process => Err(Reason::FocusDrift.drift(format!("{name} has ended"))),
         _ => Err(Reason::Unsupported.error(
             format!("{name} runs as an administrator or as another user, so Windows keeps it out of reach"),
             "Start the app without elevation.",

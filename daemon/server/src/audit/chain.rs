@@ -12,6 +12,7 @@ use std::{
 };
 
 use foreclick_core::{
+    Word,
     audit::{AuditEvent, Entry, Link, Record},
     crypto::{Key, random_hex},
     time::Timestamp,

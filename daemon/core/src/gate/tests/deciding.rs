@@ -1,10 +1,5 @@
 use super::*;
-use crate::{
-    action::ActionType,
-    approval::Answer,
-    policy::config::{Channel, Channels, KeyCommand},
-    testing::window,
-};
+use crate::{action::ActionType, config::Channels, testing::window};
 
 fn grant_request(client: &str, uses: Option<u32>) -> GrantRequest {
     GrantRequest {
@@ -25,7 +20,7 @@ async fn only_a_hardware_press_after_arming_approves() {
     wait(20).await;
     rig.desktop.press(KeyCommand::Approve, false);
     wait(2_000).await;
-    assert!(rig.gate.pending().unwrap().armed && rig.acted_on().is_empty());
+    assert!(rig.gate.person.pending().unwrap().armed && rig.acted_on().is_empty());
     rig.desktop.press(KeyCommand::Approve, true);
     assert_eq!(acting.await.unwrap(), None);
     assert_eq!(rig.acted_on(), ["Save"]);
@@ -40,7 +35,7 @@ async fn no_answer_means_no_after_fifty_seconds() {
     wait(200).await;
     assert!(acting.is_finished());
     assert_eq!(acting.await.unwrap(), Some(Reason::ApprovalTimeout));
-    assert!(rig.acted_on().is_empty() && rig.gate.pending().is_none());
+    assert!(rig.acted_on().is_empty() && rig.gate.person.pending().is_none());
 }
 
 #[tokio::test(start_paused = true)]
@@ -48,14 +43,17 @@ async fn a_swapped_question_takes_neither_the_old_id_nor_the_press_meant_for_it(
     let rig = Rig::new(config(None)).await;
     let first = rig.click("Save").await;
     wait(1_000).await;
-    let seen = rig.gate.pending().unwrap().id;
+    let seen = rig.gate.person.pending().unwrap().id;
     first.abort();
     let _second = rig.click("Delete").await;
     wait(100).await;
     rig.desktop.press(KeyCommand::Approve, true);
-    assert_eq!(reason(rig.gate.decide(&rig.caller, &seen, Answer::Approve).await), Some(Reason::NotFound));
+    assert_eq!(
+        reason(rig.gate.person.decide(&rig.caller, &seen, Answer::Approve).await),
+        Some(Reason::NotFound)
+    );
     wait(1_000).await;
-    assert!(rig.gate.pending().unwrap().replaced_unanswered && rig.acted_on().is_empty());
+    assert!(rig.gate.person.pending().unwrap().replaced_unanswered && rig.acted_on().is_empty());
 }
 
 #[tokio::test(start_paused = true)]
@@ -66,7 +64,7 @@ async fn a_question_follows_its_target_and_ends_when_the_target_changes() {
     rig.edit("Save 0 0", "Save 200 0");
     wait(300).await;
     assert_eq!(lock(&rig.desktop.shown).outlines[0].bounds.x, 200);
-    assert!(!rig.gate.pending().unwrap().armed);
+    assert!(!rig.gate.person.pending().unwrap().armed);
     rig.edit("Save", "Erase");
     assert_eq!(acting.await.unwrap(), Some(Reason::SceneDrift));
 }
@@ -77,7 +75,21 @@ async fn twins_go_to_the_person_and_are_ambiguous_under_a_rule() {
     let acting = rig.click("Archive").await;
     rig.desktop.press(KeyCommand::Pick(2), true);
     wait(600).await;
-    assert_eq!(rig.gate.pending().unwrap().subject.unwrap().binding.context.row, ["Pears"]);
+    assert_eq!(
+        rig.gate
+            .approvals
+            .pending
+            .current()
+            .unwrap()
+            .subject
+            .unwrap()
+            .binding
+            .as_control()
+            .unwrap()
+            .context
+            .row,
+        ["Pears"]
+    );
     rig.desktop.press(KeyCommand::Approve, true);
     assert_eq!(acting.await.unwrap(), None);
 
@@ -91,7 +103,7 @@ async fn a_ticket_waits_while_a_question_shows() {
     let (session, ticket) = rig.ticket("Save").await;
     let risky = rig.click("Delete").await;
     wait(1_900).await;
-    assert!(rig.gate.pending().is_none(), "the ticket gets a head start");
+    assert!(rig.gate.person.pending().is_none(), "the ticket gets a head start");
     wait(200).await;
     let executing = tokio::spawn({
         let rig = rig.clone();
@@ -119,21 +131,22 @@ async fn a_full_line_is_busy() {
 async fn a_grant_covers_one_client_and_harmless_actions_until_it_runs_out() {
     let rig = Rig::new(config(None)).await;
     let asks = async |label| rig.click(label).await.await.unwrap() == Some(Reason::ApprovalTimeout);
-    rig.gate.grant(grant_request("someone-else", None)).await.unwrap();
+    rig.gate.person.grant(grant_request("someone-else", None)).await.unwrap();
     assert!(asks("Save").await);
     rig.gate
+        .person
         .grant(GrantRequest { actions: vec![ActionType::Key], ..grant_request("agent", None) })
         .await
         .unwrap();
     assert!(asks("Save").await);
 
-    rig.gate.grant(grant_request("agent", Some(2))).await.unwrap();
+    rig.gate.person.grant(grant_request("agent", Some(2))).await.unwrap();
     assert_eq!(
         [asks("Delete").await, asks("Save").await, asks("Save").await, asks("Save").await],
         [true, false, false, true]
     );
 
-    rig.gate.grant(grant_request("agent", None)).await.unwrap();
+    rig.gate.person.grant(grant_request("agent", None)).await.unwrap();
     assert!(!asks("Save").await);
     wait(600_000).await;
     assert!(asks("Save").await);
@@ -142,9 +155,9 @@ async fn a_grant_covers_one_client_and_harmless_actions_until_it_runs_out() {
 #[tokio::test(start_paused = true)]
 async fn a_ticket_dies_with_the_grant_or_rule_that_gave_it() {
     let rig = Rig::new(config(None)).await;
-    rig.gate.grant(grant_request("agent", Some(1))).await.unwrap();
+    rig.gate.person.grant(grant_request("agent", Some(1))).await.unwrap();
     let (session, ticket) = rig.ticket("Save").await;
-    rig.gate.revoke(Channel::Terminal, None).await.unwrap();
+    rig.gate.person.revoke(Channel::Terminal, None).await.unwrap();
     assert_eq!(rig.execute(&session, &ticket).await, Some(Reason::PolicyDenied));
 
     let rig = Rig::new(config(Some(Decision::Allow))).await;
@@ -190,10 +203,13 @@ async fn with_keys_only_a_looser_policy_waits_for_the_key() {
     assert_eq!(rig.click("Save").await.await.unwrap(), Some(Reason::PolicyDenied));
 
     let gate = rig.gate.clone();
-    let reloading = tokio::spawn(async move { gate.reload().await });
+    let reloading = tokio::spawn(async move { gate.person.reload().await });
     wait(600).await;
-    let id = rig.gate.pending().unwrap().id;
-    assert_eq!(reason(rig.gate.decide(&rig.caller, &id, Answer::Approve).await), Some(Reason::PolicyDenied));
+    let id = rig.gate.person.pending().unwrap().id;
+    assert_eq!(
+        reason(rig.gate.person.decide(&rig.caller, &id, Answer::Approve).await),
+        Some(Reason::PolicyDenied)
+    );
     rig.desktop.press(KeyCommand::Approve, true);
     reloading.await.unwrap().unwrap();
     assert_eq!(rig.click("Save").await.await.unwrap(), None);
@@ -202,7 +218,9 @@ async fn with_keys_only_a_looser_policy_waits_for_the_key() {
 #[tokio::test(start_paused = true)]
 async fn guessing_masked_values_is_cut_off() {
     let rig = Rig::new(config(None)).await;
-    let find = async |words: &str| reason(rig.gate.find(&rig.caller, &Target::Focused, &query(words)).await);
+    let find = async |words: &str| {
+        reason(rig.gate.reader.find(&rig.caller, &WindowSelector::Focused, &query(words)).await)
+    };
     assert_eq!(find("jo@example.com").await, None);
     for guess in 0..20 {
         assert_eq!(find(&format!("user{guess}@example.com")).await, Some(Reason::NoMatch));
@@ -215,7 +233,7 @@ async fn guessing_masked_values_is_cut_off() {
 #[tokio::test(start_paused = true)]
 async fn sessions_are_limited_and_swept() {
     let rig = Rig::new(config(None)).await;
-    for _ in 0..sessions::MAX_LIVE_SESSIONS {
+    for _ in 0..crate::sessions::MAX_OPEN_PER_CLIENT {
         rig.propose("Save").await.unwrap();
     }
     assert_eq!(reason(rig.propose("Save").await), Some(Reason::LimitExceeded));

@@ -1,11 +1,8 @@
 use super::*;
-use crate::{
-    approval::Answer, console, desktop::WindowId, geometry::Rect, image::BLANK, policy::config::Channels,
-    testing::window,
-};
+use crate::{config::Channels, console, desktop::WindowId, geometry::Rect, image::BLANK, testing::window};
 
 fn the_console() -> Caller {
-    Caller { client: console::CLIENT.into(), pid: None }
+    Caller::named(console::CLIENT)
 }
 
 fn bring_up_console(rig: &Rig) {
@@ -28,7 +25,7 @@ async fn any_plane_beyond_loopback_blocks_every_action_with_the_reason_in_status
         let (session, ticket) = rig.ticket("Save").await;
         *lock(&rig.desktop.planes) = vec!["127.0.0.1:7420".parse().unwrap(), address.parse().unwrap()];
         let (status, expected) =
-            (rig.gate.status(&rig.caller).await, is_open.then_some(Reason::ExecRemoteBindDisabled));
+            (rig.gate.health.status(&rig.caller).await, is_open.then_some(Reason::ExecRemoteBindDisabled));
         assert_eq!(status.bind_address.unwrap().port() == 1, is_open, "{address}");
         assert_eq!((status.exec_enabled, status.blocked.map(|error| error.reason)), (true, expected));
         assert_eq!(
@@ -54,20 +51,25 @@ async fn the_console_gives_the_focus_back_and_is_no_target() {
     assert_eq!(
         reason(
             rig.gate
+                .reader
                 .scene(
                     &rig.caller,
-                    &SceneRequest { target: Target::Window(WindowId(2)), ..SceneRequest::default() }
+                    &SceneRequest { window: WindowSelector::Window(WindowId(2)), ..SceneRequest::default() }
                 )
                 .await
         ),
         Some(Reason::PolicyDenied)
     );
     assert_eq!(
-        rig.gate.scene(&rig.caller, &SceneRequest::default()).await.unwrap().scene.window.app.name,
+        rig.gate.reader.scene(&rig.caller, &SceneRequest::default()).await.unwrap().window.app_name,
         "editor"
     );
 
-    rig.gate.decide(&the_console(), &rig.gate.pending().unwrap().id, Answer::Approve).await.unwrap();
+    rig.gate
+        .person
+        .decide(&the_console(), &rig.gate.person.pending().unwrap().id, Answer::Approve)
+        .await
+        .unwrap();
     assert_eq!(acting.await.unwrap(), None);
     assert_eq!(lock(&rig.desktop.records).last().unwrap().approver, "console");
 }
@@ -85,24 +87,24 @@ async fn a_console_that_is_no_channel_can_only_refuse() {
     keys_only.approval.channels = Channels(vec![Channel::Keys]);
     let rig = Rig::new(keys_only).await;
     let acting = rig.click("Save").await;
-    let id = rig.gate.pending().unwrap().id;
+    let id = rig.gate.person.pending().unwrap().id;
     assert_eq!(
-        reason(rig.gate.decide(&the_console(), &id, Answer::Approve).await),
+        reason(rig.gate.person.decide(&the_console(), &id, Answer::Approve).await),
         Some(Reason::PolicyDenied)
     );
-    rig.gate.decide(&the_console(), &id, Answer::Deny).await.unwrap();
+    rig.gate.person.decide(&the_console(), &id, Answer::Deny).await.unwrap();
     assert_eq!(acting.await.unwrap(), Some(Reason::ApprovalDenied));
 
-    rig.gate.stop("test").await.unwrap();
-    assert_eq!(reason(rig.gate.resume(Channel::Console).await), Some(Reason::ApprovalTimeout));
+    rig.gate.person.stop("test").await.unwrap();
+    assert_eq!(reason(rig.gate.person.resume(Channel::Console).await), Some(Reason::ApprovalTimeout));
 }
 
 #[tokio::test(start_paused = true)]
 async fn an_element_of_an_old_scene_must_still_mean_what_it_meant() {
     let rig = Rig::new(config(Some(Decision::Allow))).await;
-    let view = rig.gate.scene(&rig.caller, &SceneRequest::default()).await.unwrap();
+    let view = rig.gate.reader.scene(&rig.caller, &SceneRequest::default()).await.unwrap();
     let act = async |caller: &Caller, label: &str| {
-        let element_id = crate::testing::labelled(&view.scene, label).id();
+        let element_id = view.elements.iter().find(|element| *element.label == *label).unwrap().id.clone();
         let aim = Aim::Element { scene_id: view.id.clone(), element_id };
         reason(rig.gate.act(caller, aim, None, mpsc::channel(1).0).await)
     };
@@ -118,8 +120,8 @@ async fn an_element_of_an_old_scene_must_still_mean_what_it_meant() {
 #[tokio::test(start_paused = true)]
 async fn a_picture_is_blanked_even_under_an_override() {
     let rig = Rig::new(config(None)).await;
-    rig.gate.unmask(console::CLIENT, 60).await.unwrap();
-    let picture = rig.gate.picture(&the_console(), WindowId(1)).await.unwrap();
+    rig.gate.person.unmask(console::CLIENT, 60).await.unwrap();
+    let picture = rig.gate.reader.picture(&the_console(), WindowId(1)).await.unwrap();
     assert_eq!(picture.blanked, [Rect::new(0, 160, 80, 20)]);
     assert_eq!(picture.image.pixels().iter().filter(|pixel| **pixel == BLANK).count(), 80 * 20);
 }

@@ -1,20 +1,32 @@
 //! The gate on a fake desktop, with time paused.
 
+mod by_name;
+mod concurrent;
 mod deciding;
-mod errands;
+mod disclosing;
 mod exposure;
+mod faults;
+mod limits;
+mod plans;
 mod properties;
+mod stopping;
 
 use std::{sync::Arc, time::Duration};
 
-use tokio::{task::JoinHandle, time::sleep};
+use tokio::{sync::mpsc, task::JoinHandle, time::sleep};
 
 use super::*;
 use crate::{
     action::Action,
-    desktop::Target,
-    policy::config::{Config, Decision},
+    apps::command::Request,
+    config::{Channel, Config, Decision, KeyCommand},
+    desktop::{Window, WindowSelector},
+    lock,
+    person::GrantRequest,
+    plan::{Condition, Plan, Step, Until, Work},
+    prompt::Answer,
     rank::Query,
+    reader::SceneRequest,
     testing::{FakeDesktop, rule},
     ticket::Ticket,
 };
@@ -27,6 +39,9 @@ const DRAWING: &str = "window 0 0 400 300
    text Pears 0 120 80 20
    button Archive 100 120 80 20
    link Mail_jo@example.com 0 160 80 20";
+
+/// A call that is under way. It ends with its error's reason, if it has one.
+type Running = JoinHandle<Option<Reason>>;
 
 #[derive(Clone)]
 struct Rig {
@@ -44,12 +59,36 @@ fn config(decision: Option<Decision>) -> Config {
     config
 }
 
-fn query(instruction: &str) -> Query {
-    Query::new(Some(instruction.into()), None, None, None, None).unwrap()
+fn editor() -> WindowSelector {
+    WindowSelector::App("editor".into())
 }
 
-fn reason<T>(result: Result<T>) -> Option<Reason> {
+fn query(instruction: &str) -> Query {
+    Query::of(instruction).unwrap()
+}
+
+fn key(session: &Session) -> SessionKey {
+    SessionKey { id: session.id.clone(), capability_token: session.token.clone() }
+}
+
+fn reason<T>(result: Reply<T>) -> Option<Reason> {
     result.err().map(|error| error.reason)
+}
+
+fn act_step(instruction: &str, action: Option<Action>) -> Step {
+    Step { window: editor(), query: query(instruction), work: Work::Act { action, may_do_nothing: true } }
+}
+
+fn appears_within(seconds: u64) -> Condition {
+    Condition { until: Until::Appears, timeout: Duration::from_secs(seconds) }
+}
+
+fn wait_step(instruction: &str, seconds: u64) -> Step {
+    Step { window: editor(), query: query(instruction), work: Work::Wait(appears_within(seconds)) }
+}
+
+fn echo(word: &str) -> Request {
+    Request { program: "whoami".into(), arguments: vec![word.into()], ..Request::default() }
 }
 
 async fn wait(millis: u64) {
@@ -58,60 +97,133 @@ async fn wait(millis: u64) {
 
 impl Rig {
     async fn new(config: Config) -> Self {
-        let desktop = Arc::new(FakeDesktop::new(DRAWING));
+        Self::showing(DRAWING, config).await
+    }
+
+    async fn showing(drawing: &str, config: Config) -> Self {
+        let desktop = Arc::new(FakeDesktop::new(drawing));
         *lock(&desktop.saved_config) = Some(Ok(config));
-        let caller = Caller { client: "agent".into(), pid: None };
-        Self { gate: Gate::start(desktop.ports()).await, desktop, caller }
+        Self { gate: Gate::start(desktop.ports()).await, desktop, caller: Caller::named("agent") }
     }
 
-    async fn propose(&self, label: &str) -> Result<Arc<Session>> {
-        let proposal = Proposal {
-            target: Target::App("editor".into()),
-            query: query(label),
-            ttl_secs: None,
-            needs_focus: false,
-            offer: None,
-        };
-        self.gate.propose(&self.caller, &proposal).await
+    /// The same daemon, as another client sees it.
+    fn as_client(&self, name: &str) -> Self {
+        Self { caller: Caller::named(name), ..self.clone() }
     }
 
-    async fn confirm(&self, session: &Arc<Session>) -> Result<Ticket> {
-        let candidate_id = session.candidate(0).element.id();
-        let confirmation = Confirmation {
-            candidate_id,
-            action: Some(Action::Click),
-            plan: None,
-            ticket_ttl_secs: None,
-            is_a_guess: false,
-            asked: None,
-        };
-        self.gate.confirm(&self.caller, session, confirmation).await
+    async fn propose(&self, label: &str) -> Reply<Arc<Session>> {
+        let proposal = Proposal { window: editor(), query: query(label), ttl_secs: None, needs_focus: false };
+        let id = self.gate.propose(&self.caller, &proposal).await?.session.id;
+        Ok(self.gate.sessions.all().into_iter().rfind(|session| session.id == id).unwrap())
+    }
+
+    async fn highlight(&self, session: &Session) -> Reply<SessionView> {
+        self.gate.highlight(&self.caller, key(session), Vec::new()).await
+    }
+
+    async fn confirm(&self, session: &Session) -> Reply<Ticket> {
+        let call = self.gate.calls.begin(&self.caller, Purpose::Read);
+        let candidate_id = call.masker().target_id(&session.candidates()[0].target);
+        let confirmation = Confirmation { candidate_id, action: Some(Action::Click), ticket_ttl_secs: None };
+        self.gate.confirm(&self.caller, key(session), Ok(confirmation)).await
     }
 
     async fn ticket(&self, label: &str) -> (Arc<Session>, Ticket) {
         let session = self.propose(label).await.unwrap();
-        self.gate.highlight(&self.caller, &session, &[]).await.unwrap();
+        self.highlight(&session).await.unwrap();
         let ticket = self.confirm(&session).await.unwrap();
         (session, ticket)
     }
 
-    async fn execute(&self, session: &Arc<Session>, ticket: &Ticket) -> Option<Reason> {
-        reason(self.gate.execute(&self.caller, session, ticket.clone()).await)
+    async fn execute(&self, session: &Session, ticket: &Ticket) -> Option<Reason> {
+        reason(self.gate.execute(&self.caller, key(session), Ok(ticket.clone())).await)
     }
 
-    /// Starts the whole cycle, and lets it run until it waits.
-    async fn click(&self, label: &str) -> JoinHandle<Option<Reason>> {
-        let (rig, query) = (self.clone(), query(label));
-        let acting = tokio::spawn(async move {
-            let aim = Aim::Query(Target::App("editor".into()), query);
-            reason(rig.gate.act(&rig.caller, aim, None, mpsc::channel(1).0).await)
-        });
+    async fn act(
+        &self,
+        window: WindowSelector,
+        instruction: Option<&str>,
+        action: Option<Action>,
+    ) -> Reply<Acted> {
+        let query = Query::new(instruction.map(Into::into), None, None, None, None).unwrap();
+        self.gate.act(&self.caller, Aim::Query(window, query), action, mpsc::channel(1).0).await
+    }
+
+    /// Starts a call, and lets it run until it waits.
+    async fn start<T, F>(&self, call: impl FnOnce(Self) -> F) -> Running
+    where
+        F: Future<Output = Reply<T>> + Send + 'static,
+    {
+        let call = call(self.clone());
+        let running = tokio::spawn(async move { reason(call.await) });
         wait(1).await;
-        acting
+        running
+    }
+
+    async fn start_action(
+        &self,
+        window: WindowSelector,
+        instruction: Option<&str>,
+        action: Option<Action>,
+    ) -> Running {
+        let instruction = instruction.map(str::to_owned);
+        self.start(|rig| async move { rig.act(window, instruction.as_deref(), action).await }).await
+    }
+
+    async fn click(&self, label: &str) -> Running {
+        self.start_action(editor(), Some(label), None).await
+    }
+
+    async fn start_plan(&self, steps: Vec<Step>) -> Running {
+        let plan = Plan::new(steps).unwrap();
+        self.start(|rig| async move {
+            rig.gate.run_plan(&rig.caller, plan, mpsc::channel(1).0, mpsc::unbounded_channel().0).await
+        })
+        .await
+    }
+
+    async fn start_waiting(&self, instruction: &str) -> Running {
+        let query = query(instruction);
+        self.start(|rig| async move {
+            rig.gate.reader.wait(&rig.caller, &editor(), &query, &appears_within(300)).await
+        })
+        .await
+    }
+
+    /// The error is why the program was refused, or why it was ended.
+    async fn start_program(&self, word: &str) -> Running {
+        let request = echo(word);
+        self.start(|rig| async move {
+            let result = rig
+                .gate
+                .run(&rig.caller, request, None, mpsc::channel(1).0, mpsc::unbounded_channel().0)
+                .await?;
+            result.cut_short.map_or(Ok(()), Err)
+        })
+        .await
+    }
+
+    async fn find(&self, words: &str) -> Option<Reason> {
+        reason(self.gate.reader.find(&self.caller, &editor(), &query(words)).await)
+    }
+
+    async fn approve(&self) {
+        if let Some(question) = self.gate.person.pending() {
+            let _ = self.gate.person.decide(&self.caller, &question.id, Answer::Approve).await;
+        }
+    }
+
+    async fn stop_and_resume(&self) {
+        self.gate.person.stop("test").await.unwrap();
+        self.gate.person.resume(Channel::Terminal).await.unwrap();
     }
 
     fn acted_on(&self) -> Vec<String> {
         lock(&self.desktop.acted_on).clone()
+    }
+
+    fn count_records(&self, event: &str) -> usize {
+        lock(&self.desktop.records).iter().filter(|entry| entry.event == event).count()
     }
 
     fn edit(&self, from: &str, to: &str) {

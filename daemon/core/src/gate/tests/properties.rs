@@ -6,9 +6,9 @@ use proptest::{
 };
 
 use super::*;
-use crate::session::SessionState::{self, *};
+use crate::sessions::SessionState::{self, *};
 
-fn trials() -> Trials {
+pub fn trials() -> Trials {
     Trials {
         cases: 200,
         rng_seed: RngSeed::Fixed(0x0f0e_c11c),
@@ -17,13 +17,13 @@ fn trials() -> Trials {
     }
 }
 
-fn run(test: impl Future<Output = ()>) {
+pub fn run<T>(test: impl Future<Output = T>) -> T {
     tokio::runtime::Builder::new_current_thread()
         .enable_time()
         .start_paused(true)
         .build()
         .unwrap()
-        .block_on(test);
+        .block_on(test)
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -74,11 +74,15 @@ async fn follows_the_model(steps: Vec<(usize, Step)>) {
     for (index, step) in steps {
         let others_ticket = models[1 - index].ticket.clone().unwrap_or_default().0;
         let (session, model) = (&sessions[index], &mut models[index]);
+        rig.gate.sessions.sweep();
+        let is_forgotten = rig.gate.now() >= session.deadline.announced() + Duration::from_secs(30);
         let (got, expected) = match step {
-            Step::Highlight => (
-                reason(rig.gate.highlight(&rig.caller, session, &[]).await),
-                model.step(Proposed, Highlighted),
-            ),
+            Step::Highlight | Step::Confirm | Step::Execute | Step::ExecuteOthersTicket | Step::Cancel
+                if is_forgotten =>
+            {
+                (reason(rig.highlight(session).await), Some(Reason::NotFound))
+            }
+            Step::Highlight => (reason(rig.highlight(session).await), model.step(Proposed, Highlighted)),
             Step::Confirm => {
                 let confirmed = rig.confirm(session).await;
                 model.ticket =
@@ -92,7 +96,8 @@ async fn follows_the_model(steps: Vec<(usize, Step)>) {
                 } else {
                     model.step(Confirmed, Failed).or(Some(Reason::TicketInvalid))
                 };
-                expected_input.extend(expected.is_none().then(|| session.candidate(0).element.label.clone()));
+                expected_input
+                    .extend(expected.is_none().then(|| session.candidates()[0].target.label().to_owned()));
                 (rig.execute(session, &ticket).await, expected)
             }
             Step::ExecuteOthersTicket => (
@@ -100,26 +105,29 @@ async fn follows_the_model(steps: Vec<(usize, Step)>) {
                 model.step(Confirmed, Confirmed).or(Some(Reason::TicketInvalid)),
             ),
             Step::Cancel if model.state.has_ended() => {
-                (reason(rig.gate.cancel(session).await), Some(Reason::WrongState))
+                (reason(rig.gate.cancel(&rig.caller, &key(session)).await), Some(Reason::WrongState))
             }
-            Step::Cancel => (reason(rig.gate.cancel(session).await), model.step(model.state, Cancelled)),
+            Step::Cancel => (
+                reason(rig.gate.cancel(&rig.caller, &key(session)).await),
+                model.step(model.state, Cancelled),
+            ),
             Step::Wait(seconds) => {
                 wait(seconds * 1_000).await;
                 (None, None)
             }
             Step::StopAndResume => {
-                rig.gate.stop("test").await.unwrap();
+                rig.gate.person.stop("test").await.unwrap();
                 models.iter_mut().for_each(|model| _ = model.step(Confirmed, Failed));
-                (reason(rig.gate.resume(Channel::Terminal).await), None)
+                (reason(rig.gate.person.resume(Channel::Terminal).await), None)
             }
         };
         assert_eq!(got, expected, "{step:?}");
         wait(2).await;
         for (session, model) in sessions.iter().zip(&mut models) {
-            if rig.gate.now() >= session.expires_at && !model.state.has_ended() {
+            if rig.gate.now() >= session.deadline.announced() && !model.state.has_ended() {
                 model.state = Expired;
             }
-            session.expire_if_due(rig.gate.now());
+            session.expire_if_due();
             assert_eq!(session.state(), model.state, "after {step:?}");
         }
         assert_eq!(rig.acted_on(), expected_input);

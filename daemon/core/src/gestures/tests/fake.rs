@@ -10,12 +10,12 @@ use async_trait::async_trait;
 
 use crate::{
     Result,
-    binding::Sighting,
     desktop::Window,
-    gate::Permit,
     geometry::{Point, Rect},
     gestures::*,
     lock,
+    permit::Permit,
+    ports::ProbeResult,
     scene::Handle,
 };
 
@@ -109,7 +109,7 @@ impl<const UNIVERSAL: bool> Devices for Arc<Fake<UNIVERSAL>> {
         Ok(!self.has(Mishap::AppHangs))
     }
 
-    async fn send(&self, permit: &Arc<Permit>, at: &Sighting, event: PointerEvent) -> Result<()> {
+    async fn send(&self, permit: &Arc<Permit>, at: &ProbeResult, event: PointerEvent) -> Result<()> {
         self.input(permit, format!("{event:?} at {}", at.point.x))
     }
 
@@ -117,7 +117,7 @@ impl<const UNIVERSAL: bool> Devices for Arc<Fake<UNIVERSAL>> {
         Ok(false)
     }
 
-    async fn hold(&self, permit: &Arc<Permit>, _: &Sighting, drag: Drag) -> Result<()> {
+    async fn hold(&self, permit: &Arc<Permit>, _: &ProbeResult, drag: Drag) -> Result<()> {
         self.input(permit, format!("hold at {}", drag.from.x))
     }
 

@@ -9,7 +9,7 @@ use super::*;
 use crate::{
     action::Direction,
     geometry::Point,
-    image::{Image, Look},
+    image::{Fingerprint, Image},
     lock,
     scene::State,
     testing,
@@ -21,16 +21,17 @@ const FOCUSED_FIELD: &str = "text_field Name +editable +focused";
 type System = Fake<false>;
 
 /// The only control of a window, which spans 100 to 200 across.
-fn target(control: &str) -> Sighting {
+fn target(control: &str) -> ProbeResult {
     let scene = testing::scene(&format!("window Main 0 0 800 600\n {control} 100 100 100 20"));
     let element = scene.elements()[1].clone();
-    Sighting { window: scene.window.clone(), point: element.visible.center(), element, scroll_bar: None }
+    ProbeResult { window: scene.window.clone(), point: element.visible.center(), element, scroll_bar: None }
 }
 
-fn in_pixels() -> Sighting {
+fn in_pixels() -> ProbeResult {
     let mut target = target(FIELD);
     let bounds = target.element.visible;
-    target.element.look = Some(Arc::new(Look::of(&Image::blank(bounds), bounds, target.window.bounds)));
+    target.element.fingerprint =
+        Some(Arc::new(Fingerprint::of(&Image::blank(bounds), bounds, target.window.bounds)));
     target
 }
 
@@ -43,9 +44,9 @@ fn refusing() -> System {
 }
 
 /// The steps that were taken, and then the reason for any failure.
-async fn perform<const UNIVERSAL: bool>(fake: Fake<UNIVERSAL>, deed: Deed) -> Vec<String> {
+async fn perform<const UNIVERSAL: bool>(fake: Fake<UNIVERSAL>, input: Input) -> Vec<String> {
     let fake = Arc::new(fake);
-    let (permit, stop) = Permit::for_test(deed);
+    let (permit, stop) = Permit::for_test(input);
     *lock(&fake.stop) = Some(Box::new(stop));
     let performed = Gestures { devices: fake.clone(), controls: fake.clone() }.perform(permit).await;
     assert_eq!(*lock(&fake.open_keyboards), 0, "the layout is put back, whatever happens");
@@ -56,8 +57,8 @@ async fn perform<const UNIVERSAL: bool>(fake: Fake<UNIVERSAL>, deed: Deed) -> Ve
     steps
 }
 
-async fn act<const UNIVERSAL: bool>(fake: Fake<UNIVERSAL>, target: Sighting, gesture: Gesture) -> String {
-    perform(fake, Deed::Act(gesture, Box::new(target))).await.join(", ")
+async fn act<const UNIVERSAL: bool>(fake: Fake<UNIVERSAL>, target: ProbeResult, gesture: Gesture) -> String {
+    perform(fake, Input::Gesture(gesture, Box::new(target))).await.join(", ")
 }
 
 async fn typing(fake: System, control: &str, text: &str) -> String {
@@ -70,15 +71,15 @@ async fn replacing(fake: System, control: &str, text: &str) -> String {
 
 async fn dragging(fake: System) -> Vec<String> {
     let start = target("button Card");
-    let end = Sighting { point: Point { x: 250, y: 110 }, ..start.clone() };
-    perform(fake, Deed::Act(Gesture::DragTo(Box::new(end)), Box::new(start))).await
+    let end = ProbeResult { point: Point { x: 250, y: 110 }, ..start.clone() };
+    perform(fake, Input::Gesture(Gesture::DragTo(Box::new(end)), Box::new(start))).await
 }
 
 #[tokio::test(start_paused = true)]
 async fn each_gesture_of_the_pointer_has_its_own_event() {
     for (gesture, steps) in [
-        (Gesture::Click(2), "Click(Left, 2) at 150"),
-        (Gesture::RightClick, "Click(Right, 1) at 150"),
+        (Gesture::Click(Button::Left, 2), "Click(Left, 2) at 150"),
+        (Gesture::Click(Button::Right, 1), "Click(Right, 1) at 150"),
         (Gesture::Hover, "Move at 150"),
         (Gesture::Wheel(Direction::Up, 3), "Wheel(Up, 3) at 150"),
         (Gesture::Close, "close"),
@@ -94,13 +95,13 @@ async fn a_submenu_that_opens_by_itself_is_not_clicked() {
             System { quirks: Quirks { opens_submenus_on_hover, ..Quirks::default() }, ..Fake::default() };
         let mut item = target("menu_item More +expandable");
         item.element.states.set(State::InPopup, true);
-        assert_eq!(act(fake, item, Gesture::Click(1)).await, steps);
+        assert_eq!(act(fake, item, Gesture::Click(Button::Left, 1)).await, steps);
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn what_the_app_will_not_do_the_pointer_does() {
-    let pane = || Sighting { scroll_bar: Some(Handle("bar".into())), ..target("list Items") };
+    let pane = || ProbeResult { scroll_bar: Some(Handle("bar".into())), ..target("list Items") };
     let down = || Gesture::Wheel(Direction::Down, 2);
     assert_eq!(act(System::default(), pane(), down()).await, "scroll down 2");
     assert_eq!(act(refusing(), pane(), down()).await, "Wheel(Down, 2) at 150");
@@ -114,7 +115,7 @@ async fn what_the_app_will_not_do_the_pointer_does() {
 
 #[tokio::test(start_paused = true)]
 async fn a_window_that_does_not_come_forward_is_drift() {
-    let raise = || Deed::Raise(target(FIELD).window);
+    let raise = || Input::Raise(target(FIELD).window);
     assert_eq!(perform(System::default(), raise()).await, ["raise"]);
     assert_eq!(perform(with(0, Mishap::WindowLosesFocus), raise()).await, ["raise", "focus_drift"]);
 }

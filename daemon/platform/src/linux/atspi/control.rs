@@ -3,10 +3,9 @@
 use std::{ops::RangeInclusive, time::Duration};
 
 use foreclick_core::{
-    Error, Reason, Result,
+    Dispatched, Error, Reason, Result,
     action::Direction,
-    error::Dispatched,
-    gate::Permit,
+    permit::Permit,
     scene::{Handle, Role},
 };
 use serde::Serialize;

@@ -3,7 +3,7 @@
 use atspi::{Role as Native, State as NativeState};
 use foreclick_core::{
     Result,
-    doors::{MAX_OFFERS, Offer},
+    apps::{ExportedCommand, MAX_EXPORTED},
     scene::Handle,
 };
 use futures_util::{
@@ -34,14 +34,14 @@ impl App {
             .collect())
     }
 
-    /// Each offer's address is its node.
-    pub async fn menu_commands(&self, window: &Handle) -> Result<Vec<Offer>> {
+    /// Each exported's address is its node.
+    pub async fn menu_commands(&self, window: &Handle) -> Result<Vec<ExportedCommand>> {
         let bars = self.menu_bars(window.clone(), 0).await?;
         let menus =
             try_join_all(bars.into_iter().map(|bar| self.commands_under(bar, Vec::new(), true, 0))).await?;
         // LibreOffice has its bar twice.
         let mut fullest = menus.into_iter().max_by_key(Vec::len).unwrap_or_default();
-        fullest.truncate(MAX_OFFERS);
+        fullest.truncate(MAX_EXPORTED);
         Ok(fullest)
     }
 
@@ -75,7 +75,7 @@ impl App {
         path: Vec<String>,
         is_enabled: bool,
         depth: usize,
-    ) -> BoxFuture<'_, Result<Vec<Offer>>> {
+    ) -> BoxFuture<'_, Result<Vec<ExportedCommand>>> {
         async move {
             let items = if depth < 2 * MAX_DEPTH { self.children(&menu).await? } else { Vec::new() };
             let items = items
@@ -93,7 +93,7 @@ impl App {
         path: &[String],
         is_enabled: bool,
         depth: usize,
-    ) -> Result<Vec<Offer>> {
+    ) -> Result<Vec<ExportedCommand>> {
         let (role, name, states, count) = tokio::try_join!(
             self.native_role(&item),
             self.name(&item),
@@ -123,7 +123,13 @@ impl App {
             _ if count > 0 => self.commands_under(item, path, enabled, depth + 1).await,
             Some(Native::MenuItem | Native::CheckMenuItem | Native::RadioMenuItem) if path.len() > 1 => {
                 let state = is_a_switch.then(|| states.has(NativeState::Checked).to_string());
-                Ok(vec![Offer { path, enabled, state, address: item.0.to_string(), ..Offer::default() }])
+                Ok(vec![ExportedCommand {
+                    path,
+                    enabled,
+                    state,
+                    address: item.0.to_string(),
+                    ..ExportedCommand::default()
+                }])
             }
             _ => Ok(Vec::new()),
         }

@@ -6,8 +6,8 @@ use async_trait::async_trait;
 use foreclick_core::{
     Reason, Result,
     desktop::Window,
-    gate::Permit,
     gestures::{Controls, Operation, Quirks},
+    permit::Permit,
     scene::Handle,
 };
 

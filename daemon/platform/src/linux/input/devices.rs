@@ -8,12 +8,12 @@ use std::{
 use async_trait::async_trait;
 use foreclick_core::{
     Reason, Result,
-    binding::Sighting,
     desktop::Window,
-    gate::Permit,
     geometry::{Point, Rect},
     gestures::{Conventions, Devices, Drag, Keypress, PointerEvent},
     lock,
+    permit::Permit,
+    ports::ProbeResult,
 };
 use tokio::time::{Instant, sleep, timeout};
 
@@ -61,9 +61,9 @@ async fn wait_until_idle(pid: u32) {
 
 impl DisplayDevices {
     /// Asks the app for what a compositor cannot tell.
-    async fn check_is_in_window(&self, at: &Sighting) -> Result<()> {
-        let Sighting { window, element, .. } = at;
-        if !self.display.is_wayland() || element.parent.is_none() || element.look.is_some() {
+    async fn check_is_in_window(&self, at: &ProbeResult) -> Result<()> {
+        let ProbeResult { window, element, .. } = at;
+        if !self.display.is_wayland() || element.parent.is_none() || element.fingerprint.is_some() {
             return Ok(());
         }
         let Some(frame) = self.finder.frame(window).await? else { return Ok(()) };
@@ -162,7 +162,7 @@ impl Devices for DisplayDevices {
         Ok(false)
     }
 
-    async fn send(&self, permit: &Arc<Permit>, at: &Sighting, event: PointerEvent) -> Result<()> {
+    async fn send(&self, permit: &Arc<Permit>, at: &ProbeResult, event: PointerEvent) -> Result<()> {
         self.check_is_in_window(at).await?;
         let permit = permit.clone();
         let at = at.clone();
@@ -173,7 +173,7 @@ impl Devices for DisplayDevices {
         Ok(self.display.on_x11(|server| server.is_button_down()).await? == Some(true))
     }
 
-    async fn hold(&self, permit: &Arc<Permit>, at: &Sighting, drag: Drag) -> Result<Held> {
+    async fn hold(&self, permit: &Arc<Permit>, at: &ProbeResult, drag: Drag) -> Result<Held> {
         self.check_is_in_window(at).await?;
         let permit = permit.clone();
         let at = at.clone();

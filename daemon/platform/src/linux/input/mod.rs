@@ -5,7 +5,7 @@ mod devices;
 
 use std::sync::Arc;
 
-use foreclick_core::{gestures::Gestures, ports::InputDriver};
+use foreclick_core::{drivers::InputDriver, gestures::Gestures};
 
 use super::{display::Display, finder::Finder};
 

@@ -16,13 +16,13 @@ use std::{
 use foreclick_core::{
     Error, Reason,
     action::Direction,
-    binding::Sighting,
     desktop::{Desktop, Surface, Window, WindowId},
-    gate::Permit,
     geometry::{Point, Rect},
     gestures::{Drag, Keypress, PointerEvent, checks},
     image::Image,
     lock,
+    permit::Permit,
+    ports::ProbeResult,
     scene::State,
 };
 use tokio::time::Instant;
@@ -114,14 +114,14 @@ impl Wayland {
     }
 
     /// Moves the pointer there, and checks everything once more.
-    fn aim(&self, permit: &Permit, at: &Sighting) -> Outcome<()> {
+    fn aim(&self, permit: &Permit, at: &ProbeResult) -> Outcome<()> {
         let check = || {
             let layout = self.with_noted_menus(ready_layout(&*self.compositor, &at.window)?);
             let surface = self.compositor.surface_at(at.point, &layout)?;
             Outcome::Ok(checks::check_place(at, layout.window(at.window.id)?.window.bounds, surface)?)
         };
         check()?;
-        permit.check_brake()?;
+        permit.check_stop()?;
         self.compositor.move_to(at.point)?;
         // An X11 menu belongs to no window as far as the compositor knows.
         if !at.element.is(State::InPopup) || self.framing(at.window.id)?.is_wayland {
@@ -257,7 +257,7 @@ impl WindowSystem for Wayland {
         self.compositor.close(id)
     }
 
-    fn send(&self, permit: &Permit, at: &Sighting, event: PointerEvent) -> Outcome<()> {
+    fn send(&self, permit: &Permit, at: &ProbeResult, event: PointerEvent) -> Outcome<()> {
         self.aim(permit, at)?;
         match event {
             PointerEvent::Move => Ok(()),
@@ -274,7 +274,7 @@ impl WindowSystem for Wayland {
         }
     }
 
-    fn hold(&self, permit: &Permit, at: &Sighting, drag: Drag) -> Outcome<Option<DragGuard>> {
+    fn hold(&self, permit: &Permit, at: &ProbeResult, drag: Drag) -> Outcome<Option<DragGuard>> {
         let mut guard = self.compositor.guard_drag(drag)?;
         self.aim(permit, at).inspect_err(|_| self.compositor.forget_drag())?;
         if let Some(guard) = &mut guard {

@@ -3,7 +3,7 @@
 //! XTEST's button stays down when its client dies, and no click of the person's lifts it. So the press is
 //! noted in a property of the root window, for the drag's guard or the next daemon to undo.
 
-use foreclick_core::{binding::Sighting, gate::Permit, geometry::Point, gestures::Drag};
+use foreclick_core::{geometry::Point, gestures::Drag, permit::Permit, ports::ProbeResult};
 use x11rb::{
     COPY_FROM_PARENT, CURRENT_TIME, NONE,
     connection::Connection,
@@ -24,7 +24,7 @@ const SHIELD_RADIUS: i16 = 2;
 const MAX_NOTE_LENGTH: u32 = 64;
 
 impl Server {
-    pub fn hold(&self, permit: &Permit, at: &Sighting, drag: Drag) -> Outcome<()> {
+    pub fn hold(&self, permit: &Permit, at: &ProbeResult, drag: Drag) -> Outcome<()> {
         let _grab = self.aim(permit, at)?;
         let physical = self.physical(button_number(drag.button))?;
         let note = self.atoms._FORECLICK_DRAG;

@@ -5,7 +5,7 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use foreclick_core::{chord::Modifiers, geometry::Point, lock, policy::config::KeyCommand, ports::KeyPress};
+use foreclick_core::{chord::Modifiers, config::KeyCommand, geometry::Point, lock, ports::KeyPress};
 use tokio::time::Instant;
 use x11rb::{
     CURRENT_TIME, NONE,

@@ -11,11 +11,11 @@ use std::{
 use foreclick_core::{
     Reason,
     action::Direction,
-    binding::Sighting,
     desktop::{Window, WindowId},
-    gate::Permit,
     geometry::Point,
     gestures::{Button, PointerEvent, checks},
+    permit::Permit,
+    ports::ProbeResult,
 };
 use tokio::sync::watch;
 use x11rb::{
@@ -158,8 +158,8 @@ impl Server {
 
     /// Grabs the server, checks the way to the target, and moves the pointer there. The input must be sent
     /// while the grab is held.
-    pub(super) fn aim(&self, permit: &Permit, at: &Sighting) -> Outcome<Grabbed<'_>> {
-        let Sighting { window, point, .. } = at;
+    pub(super) fn aim(&self, permit: &Permit, at: &ProbeResult) -> Outcome<Grabbed<'_>> {
+        let ProbeResult { window, point, .. } = at;
         let grabbed = self.grab()?;
         self.check_ready(window, !window.is_dock)?;
         checks::check_place(at, self.framing(window.id)?.without_shadow, self.surface_at(*point)?)?;
@@ -168,7 +168,7 @@ impl Server {
         Ok(grabbed)
     }
 
-    pub fn send(&self, permit: &Permit, at: &Sighting, event: PointerEvent) -> Outcome<()> {
+    pub fn send(&self, permit: &Permit, at: &ProbeResult, event: PointerEvent) -> Outcome<()> {
         let _grab = self.aim(permit, at)?;
         let (number, times) = match event {
             PointerEvent::Move => return Ok(()),

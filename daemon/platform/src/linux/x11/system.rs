@@ -6,12 +6,12 @@ use std::{
 };
 
 use foreclick_core::{
-    binding::Sighting,
     desktop::{Surface, Window, WindowId},
-    gate::Permit,
     geometry::Point,
     gestures::{Drag, Keypress, PointerEvent},
     image::Image,
+    permit::Permit,
+    ports::ProbeResult,
 };
 use tokio::time::Instant;
 
@@ -106,11 +106,11 @@ impl WindowSystem for X11 {
         self.0.close(permit, id)
     }
 
-    fn send(&self, permit: &Permit, at: &Sighting, event: PointerEvent) -> Outcome<()> {
+    fn send(&self, permit: &Permit, at: &ProbeResult, event: PointerEvent) -> Outcome<()> {
         self.0.send(permit, at, event)
     }
 
-    fn hold(&self, permit: &Permit, at: &Sighting, drag: Drag) -> Outcome<Option<DragGuard>> {
+    fn hold(&self, permit: &Permit, at: &ProbeResult, drag: Drag) -> Outcome<Option<DragGuard>> {
         let mut guard = DragGuard::start(Stdio::null())?;
         // Here the guard goes by what the server has noted, so it can be armed before the grab.
         guard.arm(drag)?;

@@ -2,7 +2,7 @@
 
 use foreclick_core::{
     Reason, Result,
-    doors::{MAX_OFFERS, Offer},
+    apps::{ExportedCommand, MAX_EXPORTED},
     text::quote,
 };
 use roxmltree::{Document, Node, ParsingOptions};
@@ -13,7 +13,7 @@ const PLAIN_TYPES: [&str; 5] = ["text", "integer", "real", "boolean", "file"];
 
 #[derive(Debug, PartialEq)]
 pub struct Command {
-    pub offer: Offer,
+    pub exported: ExportedCommand,
     /// The Apple event's class and id.
     pub event: [u32; 2],
 }
@@ -40,7 +40,7 @@ fn command(node: Node) -> Option<Command> {
     if is_hidden || needs("parameter") || (needs("direct-parameter") && takes.is_none()) {
         return None;
     }
-    let offer = Offer {
+    let exported = ExportedCommand {
         path: vec![node.attribute("name")?.to_owned()],
         enabled: true,
         state: None,
@@ -48,7 +48,7 @@ fn command(node: Node) -> Option<Command> {
         description: node.attribute("description").unwrap_or_default().to_owned(),
         address: letters.to_owned(),
     };
-    Some(Command { offer, event: [code(class), code(id)] })
+    Some(Command { exported, event: [code(class), code(id)] })
 }
 
 fn parse(text: &str) -> Option<Document<'_>> {
@@ -67,7 +67,9 @@ pub fn commands(text: &str, read: impl Fn(&str) -> Option<String>) -> Option<Vec
     let mut found: Vec<Command> = Vec::new();
     for document in [own].into_iter().chain(texts.iter().filter_map(|text| parse(text))) {
         for command in document.descendants().filter(|it| it.has_tag_name("command")).filter_map(command) {
-            if found.len() < MAX_OFFERS && found.iter().all(|known| known.offer.path != command.offer.path) {
+            if found.len() < MAX_EXPORTED
+                && found.iter().all(|known| known.exported.path != command.exported.path)
+            {
                 found.push(command);
             }
         }
@@ -76,8 +78,8 @@ pub fn commands(text: &str, read: impl Fn(&str) -> Option<String>) -> Option<Vec
 }
 
 /// The direct parameter's type and bytes.
-pub fn argument(offer: &Offer, given: Option<&str>) -> Result<Option<(u32, Vec<u8>)>> {
-    let takes = offer.takes.as_deref();
+pub fn argument(exported: &ExportedCommand, given: Option<&str>) -> Result<Option<(u32, Vec<u8>)>> {
+    let takes = exported.takes.as_deref();
     let escaped = |byte: u8| {
         if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
             char::from(byte).to_string()
@@ -104,7 +106,7 @@ pub fn argument(offer: &Offer, given: Option<&str>) -> Result<Option<(u32, Vec<u
     let argument = given.and_then(packed);
     if argument.is_none() && (given.is_some() || takes.is_some_and(|kind| !kind.starts_with("optional"))) {
         return Err(Reason::BadRequest.error(
-            format!("{} takes {}", quote(&offer.path.concat()), takes.unwrap_or("no argument")),
+            format!("{} takes {}", quote(&exported.path.concat()), takes.unwrap_or("no argument")),
             "Give that as the text. A file needs its whole path.",
         ));
     }
@@ -143,7 +145,7 @@ mod tests {
     fn only_commands_that_take_at_most_one_plain_value_are_offered() {
         let listed = listed();
         let summary: Vec<_> =
-            listed.iter().map(|it| (it.offer.path[0].as_str(), it.offer.takes.as_deref())).collect();
+            listed.iter().map(|it| (it.exported.path[0].as_str(), it.exported.takes.as_deref())).collect();
         assert_eq!(summary, [("play", None), ("seek", Some("real")), ("open", Some("file"))]);
         assert_eq!(listed[2].event, [0x6165_7674, 0x6f64_6f63]);
         assert_eq!(commands("<html/>", |_| None), None);
@@ -152,7 +154,7 @@ mod tests {
     #[test]
     fn an_argument_is_data_of_the_declared_type() {
         let listed = listed();
-        let packed = |at: usize, text| argument(&listed[at].offer, text).map_err(|error| error.reason);
+        let packed = |at: usize, text| argument(&listed[at].exported, text).map_err(|error| error.reason);
         assert_eq!(packed(0, None), Ok(None));
         assert_eq!(packed(2, Some("/a b#.txt")), Ok(Some((code(b"furl"), b"file:///a%20b%23.txt".to_vec()))));
         for (at, text) in [(0, Some("x")), (1, None), (1, Some("soon")), (2, Some("a.txt"))] {

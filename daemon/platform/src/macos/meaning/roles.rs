@@ -128,6 +128,8 @@ impl Facts {
 
 #[cfg(test)]
 mod tests {
+    use foreclick_core::Word;
+
     use super::*;
 
     /// The role, name, states and value.

@@ -148,6 +148,8 @@ impl Facts {
 
 #[cfg(test)]
 mod tests {
+    use foreclick_core::Word;
+
     use super::*;
 
     fn read(control_type: i32, facts: Facts) -> (Role, String, Option<String>) {

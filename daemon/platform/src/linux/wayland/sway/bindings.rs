@@ -6,7 +6,7 @@ use std::{
     process::{Child, Command, Stdio},
 };
 
-use foreclick_core::{chord::Chord, crypto::random_hex, lock, policy::config::KeyCommand, ports::KeyPress};
+use foreclick_core::{chord::Chord, config::KeyCommand, crypto::random_hex, lock, ports::KeyPress};
 use serde::Deserialize;
 use tokio::time::Instant;
 

@@ -1,0 +1,151 @@
+//! Showing one question, and waiting for the person's answer.
+
+use std::{convert::Infallible, time::Duration};
+
+use tokio::time::{Instant, sleep, sleep_until};
+
+use super::{Approvals, Response};
+use crate::{
+    Error, Reason, Result,
+    binding::Places,
+    call::Call,
+    config::Channel,
+    desktop::Desktop,
+    geometry::Rect,
+    ports::{Caption, Highlights, Outline},
+    prompt::{Answer, Prompt, Subject},
+    scheduler::InputLock,
+};
+
+/// How often the countdown is repainted and the target looked at again.
+const REFRESH: Duration = Duration::from_millis(250);
+
+/// What a question puts on the overlay.
+pub(super) struct Question {
+    pub prompt: Prompt,
+    /// Whose layer of the overlay it takes.
+    pub owner: String,
+    /// The outlines of the controls that can be picked instead.
+    pub others: Vec<Outline>,
+}
+
+/// Withdraws the question and gives its keys back, however the wait for it ends.
+struct Posted<'a> {
+    approvals: &'a Approvals,
+    owner: String,
+}
+
+impl Drop for Posted<'_> {
+    fn drop(&mut self) {
+        self.approvals.pending.withdraw();
+        self.approvals.recorder.note_change();
+        self.approvals.hotkeys.set_question(None);
+        if std::thread::panicking() {
+            let hotkeys = self.approvals.hotkeys.clone();
+            let overlay = self.approvals.overlay.clone();
+            let owner = self.owner.clone();
+            tokio::spawn(async move { tokio::join!(hotkeys.apply(), overlay.remove(&owner)) });
+        }
+    }
+}
+
+impl Approvals {
+    /// Returns a yes or a pick. Anything else is an error, and `withdrawn` ends the question early.
+    /// The caption stays up for its owner to replace or remove.
+    pub(super) async fn ask(
+        &self,
+        call: &Call,
+        lock: &InputLock,
+        mut question: Question,
+        withdrawn: impl Future<Output = Error>,
+    ) -> Result<Response> {
+        let settings = question.prompt.settings.clone();
+        let deadline = Instant::now() + settings.timeout_secs.duration();
+        question.prompt.expires_at = self.clock.now() + settings.timeout_secs.duration();
+        lock.note_question();
+        call.tell_of_question(&question.prompt);
+
+        let response = self.pending.post(question.prompt.clone());
+        let posted = Posted { approvals: self, owner: question.owner.clone() };
+        self.recorder.note_change();
+        if settings.channels.has(Channel::Keys) {
+            self.hotkeys.set_question(Some(settings.keys));
+            self.hotkeys.apply().await;
+        }
+        let answered = async {
+            tokio::select! {
+                biased;
+                error = withdrawn => Err(error),
+                response = response => response.map_err(Error::internal),
+                () = sleep_until(deadline) => Err(Reason::ApprovalTimeout.error(
+                    format!("nobody answered within {} s", settings.timeout_secs.0),
+                    "No answer means no. Tell the person what you need, then try again.",
+                )),
+                Err(error) = self.keep_showing(question, deadline) => Err(error),
+            }
+        };
+        let answered = call.stop.unless_interrupted(answered).await;
+        drop(posted);
+        self.hotkeys.apply().await;
+
+        let response = answered??;
+        if response.answer == Answer::Deny {
+            return Err(Reason::ApprovalDenied.error(
+                format!("the person said no ({})", response.channel),
+                "Do not try this again unless they ask for it.",
+            ));
+        }
+        Ok(response)
+    }
+
+    /// Keeps the outlines on their controls, and fails once one is no longer what was asked about.
+    async fn keep_showing(&self, question: Question, deadline: Instant) -> Result<Infallible> {
+        let Question { prompt, owner, mut others } = question;
+        let mut places = prompt.subject.as_ref().map(|subject| subject.binding.places()).unwrap_or_default();
+        let mut console: Option<Rect> = None;
+        loop {
+            let mut outlines = prompt.subject.as_ref().map(|it| it.outlines(places)).unwrap_or_default();
+            outlines.extend(others.iter().cloned());
+            if let Some(console) = console {
+                // Over the console, an outline would seem to mark a part of it.
+                outlines.retain(|outline| outline.bounds.intersection(console).is_empty());
+            }
+            let caption = Caption::asking(&prompt, deadline - Instant::now(), self.policy.language());
+            self.overlay
+                .spotlight(&owner, Highlights { outlines, caption: Some(caption), keep_clear: console })
+                .await?;
+            self.pending.note_painted();
+            sleep(REFRESH).await;
+
+            let desktop = self.ports.focus.desktop().await?;
+            console = desktop.focused().filter(|window| window.is_console()).map(|window| window.bounds);
+            if let Some(subject) = &prompt.subject
+                && let Some(now) = self.locate(subject, &desktop).await?
+                && now != places
+            {
+                self.pending.disarm();
+                places = now;
+                // They may now be on the wrong controls.
+                others.clear();
+            }
+        }
+    }
+
+    /// Where the subject is now. `None` if that cannot be seen, in which case the probe before the input tells.
+    async fn locate(&self, subject: &Subject, desktop: &Desktop) -> Result<Option<Places>> {
+        if let Some(control) = subject.binding.as_control()
+            && control.was_found_in_pixels()
+            && self.ports.camera.sees_the_overlay()
+        {
+            // The question would blink at each look.
+            control.find_window(desktop)?;
+            return Ok(None);
+        }
+        match subject.binding.track(desktop, &self.policy.scene_reader(&self.ports)).await {
+            Ok(places) => Ok(Some(places)),
+            // A busy app may well be back by the time the person answers.
+            Err(error) if error.reason == Reason::AppUnresponsive => Ok(None),
+            Err(error) => Err(error),
+        }
+    }
+}

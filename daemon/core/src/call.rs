@@ -1,0 +1,245 @@
+//! One call into the core, from its first check to its reply.
+//!
+//! A raw error becomes a reply only in `Call::finish`, which records it and masks it. So no route
+//! can forget either.
+
+use std::{
+    panic::AssertUnwindSafe,
+    sync::{Arc, Mutex},
+};
+
+use futures_util::FutureExt;
+use tokio::sync::{RwLock, mpsc};
+
+pub use crate::policy::LOCAL_CLIENT;
+use crate::{
+    Dispatched, Error, Reason,
+    action::Action,
+    audit::{AuditEvent, Entry},
+    config::Channel,
+    console,
+    desktop::WindowSelector,
+    disclosure::{
+        Discloser, Disclosure, Masker,
+        views::{ErrorView, PromptView, Reply},
+    },
+    lock,
+    policy::Policy,
+    prompt::{Prompt, Subject},
+    recorder::Recorder,
+    stop::{Epoch, StopToken},
+    target::{Failure, Outcome},
+};
+
+#[derive(Clone, Debug)]
+pub struct Caller {
+    pub client: String,
+    /// The process at the other end of the socket.
+    pub pid: Option<u32>,
+    /// When its request arrived, taken before its credential was checked. `None` stands for now.
+    pub arrived: Option<Epoch>,
+}
+
+impl Caller {
+    pub fn named(client: &str) -> Self {
+        Self { client: client.to_owned(), pid: None, arrived: None }
+    }
+
+    /// Where a caller on the person's side is.
+    pub fn channel(&self) -> Channel {
+        if self.client == console::CLIENT { Channel::Console } else { Channel::Terminal }
+    }
+}
+
+/// Where a caller is told of each question that the person is asked for it.
+pub type Questions = mpsc::Sender<PromptView>;
+
+/// What a call is for, which decides what becomes of its error.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Purpose {
+    /// A read that merely fails is not recorded. One that is forbidden is.
+    Read,
+    /// Every refusal is recorded.
+    Request,
+    /// As for a request, and the error says how much input went out.
+    Action,
+}
+
+/// Begins calls.
+pub struct Calls {
+    policy: Arc<Policy>,
+    disclosure: Arc<Disclosure>,
+    recorder: Arc<Recorder>,
+    /// Each call that runs as a task of its own holds this for reading.
+    running: Arc<RwLock<()>>,
+}
+
+impl Calls {
+    pub(crate) fn new(policy: Arc<Policy>, disclosure: Arc<Disclosure>, recorder: Arc<Recorder>) -> Self {
+        Self { policy, disclosure, recorder, running: Arc::default() }
+    }
+
+    pub(crate) fn begin(&self, caller: &Caller, purpose: Purpose) -> Call {
+        Call {
+            caller: caller.clone(),
+            stop: self.stop_token(caller),
+            discloser: Discloser::new(self.disclosure.clone(), &caller.client),
+            purpose,
+            about: Mutex::new(Entry::new(AuditEvent::Refused)),
+            questions: None,
+            recorder: self.recorder.clone(),
+            running: self.running.clone(),
+        }
+    }
+
+    pub fn epoch(&self) -> Epoch {
+        self.policy.stop_signal.epoch()
+    }
+
+    /// A token for what waits outside a call.
+    pub fn stop_token(&self, caller: &Caller) -> StopToken {
+        self.policy.stop_signal.token(&caller.client, caller.arrived.unwrap_or_else(|| self.epoch()))
+    }
+
+    /// Returns once every call that may change the desktop has ended, and has been recorded.
+    pub(crate) async fn all_ended(&self) {
+        drop(self.running.write().await);
+    }
+
+    /// Records a request that was turned away before it reached the core.
+    pub async fn refuse(&self, caller: &Caller, error: Error) -> ErrorView {
+        self.begin(caller, Purpose::Request).fail(error.into()).await
+    }
+
+    /// Masks an error that is no refusal of a client, and so is not recorded.
+    pub fn mask(&self, error: Error) -> ErrorView {
+        self.disclosure.masker().error(error)
+    }
+}
+
+pub(crate) struct Call {
+    pub caller: Caller,
+    pub stop: StopToken,
+    pub discloser: Discloser,
+    purpose: Purpose,
+    /// The record of its failure, filled in as more becomes known.
+    about: Mutex<Entry>,
+    questions: Option<Questions>,
+    recorder: Arc<Recorder>,
+    running: Arc<RwLock<()>>,
+}
+
+impl Call {
+    pub fn with_questions(self, questions: Questions) -> Self {
+        Self { questions: Some(questions), ..self }
+    }
+
+    pub fn client(&self) -> &str {
+        &self.caller.client
+    }
+
+    pub fn masker(&self) -> Masker<'_> {
+        self.discloser.masker()
+    }
+
+    /// Adds to what its record would say.
+    pub fn describe(&self, add: impl FnOnce(&mut Entry)) {
+        add(&mut lock(&self.about));
+    }
+
+    pub fn describe_window(&self, window: &WindowSelector) {
+        if let WindowSelector::App(name) = window {
+            self.describe(|about| about.app.clone_from(name));
+        }
+    }
+
+    pub fn describe_action(&self, action: Option<&Action>) {
+        self.describe(|about| {
+            about.action = action.map(|it| it.action_type().to_string()).unwrap_or_default()
+        });
+    }
+
+    /// Has a failure from here on recorded as this event, rather than as a refusal.
+    pub fn fail_as(&self, event: AuditEvent) {
+        self.describe(|about| *about = about.as_event(event));
+    }
+
+    pub fn describe_subject(&self, subject: &Subject) {
+        self.describe(|about| subject.describe_in(about, self.recorder.masking()));
+    }
+
+    /// An entry about what the call has been said to be about.
+    pub fn entry(&self, event: AuditEvent) -> Entry {
+        Entry { client: self.caller.client.clone(), ..lock(&self.about).as_event(event) }
+    }
+
+    pub fn tell_of_question(&self, prompt: &Prompt) {
+        if let Some(questions) = &self.questions {
+            let _ = questions.try_send(self.masker().prompt(prompt));
+        }
+    }
+
+    pub async fn finish<T>(&self, outcome: Result<T, impl Into<Failure>>) -> Reply<T> {
+        let mut outcome = outcome.map_err(Into::into);
+        if self.purpose == Purpose::Read
+            && let Err(revoked) = self.stop.check_not_revoked()
+        {
+            outcome = Err(revoked.into());
+        }
+        match outcome {
+            Ok(value) => Ok(value),
+            Err(failure) => Err(self.fail(failure).await),
+        }
+    }
+
+    /// Runs `work` as a task of its own, so that it is never dropped halfway and its end is always
+    /// recorded. If the caller hangs up, the call's token ends its next wait.
+    pub async fn run_to_its_end<T, F>(self, work: impl FnOnce(Arc<Self>) -> F) -> Reply<T>
+    where
+        T: Send + 'static,
+        F: Future<Output = Outcome<T>> + Send + 'static,
+    {
+        let running = self.running.clone().read_owned().await;
+        let _hang_up = self.stop.hang_up_on_drop();
+        let call = Arc::new(self);
+        let work = AssertUnwindSafe(work(call.clone())).catch_unwind();
+        let task = tokio::spawn({
+            let call = call.clone();
+            async move {
+                let _running = running;
+                let outcome = work.await.unwrap_or_else(|_| Err(call.fault("the call broke off")));
+                call.finish(outcome).await
+            }
+        });
+        task.await.unwrap_or_else(|cause| Err(call.masker().error(call.fault(&cause.to_string()))))
+    }
+
+    /// An error after which nothing is known of what the call had done.
+    fn fault(&self, cause: &str) -> Failure {
+        let error = Error::internal(cause);
+        match self.purpose {
+            Purpose::Action => error.or_dispatched(Dispatched::Unknown).into(),
+            Purpose::Read | Purpose::Request => error.into(),
+        }
+    }
+
+    async fn fail(&self, mut failure: Failure) -> ErrorView {
+        if self.purpose == Purpose::Action {
+            failure.error = failure.error.or_dispatched(Dispatched::None);
+        }
+        let Error { reason, message, dispatched, .. } = &failure.error;
+        let is_forbidden =
+            matches!(reason, Reason::PrivacyDenied | Reason::PolicyDenied | Reason::Unauthorized);
+        if self.purpose != Purpose::Read || is_forbidden {
+            let entry = Entry {
+                client: self.caller.client.clone(),
+                reason: reason.to_string(),
+                detail: message.clone(),
+                dispatched: dispatched.map(|dispatched| dispatched.to_string()).unwrap_or_default(),
+                ..lock(&self.about).clone()
+            };
+            self.recorder.record_or_log(entry).await;
+        }
+        self.masker().error(failure)
+    }
+}

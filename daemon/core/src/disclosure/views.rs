@@ -1,0 +1,164 @@
+//! What callers are shown. Any text that came from an app is [`Masked`], and nothing here holds a
+//! handle, a scene or a binding, so the wire has no raw text to reach for.
+
+use std::time::Duration;
+
+use super::Masked;
+use crate::{
+    Dispatched, Reason,
+    action::ActionType,
+    chord::Chord,
+    config::ApprovalSettings,
+    desktop::WindowId,
+    geometry::Rect,
+    prompt::PromptKind,
+    risk::Risk,
+    scene::{Role, Source, States},
+    time::Timestamp,
+    verify::{ChangeKind, Effect},
+};
+
+/// What every public call of the core returns.
+pub type Reply<T> = Result<T, ErrorView>;
+
+#[derive(Clone, Debug)]
+pub struct ErrorView {
+    pub reason: Reason,
+    pub message: Masked,
+    pub hint: Masked,
+    pub dispatched: Option<Dispatched>,
+    /// The step of a plan, from 1.
+    pub step: Option<u16>,
+    /// The rivals, for [`Reason::Ambiguous`].
+    pub candidates: Vec<CandidateView>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct WindowView {
+    /// `None` for an app that has no window.
+    pub id: Option<WindowId>,
+    pub app_name: String,
+    pub program: String,
+    pub pid: u32,
+    pub title: Masked,
+    pub focus_hash: String,
+    pub bounds: Rect,
+    pub focused: bool,
+    pub modal: bool,
+    pub minimized: bool,
+    pub is_dock: bool,
+    pub readable: bool,
+}
+
+/// An element, or a target that is none in the shape that callers know.
+#[derive(Clone, Debug)]
+pub struct ElementView {
+    pub id: String,
+    pub parent_id: Option<String>,
+    pub role: Role,
+    pub label: Masked,
+    pub value: Option<Masked>,
+    pub states: States,
+    pub source: Source,
+    pub confidence: f64,
+    pub bounds: Rect,
+}
+
+#[derive(Clone, Debug)]
+pub struct CandidateView {
+    pub element: ElementView,
+    pub score: f64,
+    pub reason: Masked,
+    pub eligible: bool,
+    pub loose: bool,
+    /// What the instruction's verb would do to it.
+    pub action_type: Option<ActionType>,
+}
+
+#[derive(Clone, Debug)]
+pub struct SceneView {
+    pub id: String,
+    pub captured_at: Timestamp,
+    pub window: WindowView,
+    pub elements: Vec<ElementView>,
+    pub warnings: Vec<Masked>,
+    /// The id of an earlier scene. `elements` are then only those that are new or have changed.
+    pub since: Option<String>,
+    pub removed_ids: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct ChangeView {
+    pub kind: ChangeKind,
+    pub element_id: String,
+    pub role: Role,
+    pub label: Masked,
+    pub before: Option<Masked>,
+    pub after: Option<Masked>,
+}
+
+/// What came of an action.
+#[derive(Clone, Debug)]
+pub struct ExecutionView {
+    pub effect: Effect,
+    /// None of it, if the control was already as asked.
+    pub dispatched: Dispatched,
+    pub changes: Vec<ChangeView>,
+    pub new_windows: Vec<WindowView>,
+    /// What a script has answered.
+    pub reply: Option<Masked>,
+    pub until_input: Duration,
+    pub elapsed: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub struct ExportedView {
+    pub path: Vec<Masked>,
+    pub enabled: bool,
+    pub state: Option<Masked>,
+    pub takes: Option<Masked>,
+    pub description: Masked,
+}
+
+/// A question, for the person or for the client that waits on it.
+#[derive(Clone, Debug)]
+pub struct PromptView {
+    pub id: String,
+    pub kind: PromptKind,
+    pub client: String,
+    pub summary: Masked,
+    pub steps: Vec<Masked>,
+    pub subject: Option<SubjectView>,
+    pub settings: ApprovalSettings,
+    pub expires_at: Timestamp,
+    pub armed: bool,
+    pub replaced_unanswered: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct SubjectView {
+    pub session_id: String,
+    pub app_name: String,
+    pub window_id: Option<WindowId>,
+    pub window_title: Masked,
+    pub action_type: ActionType,
+    pub key: Option<Chord>,
+    pub text: Option<Masked>,
+    pub detail: Option<Masked>,
+    pub context: Masked,
+    pub risks: Vec<Risk>,
+    /// Every highlighted control in words, if there are several.
+    pub choices: Vec<Masked>,
+    pub controls: Vec<ControlView>,
+    pub number: usize,
+    pub grantable: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct ControlView {
+    pub number: usize,
+    pub element_id: String,
+    pub role: Role,
+    pub label: Masked,
+    pub context: Masked,
+}

@@ -1,0 +1,195 @@
+//! Choosing an item by its label: along a menu path, in a drop-down, or in a list.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::time::{Instant, sleep};
+
+use super::{Attempt, scroll::Scroller};
+use crate::{
+    Error, Reason, Result,
+    action::{Action, Button},
+    binding::{self, ControlBinding},
+    permit::Gesture,
+    ports::ProbeResult,
+    privacy::Masking,
+    rank::is_same_label,
+    scene::{Element, Role, Scene, State, walk::Extent},
+    target::Target,
+    text::quote,
+};
+
+/// How long a menu may take to open, then to fill, and to close.
+const OPENING: Duration = Duration::from_secs(3);
+const FILLING: Duration = Duration::from_millis(300);
+const CLOSING: Duration = Duration::from_millis(60);
+const POLL: Duration = Duration::from_millis(15);
+
+/// Which elements of a scene can be the item.
+type Among<'a> = dyn Fn(&Scene, &Element) -> bool + Sync + 'a;
+
+impl Attempt<'_> {
+    async fn read(&self, holder: &ControlBinding, extent: &Extent) -> Result<Arc<Scene>> {
+        let desktop = self.executor.ports.focus.desktop().await?;
+        self.executor.reader().read_tree(holder.find_window(&desktop)?, extent).await
+    }
+
+    pub(super) async fn choose_within(&mut self, list: &ControlBinding, option: &str) -> Result<()> {
+        let is_inside = |scene: &Scene, item: &Element| {
+            scene
+                .get(&list.element.handle)
+                .is_some_and(|holder| scene.is_within(item, holder) && item != holder)
+        };
+        let in_view = self.read(list, &Extent::Whole).await?;
+        let (scene, item) = self.find_item(list, in_view, option, &is_inside).await?;
+        if item.is(State::Selected) {
+            return Ok(());
+        }
+        self.press(list, &scene, &item).await
+    }
+
+    /// Opens a menu and clicks each label in turn. If the way ends early, the menu is closed again.
+    pub(super) async fn open_and_follow(
+        &mut self,
+        opener: &ControlBinding,
+        probed: &ProbeResult,
+        labels: &[String],
+    ) -> Result<()> {
+        if probed.window.menu_open() && !probed.element.is(State::InPopup) {
+            return Err(Reason::CandidateInvalid.error("a menu is open already", "Press escape first."));
+        }
+        let closed = self.read(opener, &Extent::Whole).await?;
+        let located = self.locate(opener, false).await?;
+        self.send(Gesture::Click(Button::Left, 1), located.control).await?;
+        let followed = self.follow(opener, closed, labels).await;
+        if followed.is_err() {
+            self.close_menus(opener, labels.len() + 1).await?;
+        }
+        followed
+    }
+
+    async fn close_menus(&mut self, opener: &ControlBinding, most: usize) -> Result<()> {
+        for _ in 0..most {
+            let Ok(Some(window)) = binding::probe_open_menu(opener, &self.executor.reader()).await else {
+                break;
+            };
+            let _ = self.send(Gesture::Key("escape".parse()?), window).await;
+            sleep(CLOSING).await;
+        }
+        Ok(())
+    }
+
+    async fn follow(
+        &mut self,
+        opener: &ControlBinding,
+        mut earlier: Arc<Scene>,
+        labels: &[String],
+    ) -> Result<()> {
+        for (index, label) in labels.iter().enumerate() {
+            // Only what the last click has brought counts, so that no other control of that name is pressed.
+            let is_new = |_: &Scene, item: &Element| {
+                earlier
+                    .get(&item.handle)
+                    .is_none_or(|was| was.is(State::Offscreen) && item.is(State::InPopup))
+            };
+            let opened =
+                self.approved.stop().unless_fired(self.wait_until_open(opener, label, &is_new)).await??;
+            let (scene, item) = self.find_item(opener, opened, label, &is_new).await?;
+            if index + 1 < labels.len() && !item.is(State::Expandable) {
+                return Err(Reason::NoMatch
+                    .error(format!("{} has no submenu", item.describe()), "End the path there."));
+            }
+            self.press(opener, &scene, &item).await?;
+            earlier = scene;
+        }
+        Ok(())
+    }
+
+    /// Waits until the item shows and holds still, or until others have shown for a while.
+    async fn wait_until_open(
+        &self,
+        opener: &ControlBinding,
+        label: &str,
+        is_new: &Among<'_>,
+    ) -> Result<Arc<Scene>> {
+        let mut deadline = Instant::now() + OPENING;
+        let mut last_place = None;
+        loop {
+            let scene = self.read(opener, &Extent::Whole).await?;
+            let is_shown =
+                |item: &&Element| !item.visible.is_empty() && !item.label.is_empty() && is_new(&scene, item);
+            let shown: Vec<&Element> = scene.elements().iter().filter(is_shown).collect();
+            if !shown.is_empty() {
+                deadline = deadline.min(Instant::now() + FILLING);
+            }
+            let place = shown.iter().find(|item| is_same_label(&item.label, label)).map(|item| item.visible);
+            if (place.is_some() && place == last_place) || Instant::now() >= deadline {
+                return Ok(scene);
+            }
+            last_place = place;
+            sleep(POLL).await;
+        }
+    }
+
+    /// Finds the one item of that name, and scrolls it into view.
+    async fn find_item(
+        &self,
+        holder: &ControlBinding,
+        in_view: Arc<Scene>,
+        label: &str,
+        among: &Among<'_>,
+    ) -> Result<(Arc<Scene>, Element)> {
+        if let Some(item) = only_item(&in_view, label, among)?
+            && !item.is(State::Offscreen)
+        {
+            return Ok((in_view, item));
+        }
+        let all = self.read(holder, &Extent::Everything).await?;
+        let item =
+            only_item(&all, label, among)?.ok_or_else(|| no_such_item(holder, &in_view, label, among))?;
+        self.receipt.note_input();
+        let scroller = Scroller { executor: self.executor, lock: self.lock, recorded: &self.recorded };
+        let scene = scroller.scroll_to(all, &item).await?;
+        let item = scene.get(&item.handle).cloned().unwrap_or(item);
+        Ok((scene, item))
+    }
+
+    async fn press(&mut self, holder: &ControlBinding, scene: &Scene, item: &Element) -> Result<()> {
+        let step = ControlBinding::new(scene, item, Target::Control(item.clone()).fit(&Action::Click)?);
+        if let Some(risk) = step.risks.iter().find(|risk| !holder.risks.contains(risk)) {
+            return Err(
+                Reason::SceneDrift.drift(format!("{} turns out to be risky ({risk})", item.describe()))
+            );
+        }
+        self.executor.show(self.approved, step.places()).await?;
+        let located = self.locate(&step, false).await?;
+        self.send(Gesture::Click(Button::Left, 1), located.control).await
+    }
+}
+
+fn only_item(scene: &Scene, label: &str, among: &Among) -> Result<Option<Element>> {
+    let is_an_item = |item: &&Element| item.role.is_actionable() || item.role == Role::Text;
+    let items = scene.elements().iter().filter(is_an_item);
+    let mut named: Vec<&Element> =
+        items.filter(|item| among(scene, item) && is_same_label(&item.label, label)).collect();
+    // An item and the text in it are one.
+    named.dedup_by(|inner, outer| scene.is_within(inner, outer));
+    if named.len() > 1 {
+        return Err(Reason::Ambiguous.error(
+            format!("{} items are called {}", named.len(), quote(label)),
+            "Open the list, and name the item by its place or its context.",
+        ));
+    }
+    Ok(named.pop().cloned())
+}
+
+fn no_such_item(holder: &ControlBinding, in_view: &Scene, label: &str, among: &Among) -> Error {
+    let others = in_view.elements().iter().filter(|item| !item.label.is_empty() && among(in_view, item));
+    let mut labels: Vec<String> = others.map(|item| quote(&item.label)).collect();
+    // As they are masked, or the list would tell whether two masked values are the same.
+    labels.dedup_by_key(|label| Masking::Strict.text(label));
+    labels.truncate(20);
+    Reason::NoMatch.error(
+        format!("{} has no item {}", holder.element.describe(), quote(label)),
+        format!("Give a whole label. Some there: {}.", labels.join(", ")),
+    )
+}

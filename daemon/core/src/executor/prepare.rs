@@ -1,0 +1,117 @@
+//! Putting a target in front of the person: raising its window, and scrolling to it.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::time::{Instant, sleep};
+
+use super::{Executor, scroll::Scroller};
+use crate::{
+    Reason, Result,
+    audit::{AuditEvent, Entry},
+    call::Call,
+    desktop::{Desktop, Window},
+    permit::{InputReceipt, Permit, Preparation},
+    prompt::Subject,
+    recorder::Recorded,
+    scene::{Element, Scene},
+    scheduler::InputLock,
+};
+
+/// A window is raised only after the keyboard has been quiet for this long.
+const TYPING_PAUSE: Duration = Duration::from_millis(500);
+const TYPING_PATIENCE: Duration = Duration::from_secs(10);
+const TYPING_POLL: Duration = Duration::from_millis(10);
+
+pub(crate) struct HandedBack {
+    /// The desktop as it was before.
+    pub desktop: Desktop,
+    pub was_raised: bool,
+}
+
+impl Executor {
+    /// Raises the window if the policy allows changes to it and nobody has the input lock. Reading
+    /// and highlighting go on without it otherwise.
+    pub async fn raise_if_free(&self, call: &Call, window: &Window) -> Result<bool> {
+        if window.is_unplaced || self.policy.verdict_on_window(window).await.is_err() {
+            return Ok(false);
+        }
+        let Some(lock) = self.scheduler.try_lock_input(&call.stop) else { return Ok(false) };
+        self.raise(call, &lock, window).await?;
+        Ok(true)
+    }
+
+    /// Gives the focus back to the subject's window if the caller's window, the console or `surface`
+    /// has it, or if it has not been `presented` yet. Anything else is left for the probe to refuse.
+    pub async fn hand_back(
+        &self,
+        call: &Call,
+        lock: &InputLock,
+        subject: &Subject,
+        surface: Option<&Window>,
+        presented: bool,
+    ) -> Result<HandedBack> {
+        let desktop = self.ports.focus.desktop().await?;
+        let is_expected = |holder: &Window| {
+            holder.is_console()
+                || surface.is_some_and(|surface| surface.is_same(holder))
+                || self.ports.ancestry(call.caller.pid).runs_in(holder)
+        };
+        let Some(window) = subject.binding.window().and_then(|window| desktop.current(window)) else {
+            return Ok(HandedBack { desktop, was_raised: false });
+        };
+        let can_be_raised = !window.focused
+            && !window.is_dock
+            && !window.is_unplaced
+            && desktop.blocking_modal(window).is_none();
+        let was_raised = can_be_raised && (!presented || desktop.focused().is_some_and(is_expected));
+        if was_raised {
+            self.raise(call, lock, window).await?;
+        }
+        Ok(HandedBack { desktop, was_raised })
+    }
+
+    async fn raise(&self, call: &Call, lock: &InputLock, window: &Window) -> Result<()> {
+        let recorded = self.prepare(call, lock, AuditEvent::Raised, window).await?;
+        let receipt = InputReceipt::default();
+        self.drivers
+            .input
+            .perform(Permit::prepare(lock, &recorded, Preparation::Raise(window.clone()), &receipt))
+            .await
+    }
+
+    /// Scrolls to a control. `everything` has what is out of view too, and the scene returned has what is then in view.
+    pub async fn reveal(&self, call: &Call, everything: Arc<Scene>, control: &Element) -> Result<Arc<Scene>> {
+        self.policy.verdict_on_window(&everything.window).await?;
+        let lock = self.scheduler.lock_input(&call.stop).await?;
+        let recorded = self.prepare(call, &lock, AuditEvent::Scrolled, &everything.window).await?;
+        Scroller { executor: self, lock: &lock, recorded: &recorded }.scroll_to(everything, control).await
+    }
+
+    /// Clears and records a change that needs no approval.
+    async fn prepare(
+        &self,
+        call: &Call,
+        lock: &InputLock,
+        event: AuditEvent,
+        window: &Window,
+    ) -> Result<Recorded> {
+        self.wait_for_quiet_keyboard(lock, TYPING_PAUSE).await?;
+        self.policy.verdict_on_window(window).await?;
+        let Entry { client, session_id, .. } = call.entry(event);
+        self.recorder
+            .record(Entry { client, session_id, app: window.app.name.clone(), ..Entry::new(event) })
+            .await
+    }
+
+    pub(super) async fn wait_for_quiet_keyboard(&self, lock: &InputLock, pause: Duration) -> Result<()> {
+        let patience = Instant::now() + TYPING_PATIENCE;
+        while self.drivers.keyboard.last_busy().await.is_some_and(|busy| busy.elapsed() < pause) {
+            if Instant::now() >= patience {
+                return Err(Reason::Busy
+                    .error("the person is typing, or a key is held down", "Try again in a moment."));
+            }
+            lock.stop().unless_interrupted(sleep(TYPING_POLL)).await?;
+        }
+        Ok(())
+    }
+}

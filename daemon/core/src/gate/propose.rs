@@ -1,0 +1,126 @@
+//! The first step: find the candidates, and open a session on them.
+
+use std::{sync::Arc, time::Duration};
+
+use tokio::time::{Instant, sleep};
+
+use super::Gate;
+use crate::{
+    Reason, Result,
+    action::{Action, ActionType},
+    binding::{FOCUS_LAG, FOCUS_POLL},
+    call::{Call, Caller, Purpose},
+    desktop::WindowSelector,
+    disclosure::views::Reply,
+    rank::Query,
+    reader::menus_called,
+    scene::{Scene, walk::Extent},
+    sessions::{ReadingId, Session, SessionView},
+    target::Found,
+    within,
+};
+
+const DEFAULT_LIFE_SECS: u32 = 300;
+
+#[derive(Clone, Debug)]
+pub struct Proposal {
+    pub window: WindowSelector,
+    pub query: Query,
+    pub ttl_secs: Option<u32>,
+    /// Raise the window first, since only then does it tell which control has the focus.
+    pub needs_focus: bool,
+}
+
+#[derive(Debug)]
+pub struct Proposed {
+    pub session: SessionView,
+    pub capability_token: String,
+}
+
+impl Gate {
+    pub async fn propose(&self, caller: &Caller, proposal: &Proposal) -> Reply<Proposed> {
+        let call = self.calls.begin(caller, Purpose::Request);
+        call.describe_window(&proposal.window);
+        let session = call.finish(self.open_proposed(&call, proposal, None).await).await?;
+        Ok(Proposed { session: session.view(&call.masker()), capability_token: session.token.clone() })
+    }
+
+    /// Opens a session on what a proposal finds, or on the menu or the script that `action` names.
+    pub(super) async fn open_proposed(
+        &self,
+        call: &Call,
+        proposal: &Proposal,
+        action: Option<&Action>,
+    ) -> Result<Arc<Session>> {
+        let found = async { Ok((self.find(call, proposal, action).await?, ReadingId::new(&*self.clock))) };
+        self.open_session(call, proposal.ttl_secs, found).await
+    }
+
+    pub(super) async fn open_session(
+        &self,
+        call: &Call,
+        ttl_secs: Option<u32>,
+        found: impl Future<Output = Result<(Found, ReadingId)>>,
+    ) -> Result<Arc<Session>> {
+        let life =
+            Duration::from_secs(within("session_ttl_secs", ttl_secs, 30..=3_600, DEFAULT_LIFE_SECS)?.into());
+        self.policy.ticket_key()?;
+        let slot = self.sessions.reserve(call.client())?;
+        let (mut found, reading) = found.await?;
+        found.scene = found.scene.map(|scene| self.reader.recent.share(scene));
+        self.sessions.open(call, slot, found, reading, life)
+    }
+
+    async fn find(&self, call: &Call, proposal: &Proposal, action: Option<&Action>) -> Result<Found> {
+        let Proposal { window, query, .. } = proposal;
+        match action {
+            Some(Action::Menu(_) | Action::Script(..)) if !query.names_nothing() => Err(Reason::BadRequest
+                .error("a menu path or a script takes no instruction and no role", "Give one or the other.")),
+            Some(Action::Script(name, _)) => self.reader.find_script(call, window, name).await,
+            Some(Action::Menu(path)) => {
+                let in_window = async {
+                    let scene = self.read_for(call, proposal).await?;
+                    Ok(Found::in_scene(menus_called(call, &scene, path)?, scene))
+                };
+                self.reader.or_exported_menu(call, window, path, in_window.await).await
+            }
+            _ => {
+                let in_window = self.find_control(call, proposal).await;
+                self.reader.or_launchable(call, window, query, in_window).await
+            }
+        }
+    }
+
+    async fn find_control(&self, call: &Call, proposal: &Proposal) -> Result<Found> {
+        let scene = self.read_for(call, proposal).await?;
+        if !(proposal.needs_focus && proposal.query.names_nothing()) {
+            return self.reader.search(call, scene, &proposal.query).await;
+        }
+        let (control, reason) = match (proposal.query.action, scene.focused()) {
+            (Some(ActionType::ActivateWindow | ActionType::CloseWindow), _) => {
+                (scene.root(), "is the window")
+            }
+            (Some(ActionType::Scroll), _) => (scene.main_pane(), "is the largest part that scrolls"),
+            (_, Some(focused)) => (focused, "has the focus"),
+            (_, None) => (scene.root(), "no control in it has the focus"),
+        };
+        Ok(Found::one_control(control, reason, &scene))
+    }
+
+    /// Reads the proposal's window, after raising it if only then can it tell what is needed.
+    async fn read_for(&self, call: &Call, proposal: &Proposal) -> Result<Arc<Scene>> {
+        let window = self.reader.resolve(call, &proposal.window).await?;
+        let should_raise = (proposal.needs_focus || window.minimized) && !window.takes_input();
+        if !(should_raise && self.executor.raise_if_free(call, &window).await?) {
+            return self.reader.read(call, &window, &Extent::Whole).await;
+        }
+        let window = self.reader.resolve(call, &WindowSelector::Window(window.id)).await?;
+        let mut scene = self.reader.read(call, &window, &Extent::Whole).await?;
+        let patience = Instant::now() + FOCUS_LAG;
+        while scene.has_tree() && scene.focused().is_none() && Instant::now() < patience {
+            sleep(FOCUS_POLL).await;
+            scene = self.reader.read(call, &window, &Extent::Whole).await?;
+        }
+        Ok(scene)
+    }
+}

@@ -1,0 +1,210 @@
+//! The words on the overlay, in English and Korean.
+
+use std::time::Duration;
+
+use super::{Prompt, Subject};
+use crate::{
+    Word,
+    action::{Action, ActionType},
+    config::{ApprovalSettings, Channel, Hotkeys, Language},
+    ports::Caption,
+    risk::Risk,
+    scene::Role,
+    text::{clip, plain, quote, spelled_out},
+};
+
+const TEXT_CHARS: usize = 300;
+
+impl Language {
+    fn say<T>(self, english: T, korean: T) -> T {
+        if self == Self::Korean { korean } else { english }
+    }
+}
+
+impl Caption {
+    /// For an action that needs no answer, or has had it.
+    pub(crate) fn acting(client: &str, subject: &Subject, language: Language) -> Self {
+        let heading = language.say(format!("{client} is acting"), format!("{client}: 실행 중"));
+        Self {
+            heading,
+            rows: rows(subject, language),
+            footer: Vec::new(),
+            risky: !subject.binding.risks().is_empty(),
+        }
+    }
+
+    pub(crate) fn asking(prompt: &Prompt, time_left: Duration, language: Language) -> Self {
+        let client = &prompt.client;
+        let seconds = time_left.as_secs_f64().ceil();
+        let heading = language.say(
+            format!("{client} asks for your approval · {seconds} s left"),
+            format!("{client}의 승인 요청 · {seconds}초 남음"),
+        );
+        let request = || {
+            let summary = (language.say("Request", "요청").to_owned(), clip(&prompt.summary, TEXT_CHARS));
+            std::iter::once(summary)
+                .chain((1..).zip(&prompt.steps).map(|(number, step)| (format!("{number}."), step.clone())))
+                .collect()
+        };
+        Self {
+            heading,
+            rows: prompt.subject.as_ref().map_or_else(request, |subject| rows(subject, language)),
+            footer: footer(prompt, language),
+            risky: prompt.subject.as_ref().is_none_or(|subject| !subject.binding.risks().is_empty()),
+        }
+    }
+}
+
+pub(super) fn verb(action: ActionType, language: Language) -> &'static str {
+    match action {
+        ActionType::Click => language.say("Click", "클릭"),
+        ActionType::DoubleClick => language.say("Double-click", "두 번 클릭"),
+        ActionType::RightClick => language.say("Right-click", "오른쪽 클릭"),
+        ActionType::TypeText => language.say("Type text", "텍스트 입력"),
+        ActionType::Key => language.say("Press a key", "키 누르기"),
+        ActionType::SetValue => language.say("Set the value", "값 바꾸기"),
+        ActionType::Check => language.say("Check", "체크"),
+        ActionType::Uncheck => language.say("Uncheck", "체크 해제"),
+        ActionType::Select => language.say("Select", "선택"),
+        ActionType::Expand => language.say("Expand", "펼치기"),
+        ActionType::Collapse => language.say("Collapse", "접기"),
+        ActionType::Focus => language.say("Focus", "포커스"),
+        ActionType::Hover => language.say("Hover over", "마우스 올리기"),
+        ActionType::Scroll => language.say("Scroll", "스크롤"),
+        ActionType::Drag => language.say("Drag", "끌어다 놓기"),
+        ActionType::Menu => language.say("Choose from the menu", "메뉴 선택"),
+        ActionType::ActivateWindow => language.say("Activate", "창 활성화"),
+        ActionType::CloseWindow => language.say("Close", "창 닫기"),
+        ActionType::Launch => language.say("Launch", "앱 실행"),
+        ActionType::Script => language.say("Call a script", "스크립트 호출"),
+        ActionType::Run => language.say("Run a command", "명령 실행"),
+    }
+}
+
+fn rows(subject: &Subject, language: Language) -> Vec<(String, String)> {
+    let say = |english: &str, korean: &str| language.say(english, korean).to_owned();
+    let target = subject.binding.target();
+    let action = match (&subject.binding.action(), subject.detail()) {
+        (Action::Key(chord), _) => language.say(format!("Press {chord}"), format!("{chord} 누르기")),
+        (Action::Drag(_), _) => verb(ActionType::Drag, language).to_owned(),
+        (action, Some(detail)) => format!("{}: {detail}", verb(action.action_type(), language)),
+        (action, None) => verb(action.action_type(), language).to_owned(),
+    };
+    let role = language
+        .say(None, korean_role(target.role()))
+        .map_or_else(|| target.role().as_str().replace('_', " "), Into::into);
+    let label = if target.label().is_empty() { String::new() } else { quote(target.label()) };
+    let number = if subject.choices.is_empty() { String::new() } else { format!("  #{}", subject.number) };
+    let text = match (&subject.binding.action(), subject.text()) {
+        (_, Some(text)) => typed_text(&text, language),
+        (Action::TypeText(_) | Action::SetValue(_), None) => {
+            say("(hidden, as it is a password)", "(비밀번호이므로 표시하지 않음)")
+        }
+        _ => String::new(),
+    };
+    let risks: Vec<&str> = subject.binding.risks().iter().map(|risk| risk_words(*risk, language)).collect();
+    let title =
+        subject.binding.window().map(|window| format!(" · {}", quote(&window.title))).unwrap_or_default();
+    let rows = [
+        (say("Action", "동작"), action),
+        (say("Text", "내용"), text),
+        (say("Control", "대상"), format!("{label} {role}{number}").trim().to_owned()),
+        (say("Context", "맥락"), clip(&subject.binding.context(), 160)),
+        (say("To", "놓을 곳"), subject.binding.destination().and(subject.detail()).unwrap_or_default()),
+        (say("App", "앱"), format!("{}{title}", clip(&plain(&subject.binding.app().name), 40))),
+        (say("Risk", "위험"), risks.join(", ")),
+    ];
+    rows.into_iter().filter(|(_, text)| !text.is_empty()).collect()
+}
+
+fn typed_text(text: &str, language: Language) -> String {
+    let shown: String = text.chars().take(TEXT_CHARS).collect();
+    let rest = match text.chars().count().saturating_sub(TEXT_CHARS) {
+        0 => String::new(),
+        more => language.say(
+            format!(" and {more} more characters; `foreclick approvals` shows them all"),
+            format!(" 외 {more}자. 전체는 `foreclick approvals`로 확인하세요"),
+        ),
+    };
+    format!("“{}”{rest}", spelled_out(&shown))
+}
+
+fn footer(prompt: &Prompt, language: Language) -> Vec<String> {
+    let ApprovalSettings { keys, channels, .. } = &prompt.settings;
+    let mut lines = Vec::new();
+    if channels.has(Channel::Keys) {
+        let Hotkeys { approve, deny, stop, .. } = keys;
+        lines.push(language.say(
+            format!("{approve} approves · {deny} denies · {stop} stops all"),
+            format!("{approve} 승인 · {deny} 거부 · {stop} 모두 중지"),
+        ));
+        if let Some(last @ 2..) = prompt.subject.as_ref().map(|subject| subject.choices.len().min(9)) {
+            let digits = format!("{}1…{last}", keys.pick);
+            lines.push(
+                language.say(format!("{digits} picks another control"), format!("{digits} 다른 대상 선택")),
+            );
+        }
+        if prompt.subject.as_ref().is_some_and(|subject| subject.grantable) {
+            let span = match prompt.settings.grant_secs.0 {
+                seconds if seconds % 60 == 0 => format!("{}{}", seconds / 60, language.say(" min", "분")),
+                seconds => format!("{seconds}{}", language.say(" s", "초")),
+            };
+            let grant = keys.grant;
+            lines.push(language.say(
+                format!("{grant} allows this app for {span}"),
+                format!("{grant} 이 앱을 {span} 동안 허용"),
+            ));
+        }
+    }
+    if channels.0 == [Channel::Console] {
+        lines.push(
+            language
+                .say("Answer in the console: foreclick console", "콘솔에서 응답하세요: foreclick console")
+                .to_owned(),
+        );
+    }
+    if channels.has(Channel::Terminal) {
+        lines.push(format!(
+            "{}: foreclick approve {}",
+            language.say("In a terminal", "터미널에서"),
+            prompt.id
+        ));
+    }
+    lines
+}
+
+fn risk_words(risk: Risk, language: Language) -> &'static str {
+    match risk {
+        Risk::Deletes => language.say("may delete something", "삭제될 수 있음"),
+        Risk::Sends => language.say("may send something", "전송될 수 있음"),
+        Risk::Pays => language.say("may pay for something", "결제될 수 있음"),
+        Risk::Password => language.say("a password field", "비밀번호 입력란"),
+        Risk::Terminal => language.say("can run any command", "어떤 명령이든 실행할 수 있음"),
+        Risk::SystemChord => language.say("a system shortcut", "시스템 단축키"),
+        Risk::Closes => language.say("may lose unsaved work", "저장하지 않은 내용이 사라질 수 있음"),
+        Risk::Unseen => language.say("the window's controls cannot be read", "창의 내용을 읽을 수 없음"),
+    }
+}
+
+fn korean_role(role: Role) -> Option<&'static str> {
+    Some(match role {
+        Role::Button | Role::ToggleButton => "버튼",
+        Role::TextField | Role::SpinButton => "입력란",
+        Role::CheckBox => "확인란",
+        Role::RadioButton => "라디오 버튼",
+        Role::ComboBox => "선택 상자",
+        Role::MenuItem => "메뉴 항목",
+        Role::ListItem | Role::TreeItem | Role::DockItem => "항목",
+        Role::Link => "링크",
+        Role::Tab => "탭",
+        Role::Cell => "셀",
+        Role::Slider => "슬라이더",
+        Role::Text | Role::Heading => "텍스트",
+        Role::Image => "이미지",
+        Role::Terminal => "터미널",
+        Role::Command => "명령",
+        Role::Window => "창",
+        Role::Dialog => "대화 상자",
+        _ => return None,
+    })
+}

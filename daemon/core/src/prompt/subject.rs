@@ -1,0 +1,207 @@
+//! The action that a question is about, and the other controls that the person can pick.
+
+use std::sync::Arc;
+
+use super::caption::verb;
+use crate::{
+    Reason, Result,
+    action::Action,
+    audit::Entry,
+    binding::{Binding, ControlBinding, Places},
+    chord::Key,
+    config::Language,
+    ports::{Outline, Tone},
+    privacy::Masking,
+    risk::Risk,
+    scene::{Element, Scene, State},
+    target::{Candidate, Target},
+    text::{clip, plain, quote, spelled_out},
+};
+
+const MAX_LISTED_CHOICES: usize = 20;
+
+/// A session's highlighted candidates, and the action that is asked for one of them.
+pub(crate) struct Choices {
+    pub session_id: String,
+    pub client: String,
+    pub scene: Option<Arc<Scene>>,
+    /// In the order of their numbers.
+    pub candidates: Vec<Candidate>,
+    pub action: Action,
+    /// Where a drag ends.
+    pub destination: Option<Element>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Subject {
+    pub session_id: String,
+    /// The client whose session it is.
+    pub client: String,
+    pub binding: Binding,
+    /// Every highlighted control, if there are several.
+    pub choices: Vec<Choice>,
+    /// Which of them it is, from 1.
+    pub number: usize,
+    pub grantable: bool,
+}
+
+/// A target, with the context that tells it from others.
+#[derive(Clone, Debug)]
+pub(crate) struct Choice {
+    pub target: Target,
+    pub context: String,
+}
+
+impl Choices {
+    /// Binds the action to the candidate that has this number.
+    pub fn subject(&self, number: usize) -> Result<Subject> {
+        let target = &self.candidates[number - 1].target;
+        let action = target.fit(&self.action)?;
+        let scene = self.scene.as_deref();
+        let binding = match (target, scene) {
+            (Target::Control(element), Some(scene)) => self.bind_control(scene, element, action)?,
+            _ => Binding::new(target, scene, action)?,
+        };
+        let mut choices = Vec::new();
+        if self.candidates.len() > 1 {
+            for candidate in self.candidates.iter().take(MAX_LISTED_CHOICES) {
+                choices.push(Choice::of(&Binding::new(&candidate.target, scene, Action::Hover)?));
+            }
+        }
+        Ok(Subject {
+            session_id: self.session_id.clone(),
+            client: self.client.clone(),
+            binding,
+            choices,
+            number,
+            grantable: false,
+        })
+    }
+
+    fn bind_control(&self, scene: &Scene, element: &Element, action: Action) -> Result<Binding> {
+        if element.is(State::Offscreen) {
+            return Err(Reason::CandidateInvalid.error(
+                format!("{} is out of view", element.describe()),
+                "Highlight it first of all, and it is scrolled to.",
+            ));
+        }
+        if element.parent.is_none()
+            && action.uses_keyboard()
+            && let Some(focused) = scene.focused()
+        {
+            return Err(Reason::CandidateInvalid.error(
+                format!("keys for this window would go to {}", focused.describe()),
+                "Name that control, or no control at all.",
+            ));
+        }
+        let mut binding = ControlBinding::new(scene, element, action);
+        if let Some(destination) = &self.destination {
+            binding = binding.ending_at(scene, destination);
+        }
+        Ok(Binding::Control(Box::new(binding)))
+    }
+}
+
+/// Outlines for a session's candidates, numbered in their order.
+pub(crate) fn candidate_outlines(session_id: &str, candidates: &[Candidate]) -> Vec<Outline> {
+    let outline = |(candidate, number): (&Candidate, usize)| Outline {
+        bounds: candidate.target.outline(),
+        tag: tag(session_id, number),
+        tone: Tone::Candidate,
+    };
+    candidates.iter().zip(1..).map(outline).collect()
+}
+
+fn tag(session_id: &str, number: usize) -> String {
+    // Once is enough to tell sessions apart, and short tags hide less.
+    if number == 1 { format!("1 · {}", &session_id[..4]) } else { number.to_string() }
+}
+
+impl Choice {
+    pub fn of(binding: &Binding) -> Self {
+        Self { target: binding.target(), context: binding.context() }
+    }
+
+    pub fn describe(&self) -> String {
+        match clip(&self.context, 80).as_str() {
+            "" => self.target.describe(),
+            context => format!("{} ({context})", self.target.describe()),
+        }
+    }
+}
+
+impl Subject {
+    /// The outline of the target, and of where a drag ends.
+    pub fn outlines(&self, places: Places) -> Vec<Outline> {
+        let tone = if self.binding.is_risky() { Tone::Risky } else { Tone::Chosen };
+        let mut outlines =
+            vec![Outline { bounds: places.target, tag: tag(&self.session_id, self.number), tone }];
+        if let Some(bounds) = places.destination {
+            outlines.push(Outline { bounds, tag: "→".to_owned(), tone });
+        }
+        outlines
+    }
+
+    /// The text to be typed, unless it is a password.
+    pub fn text(&self) -> Option<String> {
+        if self.binding.risks().contains(&Risk::Password) {
+            return None;
+        }
+        self.binding.action().text().map(str::to_owned)
+    }
+
+    /// What the action takes besides a text. For a drag, the control that was found.
+    pub fn detail(&self) -> Option<String> {
+        let Some(end) = self.binding.destination() else { return self.binding.action().detail() };
+        Some(
+            Choice { target: Target::Control(end.element.clone()), context: end.context.summary() }
+                .describe(),
+        )
+    }
+
+    /// Puts what it is about into an audit entry.
+    pub fn describe_in(&self, entry: &mut Entry, masking: Masking) {
+        entry.app.clone_from(&self.binding.app().name);
+        entry.target = Choice::of(&self.binding).describe();
+        entry.action = self.describe_action(masking);
+    }
+
+    /// The action for the audit record. What may be a password is left out: a terminal or a window
+    /// that cannot be read may be asking for one.
+    fn describe_action(&self, masking: Masking) -> String {
+        let action = self.binding.action();
+        let is_secretive = |risk: &Risk| matches!(risk, Risk::Password | Risk::Terminal | Risk::Unseen);
+        let may_be_secret =
+            self.binding.risks().iter().any(is_secretive) && !matches!(action, Action::Run(_));
+        let mut parts = vec![action.action_type().to_string()];
+        let types_a_character =
+            matches!(&action, Action::Key(chord) if matches!(chord.key, Key::Character(_)));
+        if !(may_be_secret && types_a_character) {
+            parts.extend(self.detail());
+        }
+        if !may_be_secret && let Some(text) = action.text() {
+            parts.push(format!("\"{}\"", clip(&spelled_out(&masking.text(text)), 500)));
+        }
+        parts.join(" ")
+    }
+
+    pub fn summary(&self) -> String {
+        let target = self.binding.target();
+        let control = target.describe();
+        let detail = self.detail().unwrap_or_default();
+        let sentence = match self.binding.action() {
+            Action::TypeText(text) => format!("Type {} characters into {control}", text.chars().count()),
+            Action::Key(_) => format!("Press {detail} in {control}"),
+            Action::SetValue(_) => format!("Replace the value of {control}"),
+            Action::Select(Some(_)) => format!("Select {detail} in {control}"),
+            Action::Scroll(direction, _) => format!("Scroll {control} {direction}"),
+            Action::Drag(_) => format!("Drag {control} to {detail}"),
+            Action::Menu(_) => format!("Choose {detail}"),
+            Action::Script(..) => format!("Call the script {detail}"),
+            Action::Launch => return format!("Launch {}", quote(target.label())),
+            Action::Run(_) => return format!("Run {control}"),
+            action => format!("{} {control}", verb(action.action_type(), Language::English)),
+        };
+        format!("{sentence} in {}", clip(&plain(&self.binding.app().name), 40))
+    }
+}

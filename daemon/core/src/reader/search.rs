@@ -1,0 +1,157 @@
+//! Goes down the chain of finders until the query is met.
+
+use std::sync::Arc;
+
+use super::Reader;
+use crate::{
+    Error, Reason, Result,
+    action::ActionType,
+    call::Call,
+    rank::{self, Query},
+    scene::{Element, Role, Scene, State, walk::Extent},
+    target::{self, Candidate, Failure, Found, Outcome, Target},
+    text::quote,
+};
+
+/// A scene, and its best matches.
+struct Ranked {
+    scene: Arc<Scene>,
+    matches: Vec<rank::Candidate>,
+}
+
+impl Ranked {
+    fn by_any_means(call: &Call, scene: Arc<Scene>, query: &Query) -> Result<Self> {
+        Ok(Self { matches: call.discloser.rank(&scene, query)?, scene })
+    }
+
+    fn by_label(call: &Call, scene: Arc<Scene>, query: &Query) -> Result<Self> {
+        Ok(Self { matches: call.discloser.rank_by_label(&scene, query)?, scene })
+    }
+
+    fn is_met(&self) -> bool {
+        self.matches.first().is_some_and(|best| !best.loose)
+    }
+
+    fn best_score(&self) -> f64 {
+        self.matches.first().map_or(0.0, |best| best.score)
+    }
+}
+
+impl Reader {
+    /// Looks in `tree`, then at what is scrolled out of view, then at the pixels.
+    pub(crate) async fn search(&self, call: &Call, tree: Arc<Scene>, query: &Query) -> Result<Found> {
+        let first =
+            if tree.has_tree() { tree.clone() } else { self.scene_reader().add_pixels(&tree).await? };
+        let mut ranked = Ranked::by_any_means(call, first, query)?;
+        // The very word that was asked for may lie beyond the synonym that is in view.
+        if tree.has_tree() && !(ranked.is_met() && ranked.matches[0].is_literal) {
+            let scene = self.widened(call, tree, query, ranked.is_met()).await?;
+            ranked = Ranked::by_any_means(call, scene, query)?;
+        }
+        if ranked.matches.is_empty() {
+            return Err(no_match(call, &ranked.scene, query));
+        }
+        Ok(Found::in_scene(ranked.matches.into_iter().map(Candidate::from).collect(), ranked.scene))
+    }
+
+    /// Of `tree`, the same with what is out of view, and the same with its pixels, the one with the best label.
+    async fn widened(
+        &self,
+        call: &Call,
+        tree: Arc<Scene>,
+        query: &Query,
+        was_met: bool,
+    ) -> Result<Arc<Scene>> {
+        let reader = self.scene_reader();
+        let mut best = Ranked::by_label(call, tree.clone(), query)?;
+        let further =
+            Ranked::by_label(call, reader.read_tree(&tree.window, &Extent::Everything).await?, query)?;
+        if further.best_score() > best.best_score() || best.matches.is_empty() {
+            best = further;
+        }
+        if was_met || best.is_met() || query.instruction.is_none() {
+            return Ok(best.scene);
+        }
+        // The tree has answered, so a picture that cannot be had is no reason to fail.
+        let Ok(with_pixels) = reader.add_pixels(&tree).await else { return Ok(best.scene) };
+        let in_pixels = Ranked::by_label(call, with_pixels, query)?;
+        Ok(if in_pixels.best_score() > best.best_score() { in_pixels.scene } else { best.scene })
+    }
+
+    /// Finds where a drag ends, by an element's id or by an instruction that leaves no doubt.
+    pub(crate) fn destination(&self, call: &Call, scene: &Scene, to: &str) -> Outcome<Element> {
+        let query = Query::of(to)?;
+        let masker = call.masker();
+        let found: Vec<Candidate> =
+            match scene.elements().iter().find(|it| to.starts_with('e') && masker.element_id(it) == to) {
+                Some(element) => {
+                    vec![Candidate::certain(Target::Control(element.clone()), "named by the caller")]
+                }
+                None => call.discloser.rank(scene, &query)?.into_iter().map(Candidate::from).collect(),
+            };
+        match target::rivals(&found) {
+            [] => Err(no_match(call, scene, &query).into()),
+            [Candidate { target: Target::Control(only), .. }]
+                if only.is(State::Offscreen) || only.parent.is_none() =>
+            {
+                let cause = format!("a drag cannot end at {}", only.describe());
+                Err(Reason::CandidateInvalid
+                    .error(cause, "Both of its ends must be controls in view.")
+                    .into())
+            }
+            [Candidate { target: Target::Control(only), loose: false, .. }] => Ok(only.clone()),
+            rivals => Err(Failure::ambiguous(
+                format!("it is not clear which control {} is", quote(to)),
+                rivals.to_vec(),
+            )),
+        }
+    }
+}
+
+/// The menus that a path can start at: those in a menu bar, or else the buttons that open one.
+pub(crate) fn menus_called(call: &Call, scene: &Scene, path: &[String]) -> Result<Vec<Candidate>> {
+    call.discloser.admit_labels(path, scene.texts())?;
+    let label = &path[0];
+    let is_an_opener =
+        |it: &&Element| it.takes(ActionType::Menu) && !it.visible.is_empty() && !it.label.is_empty();
+    let openers = scene.elements().iter().filter(is_an_opener);
+    let mut named: Vec<&Element> =
+        openers.clone().filter(|opener| rank::is_same_label(&opener.label, label)).collect();
+    if named.iter().any(|opener| opener.role == Role::MenuItem) {
+        named.retain(|opener| opener.role == Role::MenuItem);
+    }
+    named.dedup_by(|inner, outer| scene.is_within(inner, outer));
+    if named.is_empty() {
+        let labels: Vec<String> = openers.take(16).map(|opener| quote(&opener.label)).collect();
+        let hint = if labels.is_empty() {
+            "It publishes no menus; click your way there.".to_owned()
+        } else {
+            format!("Start the path with one of: {}.", labels.join(", "))
+        };
+        return Err(
+            Reason::NoMatch.error(format!("{} has no menu {}", scene.window.describe(), quote(label)), hint)
+        );
+    }
+    Ok(named
+        .into_iter()
+        .map(|opener| Candidate::certain(Target::Control(opener.clone()), "label matches"))
+        .collect())
+}
+
+fn no_match(call: &Call, scene: &Scene, query: &Query) -> Error {
+    let kind = query.role.map_or_else(|| "control".to_owned(), |role| role.to_string());
+    let wanted = query.naming().map_or_else(String::new, |words| format!(" that matches {}", quote(&words)));
+    let labels: Vec<String> =
+        call.discloser.nearest_labels(scene, query).iter().take(8).map(|label| quote(label)).collect();
+    let hint = match (scene.warnings.first(), labels.is_empty()) {
+        (Some(warning), true) => format!("Note that {warning}."),
+        (Some(warning), false) => {
+            format!("The nearest labels: {}. Note that {warning}.", labels[..labels.len().min(4)].join(", "))
+        }
+        (None, true) => "`foreclick scene` lists what is there.".to_owned(),
+        (None, false) => {
+            format!("The nearest labels: {}. `foreclick scene` lists them all.", labels.join(", "))
+        }
+    };
+    Reason::NoMatch.error(format!("{} has no {kind}{wanted}", scene.window.describe()), hint)
+}

@@ -1,0 +1,64 @@
+//! Writes the audit record, masked, and counts changes for those who follow them.
+
+use std::sync::{Arc, Mutex};
+
+use tokio::sync::watch;
+
+use crate::{Result, audit::Entry, lock, ports::AuditLog, privacy::Masking, text::clip};
+
+const MAX_FIELD_CHARS: usize = 1_000;
+
+/// The proof that a record is durable. Whatever must not happen off the record takes one.
+pub(crate) struct Recorded(());
+
+pub(crate) struct Recorder {
+    log: Arc<dyn AuditLog>,
+    /// The configured level. No override lifts it for what is written down.
+    masking: Mutex<Masking>,
+    revision: watch::Sender<u64>,
+}
+
+impl Recorder {
+    pub fn new(log: Arc<dyn AuditLog>) -> Self {
+        Self { log, masking: Mutex::default(), revision: watch::Sender::new(0) }
+    }
+
+    pub fn masking(&self) -> Masking {
+        *lock(&self.masking)
+    }
+
+    pub fn set_masking(&self, masking: Masking) {
+        *lock(&self.masking) = masking;
+    }
+
+    pub async fn record(&self, mut entry: Entry) -> Result<Recorded> {
+        let masking = self.masking();
+        for text in [&mut entry.app, &mut entry.target, &mut entry.action, &mut entry.detail] {
+            *text = clip(&masking.text(text), MAX_FIELD_CHARS);
+        }
+        tracing::info!(
+            event = entry.event,
+            client = entry.client,
+            session = entry.session_id,
+            reason = entry.reason
+        );
+        let appended = self.log.append(entry).await;
+        self.note_change();
+        appended.map(Recorded)
+    }
+
+    /// Records what has happened whether or not it can be recorded.
+    pub async fn record_or_log(&self, entry: Entry) {
+        if let Err(error) = self.record(entry).await {
+            tracing::error!("an audit record was lost: {error}");
+        }
+    }
+
+    pub fn revisions(&self) -> watch::Receiver<u64> {
+        self.revision.subscribe()
+    }
+
+    pub fn note_change(&self) {
+        self.revision.send_modify(|revision| *revision += 1);
+    }
+}

@@ -1,0 +1,175 @@
+//! The one element model, the same on every platform.
+
+use strum::{Display, IntoStaticStr, VariantArray};
+
+use std::sync::Arc;
+
+pub use foreclick_vocabulary::Role;
+
+use crate::{ActionType, Word, geometry::Rect, image::Fingerprint, text::quote};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum State {
+    Enabled,
+    Focusable,
+    Focused,
+    Editable,
+    MultiLine,
+    Password,
+    /// For a role that does not say so by itself, such as a menu item's.
+    Checkable,
+    Checked,
+    Selected,
+    Expandable,
+    Expanded,
+    Default,
+    Modal,
+    InPopup,
+    Offscreen,
+    /// The value is only the start of a longer text.
+    Truncated,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct States(u32);
+
+impl States {
+    pub fn has(self, state: State) -> bool {
+        self.0 & (1 << state as u32) != 0
+    }
+
+    pub fn set(&mut self, state: State, on: bool) {
+        self.0 = self.0 & !(1 << state as u32) | u32::from(on) << state as u32;
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = State> {
+        State::ALL.iter().copied().filter(move |state| self.has(*state))
+    }
+}
+
+impl FromIterator<State> for States {
+    fn from_iter<I: IntoIterator<Item = State>>(states: I) -> Self {
+        Self(states.into_iter().fold(0, |bits, state| bits | 1 << state as u32))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Source {
+    Accessibility,
+    WindowServer,
+    Ocr,
+    Template,
+    Exported,
+    Installed,
+}
+
+/// An adapter's own name for an element. It never names another element, even after the app restarts.
+/// It may hold raw text, so callers only ever see a keyed digest of it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Handle(pub Arc<str>);
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Element {
+    pub handle: Handle,
+    /// `None` for the window itself.
+    pub parent: Option<Handle>,
+    pub role: Role,
+    pub label: String,
+    pub value: Option<String>,
+    pub states: States,
+    pub source: Source,
+    pub confidence: f64,
+    pub bounds: Rect,
+    /// The part of `bounds` that is not scrolled away.
+    pub visible: Rect,
+    /// The text beside it that it takes its label from, having none of its own.
+    pub named_by: Option<Handle>,
+    /// How it looked, if it was found in pixels.
+    pub fingerprint: Option<Arc<Fingerprint>>,
+}
+
+impl Element {
+    /// An enabled element without a label, wholly in view.
+    pub fn new(handle: Handle, parent: Option<Handle>, role: Role, source: Source, bounds: Rect) -> Self {
+        Self {
+            handle,
+            parent,
+            role,
+            label: String::new(),
+            value: None,
+            states: [State::Enabled].into_iter().collect(),
+            source,
+            confidence: 1.0,
+            bounds,
+            visible: bounds,
+            named_by: None,
+            fingerprint: None,
+        }
+    }
+
+    /// Roughly how many bytes it takes up in a scene.
+    pub fn footprint(&self) -> usize {
+        // Allocations, and its entries in the scene's indexes.
+        const OVERHEAD: usize = 160;
+        let texts = self.handle.0.len() + self.label.len() + self.value.as_ref().map_or(0, String::len);
+        let pixels = self.fingerprint.as_ref().map_or(0, |fingerprint| fingerprint.footprint());
+        size_of::<Self>() + OVERHEAD + texts + pixels
+    }
+
+    pub fn is(&self, state: State) -> bool {
+        self.states.has(state)
+    }
+
+    pub fn is_checkable(&self) -> bool {
+        matches!(self.role, Role::CheckBox | Role::RadioButton | Role::ToggleButton)
+            || self.is(State::Checkable)
+            || self.is(State::Checked)
+    }
+
+    /// Whether the action is one for this kind of self.
+    pub fn takes(&self, action_type: ActionType) -> bool {
+        let role = self.role;
+        let is_window = self.parent.is_none();
+        match action_type {
+            ActionType::Click
+            | ActionType::DoubleClick
+            | ActionType::RightClick
+            | ActionType::Hover
+            | ActionType::Drag => !is_window,
+            ActionType::TypeText => is_window || role == Role::Terminal || self.is(State::Editable),
+            ActionType::Key => true,
+            ActionType::SetValue => self.is(State::Editable) || (role.is_field() && role != Role::TextField),
+            ActionType::Check => self.is_checkable(),
+            ActionType::Uncheck => self.is_checkable() && role != Role::RadioButton,
+            ActionType::Select => role.holds_options() || role.is_option(),
+            ActionType::Expand | ActionType::Collapse => {
+                self.is(State::Expandable) || self.is(State::Expanded)
+            }
+            ActionType::Focus => self.is(State::Focusable) || self.is(State::Editable),
+            ActionType::Scroll => !role.turns_with_the_wheel(),
+            ActionType::Menu => {
+                matches!(role, Role::MenuItem | Role::ToggleButton) || self.is(State::Expandable)
+            }
+            ActionType::ActivateWindow | ActionType::CloseWindow => is_window,
+            ActionType::Launch => role == Role::DockItem,
+            ActionType::Script | ActionType::Run => role == Role::Command,
+        }
+    }
+
+    /// The label, or else the value.
+    pub fn text(&self) -> &str {
+        if self.label.is_empty() { self.value.as_deref().unwrap_or_default() } else { &self.label }
+    }
+
+    /// As in `the button "Save"`.
+    pub fn describe(&self) -> String {
+        let role =
+            if self.is(State::Password) { "password_field" } else { self.role.as_str() }.replace('_', " ");
+        match self.label.as_str() {
+            "" => format!("the {role}"),
+            label => format!("the {role} {}", quote(label)),
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! Reads a platform's tree into a scene. What is read and what is left out is decided here, once.
+
+use std::collections::HashSet;
+
+use async_trait::async_trait;
+use futures_util::{StreamExt, stream::FuturesUnordered};
+
+use super::{
+    Handle, Role, Scene, States, Warning,
+    place::{self, Branch},
+};
+use crate::{
+    Result,
+    desktop::Window,
+    geometry::{Point, Rect},
+};
+
+pub const MAX_NODES: usize = 20_000;
+const MAX_DEPTH: usize = 128;
+
+/// Things are laid over one another in containers with few children, not in long lists.
+const MAX_OVERLAID: usize = 48;
+
+/// One node, translated but not yet interpreted.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Node {
+    pub role: Role,
+    pub name: String,
+    pub value: Option<String>,
+    pub states: States,
+    pub bounds: Rect,
+    /// Its children are cut off at its edge.
+    pub clips: bool,
+    /// It lies outside the window, as the menu bar does on macOS.
+    pub floats: bool,
+    /// Those that are far out of view may be left out, unless the scope asks for them.
+    pub children: Vec<Handle>,
+    /// Some that were asked for are left out, as there are too many.
+    pub children_withheld: bool,
+    pub space: Space,
+}
+
+/// Some apps measure a part of a window in another way than the rest. A node hands this down to its children.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Space {
+    pub in_page: bool,
+    /// From where the app says that things are to where they are.
+    pub shift: Point,
+    /// How many open menus it is in.
+    pub menus_above: usize,
+}
+
+impl Node {
+    pub fn leaf(role: Role, name: String, states: States, bounds: Rect) -> Self {
+        let clips = matches!(role, Role::ScrollArea | Role::Document);
+        Self {
+            role,
+            name,
+            value: None,
+            states,
+            bounds,
+            clips,
+            floats: false,
+            children: Vec::new(),
+            children_withheld: false,
+            space: Space::default(),
+        }
+    }
+}
+
+/// What is known of a node before it is read.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Scope {
+    /// The part of the screen in which it could show.
+    pub view: Rect,
+    /// It is wanted even if it is scrolled out of view.
+    pub even_offscreen: bool,
+    pub has_siblings: bool,
+    /// Its parent's role, box and space.
+    pub outer_role: Role,
+    pub outer: Rect,
+    pub space: Space,
+}
+
+#[async_trait]
+pub trait NodeSource: Sync {
+    /// `None` if the node is hidden or gone. Many calls are in flight at once.
+    async fn node(&self, handle: &Handle, scope: Scope) -> Result<Option<Node>>;
+
+    /// The box alone, which is cheaper.
+    async fn bounds(&self, handle: &Handle, scope: Scope) -> Result<Rect>;
+}
+
+/// How much of a window to read.
+#[derive(Clone, Debug)]
+pub enum Extent {
+    /// What is in view, from the app itself.
+    Whole,
+    /// The same, but what has given no sign of change may come from memory. Never for a probe.
+    Recent,
+    /// Also what is scrolled out of view.
+    Everything,
+    /// Only `nodes`, which include their own ancestors, everything below `subtrees`, and whatever
+    /// else lies at `spot`.
+    Around { nodes: HashSet<Handle>, subtrees: HashSet<Handle>, spot: Point },
+}
+
+impl Extent {
+    pub fn with_spot(&self, at: Point) -> Self {
+        let mut extent = self.clone();
+        if let Self::Around { spot, .. } = &mut extent {
+            *spot = at;
+        }
+        extent
+    }
+
+    pub fn is_partial(&self) -> bool {
+        matches!(self, Self::Around { .. })
+    }
+
+    fn has_all_below(&self, handle: &Handle) -> bool {
+        !matches!(self, Self::Around { subtrees, .. } if !subtrees.contains(handle))
+    }
+}
+
+/// A node that is yet to be read.
+struct Visit {
+    handle: Handle,
+    scope: Scope,
+    /// Its parent's place among the branches, and its own among that one's children.
+    place: (usize, usize),
+    depth: usize,
+    everything: bool,
+    /// It is wanted only if it lies here.
+    only_at: Option<Point>,
+    is_popup: bool,
+}
+
+impl Visit {
+    async fn read(self, source: &dyn NodeSource) -> Result<Option<(Self, Node)>> {
+        if let Some(spot) = self.only_at
+            && !source.bounds(&self.handle, self.scope).await?.contains(spot)
+        {
+            return Ok(None);
+        }
+        Ok(source.node(&self.handle, self.scope).await?.map(|node| (self, node)))
+    }
+
+    fn children<'a>(
+        &'a self,
+        node: &'a Node,
+        own_place: usize,
+        extent: &'a Extent,
+    ) -> impl Iterator<Item = Self> {
+        let everything = self.everything || extent.has_all_below(&self.handle);
+        let view = match node.role {
+            _ if node.bounds.is_empty() => self.scope.view,
+            Role::Menu => node.bounds,
+            _ if node.floats => node.bounds,
+            _ if self.scope.outer_role == Role::ComboBox => node.bounds,
+            _ if node.clips => node.bounds.intersection(self.scope.view),
+            _ => self.scope.view,
+        };
+        let even_offscreen = match node.role {
+            // What is in a closed menu cannot be scrolled to.
+            Role::MenuItem | Role::ComboBox => false,
+            role => {
+                self.scope.even_offscreen
+                    || ((node.clips || role == Role::Menu) && matches!(extent, Extent::Everything))
+            }
+        };
+
+        let scope = Scope {
+            view,
+            even_offscreen,
+            has_siblings: node.children.len() > 1,
+            outer_role: node.role,
+            outer: node.bounds,
+            space: node.space,
+        };
+        node.children.iter().enumerate().filter_map(move |(index, handle)| {
+            let only_at = match extent {
+                Extent::Around { nodes, .. } if everything || nodes.contains(handle) => None,
+                Extent::Around { .. } if node.children.len() > MAX_OVERLAID => return None,
+                Extent::Around { spot, .. } => Some(*spot),
+                _ => None,
+            };
+            let (handle, place, depth) = (handle.clone(), (own_place, index), self.depth + 1);
+            Some(Self { handle, scope, place, depth, everything, only_at, is_popup: false })
+        })
+    }
+}
+
+/// Reads the window whose node is `root`, with the `popups` that the platform keeps apart from it.
+/// `None` if the root is gone.
+pub async fn read(
+    source: &dyn NodeSource,
+    window: &Window,
+    root: Handle,
+    popups: &[Handle],
+    extent: &Extent,
+) -> Result<Option<Scene>> {
+    let view = window.menus.iter().copied().fold(window.bounds, Rect::joined);
+    let scope = Scope {
+        view,
+        even_offscreen: false,
+        has_siblings: false,
+        outer_role: Role::Window,
+        outer: Rect::default(),
+        space: Space::default(),
+    };
+    // Apps can list a node twice, or inside itself.
+    let mut seen = HashSet::from([root.clone()]);
+    let first = Visit {
+        handle: root,
+        scope,
+        place: (0, 0),
+        depth: 0,
+        everything: false,
+        only_at: None,
+        is_popup: false,
+    };
+    let mut reading = FuturesUnordered::from_iter([first.read(source)]);
+    let (mut branches, mut places, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
+    while let Some(read) = reading.next().await {
+        let Some((visit, mut node)) = read? else { continue };
+        let own_count = node.children.len();
+        node.children.extend(popups.iter().filter(|_| visit.depth == 0).cloned());
+        if visit.is_popup {
+            node.role = Role::Menu;
+        }
+        if node.children_withheld {
+            warnings.push(Warning::ItemsLeftOut(node.role));
+        }
+        for child in visit.children(&node, branches.len(), extent) {
+            if seen.len() >= MAX_NODES || child.depth > MAX_DEPTH {
+                warnings.push(Warning::TreeCutShort { nodes: MAX_NODES, levels: MAX_DEPTH });
+                break;
+            }
+            if seen.insert(child.handle.clone()) {
+                reading.push(Visit { is_popup: child.place.1 >= own_count, ..child }.read(source));
+            }
+        }
+        places.push((visit.place, branches.len()));
+        branches.push(Branch { handle: visit.handle, node, children: Vec::new() });
+    }
+    if branches.is_empty() {
+        return Ok(None);
+    }
+    places[1..].sort_unstable();
+    places[1..].iter().for_each(|((parent, _), own)| branches[*parent].children.push(*own));
+    warnings.sort_by_cached_key(Warning::to_string);
+    warnings.dedup();
+    Ok(Some(Scene::new(window.clone(), place::elements(window, &branches), warnings).with_names()))
+}

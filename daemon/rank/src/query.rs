@@ -1,0 +1,117 @@
+//! Which control a caller means.
+
+use std::collections::HashSet;
+
+use super::{
+    frames::{self, FrameMatch},
+    phrase::{MAX_TOKENS, token_count},
+};
+use crate::{
+    ActionType, Reason, Result,
+    geometry::Rect,
+    privacy::{self, Masking},
+    scene::Role,
+    within,
+};
+
+const MAX_INSTRUCTION_CHARS: usize = 1_000;
+
+/// A caller's description of a control, and how many candidates it wants.
+#[derive(Clone, Debug)]
+pub struct Query {
+    pub instruction: Option<String>,
+    pub role: Option<Role>,
+    pub hint: Option<Rect>,
+    pub min_confidence: f64,
+    pub limit: usize,
+    /// What is to be done to it, if the caller has said so apart from the instruction.
+    pub action: Option<ActionType>,
+}
+
+impl Query {
+    /// A query whose instruction can be read whole. A longer one is refused with `limit_exceeded`.
+    pub fn new(
+        instruction: Option<String>,
+        role: Option<&str>,
+        hint: Option<Rect>,
+        min_confidence: Option<f64>,
+        max_candidates: Option<u32>,
+    ) -> Result<Self> {
+        if let Some(instruction) = &instruction {
+            check_length(instruction)?;
+        }
+        Ok(Self {
+            instruction: instruction.filter(|instruction| !instruction.trim().is_empty()),
+            role: role.map(|role| crate::text::parse_word::<Role>("role", role)).transpose()?,
+            hint,
+            min_confidence: within("min_confidence", min_confidence, 0.0..=1.0, 0.0)?,
+            limit: within("max_candidates", max_candidates, 1..=1_000, 20)? as usize,
+            action: None,
+        })
+    }
+
+    pub fn of(instruction: &str) -> Result<Self> {
+        Self::new(Some(instruction.to_owned()), None, None, None, None)
+    }
+
+    pub fn names_nothing(&self) -> bool {
+        self.instruction.is_none() && self.role.is_none()
+    }
+
+    pub(super) fn frame_matches(&self) -> Vec<FrameMatch> {
+        self.instruction.as_deref().map(frames::frame_matches).unwrap_or_default()
+    }
+
+    /// The text that the instruction would have typed, however it is read, and so no part of any label.
+    fn typed(&self) -> Option<FrameMatch> {
+        self.frame_matches().into_iter().filter(FrameMatch::enters_text).max_by_key(|frame| frame.text.len())
+    }
+
+    /// The masked values by which the instruction would look for a control, however it is read.
+    pub fn masked_values(&self, masking: Masking) -> HashSet<String> {
+        let targets = self.frame_matches().into_iter().map(|frame| frame.target);
+        targets.chain([self.without_secrets(masking)]).flat_map(|words| masking.values(&words)).collect()
+    }
+
+    /// The words that name the control, without a text to be typed, which may be a password.
+    pub fn naming(&self) -> Option<String> {
+        self.typed().map(|frame| frame.target).or_else(|| self.instruction.clone())
+    }
+
+    /// The instruction with its text to be typed masked, since that is no guess at what the screen shows.
+    pub(super) fn without_secrets(&self, masking: Masking) -> String {
+        let instruction = self.instruction.clone().unwrap_or_default();
+        match self.typed() {
+            Some(frame) if !privacy::spans(&frame.text, masking).is_empty() => {
+                instruction.replace(&frame.text, &masking.text(&frame.text))
+            }
+            _ => instruction,
+        }
+    }
+}
+
+/// Refuses an instruction that no interpretation can read to its end, where a "do not" may stand.
+fn check_length(instruction: &str) -> Result<()> {
+    let characters = instruction.chars().count();
+    if characters > MAX_INSTRUCTION_CHARS {
+        return Err(Reason::LimitExceeded.error(
+            format!("the instruction has {characters} characters, and the limit is {MAX_INSTRUCTION_CHARS}"),
+            "Give the control's label.",
+        ));
+    }
+    let words = token_count(instruction);
+    if words <= MAX_TOKENS {
+        return Ok(());
+    }
+    // A text to be typed is passed on whole, so only the words around it count.
+    let is_readable = |frame: &FrameMatch| {
+        frame.enters_text() && token_count(&frame.without_text(instruction)) <= MAX_TOKENS
+    };
+    if frames::frame_matches(instruction).iter().any(is_readable) {
+        return Ok(());
+    }
+    Err(Reason::LimitExceeded.error(
+        format!("the instruction has {words} words, and the limit is {MAX_TOKENS}"),
+        "Give just the control's label. To enter a long text, quote it: type \"…\" into LABEL.",
+    ))
+}
