@@ -4,6 +4,7 @@ use std::{collections::HashMap, fs};
 
 use foreclick_proto::v1::Rect;
 use rig::{Wayland::*, *};
+use rustix::process::Signal;
 
 use crate::{
     main_job::{approved, wait_for_control},
@@ -133,6 +134,24 @@ fn the_main_job_on_gnome() {
 #[test]
 fn the_overlay_and_the_keys_on_sway() {
     outlines_and_lets_clicks_through(Sway);
+}
+
+#[test]
+fn a_yes_on_sway_is_heard_when_a_keyboard_has_just_come() {
+    let mut stage = Stage::on(Desktop::wayland(Sway, 1), Toolkit::Gtk, "");
+    let other = Foreclick::up(&stage.desktop, &format!("{ALLOW_ALL}risky = true\n"));
+    let acting = stage.start_doing(&["Other"]);
+    stage.foreclick.armed_question();
+
+    // The daemon is held, so that it learns of the other's virtual keyboard only after the press.
+    let daemon = stage.foreclick.pid();
+    Process::signal(daemon, Signal::STOP);
+    other.run(&["do", "--window", &stage.app.window_id(), "--key", "f9"]).ok();
+    stage.screen.press("ctrl+alt+enter");
+    Process::signal(daemon, Signal::CONT);
+
+    acting.finish().ok();
+    assert!(stage.app.effects().contains(&"press Other".to_owned()));
 }
 
 #[test]

@@ -121,7 +121,8 @@ impl Action {
 
     /// Salted, so that a ticket does not give away a short password.
     pub fn hash(&self, salt: &str) -> String {
-        let (text, detail) = (self.text().unwrap_or_default(), self.detail().unwrap_or_default());
+        let text = self.text().unwrap_or_default();
+        let detail = self.detail().unwrap_or_default();
         crypto::digest(&[salt, self.action_type().as_str(), text, &detail])
     }
 

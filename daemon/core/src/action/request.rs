@@ -99,15 +99,16 @@ impl ActionRequest {
 impl Action {
     /// The caller's own, or else what the instruction's verb says, or else a click.
     pub fn chosen(given: Option<&Self>, implied: Option<&Implied>) -> Result<Self> {
-        let Some(Implied(action_type, argument)) = implied.filter(|_| given.is_none()) else {
-            return Ok(given.cloned().unwrap_or(Self::Click));
-        };
+        if let Some(given) = given {
+            return Ok(given.clone());
+        }
+        let Some(Implied(action_type, argument)) = implied else { return Ok(Self::Click) };
         let mut request = ActionRequest { action_type: action_type.to_string(), ..ActionRequest::default() };
-        *match action_type {
-            ActionType::Drag => &mut request.to,
-            ActionType::Scroll => &mut request.direction,
-            _ => &mut request.text,
-        } = argument.clone();
+        match action_type {
+            ActionType::Drag => request.to = argument.clone(),
+            ActionType::Scroll => request.direction = argument.clone(),
+            _ => request.text = argument.clone(),
+        }
         Ok(request.parse()?.unwrap_or(Self::Click))
     }
 }

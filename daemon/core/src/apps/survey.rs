@@ -201,7 +201,7 @@ mod tests {
     }
 
     #[test]
-    fn real_apps_get_the_tier_of_their_highest_door() {
+    fn real_apps_get_the_tier_of_their_best_route() {
         for (app, tier, has_menu, unattended, expected) in [
             ("mousepad", Tier::Scriptable, true, true, &[][..]),
             ("gnome-calculator", Tier::Scriptable, false, true, &[]),

@@ -199,7 +199,10 @@ fn tells_of(scene: &Scene, element: &Element, target: &Element) -> bool {
 }
 
 fn content(element: &Element) -> &str {
-    element.value.as_deref().filter(|_| !element.is(State::Password)).unwrap_or(&element.label)
+    match &element.value {
+        Some(value) if !element.is(State::Password) => value,
+        _ => &element.label,
+    }
 }
 
 fn texts<'a>(elements: impl Iterator<Item = &'a Element>) -> Vec<String> {

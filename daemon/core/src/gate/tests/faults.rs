@@ -36,23 +36,26 @@ async fn a_stream_of_unspent_tickets_does_not_keep_a_question_off_the_screen() {
     assert_eq!(rig.gate.person.pending().unwrap().client, "other");
 }
 
-#[tokio::test(start_paused = true)]
-async fn setting_the_clock_back_prolongs_nothing_and_is_followed_at_once() {
-    let rig = Rig::new(config(None)).await;
-    let true_time = rig.gate.now();
-    let request = GrantRequest {
+fn grant_for_ten_minutes() -> GrantRequest {
+    GrantRequest {
         client: "agent".into(),
         app: "editor".into(),
         actions: Vec::new(),
         ttl_secs: Some(600),
         uses: None,
-    };
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn setting_the_clock_back_prolongs_nothing_and_is_followed_at_once() {
+    let rig = Rig::new(config(None)).await;
+    let true_time = rig.gate.now();
     lock(&rig.desktop.wall_clock).0 += NINE_HOURS_MS;
-    rig.gate.person.grant(request.clone()).await.unwrap();
+    rig.gate.person.grant(grant_for_ten_minutes()).await.unwrap();
     let (session, ticket) = rig.ticket("Save").await;
     lock(&rig.desktop.wall_clock).0 -= NINE_HOURS_MS;
     assert_eq!(rig.gate.now(), true_time);
-    rig.gate.person.grant(request).await.unwrap();
+    rig.gate.person.grant(grant_for_ten_minutes()).await.unwrap();
 
     wait(31_000).await;
     assert_eq!(rig.execute(&session, &ticket).await, Some(Reason::TicketInvalid));
@@ -67,15 +70,8 @@ async fn setting_the_clock_back_prolongs_nothing_and_is_followed_at_once() {
 async fn a_grant_is_saved_by_the_corrected_clock_at_the_end_and_does_not_outlast_a_sleep() {
     let rig = Rig::new(config(None)).await;
     let true_time = rig.gate.now();
-    let request = GrantRequest {
-        client: "agent".into(),
-        app: "editor".into(),
-        actions: Vec::new(),
-        ttl_secs: Some(600),
-        uses: None,
-    };
     lock(&rig.desktop.wall_clock).0 += NINE_HOURS_MS;
-    rig.gate.person.grant(request).await.unwrap();
+    rig.gate.person.grant(grant_for_ten_minutes()).await.unwrap();
     lock(&rig.desktop.wall_clock).0 -= NINE_HOURS_MS;
     rig.gate.shut_down().await;
     assert_eq!(lock(&rig.desktop.saved_grants)[0].expires_at, true_time + Duration::from_secs(600));

@@ -42,6 +42,28 @@ pub struct Bindings {
     heir: Option<Child>,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Secrets {
+    /// For a new question.
+    Fresh,
+    /// When only the devices have changed. A press from just before still reports the old secret.
+    Kept,
+}
+
+impl Bindings {
+    /// The command that sway is to report for the key.
+    fn report_for(&self, command: KeyCommand, secrets: Secrets) -> String {
+        // The stop is safe from any source, and must be heard across a change of the others.
+        if command == KeyCommand::Stop {
+            return "nop foreclick-stop".to_owned();
+        }
+        match self.commands.iter().find(|(_, bound)| *bound == command) {
+            Some((report, _)) if secrets == Secrets::Kept => report.clone(),
+            _ => format!("nop foreclick-{}", random_hex(16)),
+        }
+    }
+}
+
 #[derive(Deserialize)]
 struct Event {
     #[serde(default)]
@@ -74,24 +96,24 @@ impl Sway {
         Ok(devices)
     }
 
-    pub(super) fn bind(&self) -> Outcome<()> {
+    pub(super) fn bind(&self, secrets: Secrets) -> Outcome<()> {
         let mut bindings = lock(&self.bindings);
         let keyboards = self.keyboards()?;
         let mut binding = Vec::new();
         let mut new = Bindings::default();
         for (chord, command) in self.persistent.chords() {
-            // The stop is safe from any source, and must be heard across a change of the others.
-            let is_stop = command == KeyCommand::Stop;
-            let report =
-                format!("nop foreclick-{}", if is_stop { "stop".to_owned() } else { random_hex(16) });
-            let of_hardware = keyboards
-                .iter()
-                .filter(|_| !is_stop)
-                .map(|it| (format!("--input-device={} ", it.identifier), report.as_str()));
-            // sway handles each key a second time for the keyboard's group, and would then pass it on to the app.
-            for (device, action) in
-                of_hardware.chain([(String::new(), if is_stop { &*report } else { "nop" })])
-            {
+            let report = bindings.report_for(command, secrets);
+            let mut actions = Vec::new();
+            if command == KeyCommand::Stop {
+                actions.push((String::new(), report.as_str()));
+            } else {
+                for keyboard in &keyboards {
+                    actions.push((format!("--input-device={} ", keyboard.identifier), report.as_str()));
+                }
+                // sway handles each key a second time for the keyboard's group, and would then pass it on to the app.
+                actions.push((String::new(), "nop"));
+            }
+            for (device, action) in actions {
                 for keys in
                     spelled(chord).map(|keys| format!("{device}--no-repeat --inhibited --to-code {keys}"))
                 {
@@ -127,12 +149,12 @@ impl Sway {
                     .iter()
                     .find(|(own, _)| *own == report)
                     .map(|(_, command)| *command);
-                bound.into_iter().for_each(|command| {
-                    self.persistent.report(KeyPress { command, from_hardware: true, at })
-                });
+                if let Some(command) = bound {
+                    self.persistent.report(KeyPress { command, from_hardware: true, at });
+                }
             } else if !["added", "removed", "reload"].contains(&change.as_str()) {
                 self.persistent.changes.send_replace(());
-            } else if let Err(fault) = self.bind() {
+            } else if let Err(fault) = self.bind(Secrets::Kept) {
                 tracing::warn!("the approval keys were not bound again: {}", fault.0);
             }
         }

@@ -209,7 +209,7 @@ impl Compositor for Sway {
     }
 
     fn grab_chords(&self) -> Outcome<()> {
-        self.bind()
+        self.bind(bindings::Secrets::Fresh)
     }
 
     fn describe_keyboards(&self) -> Outcome<String> {
