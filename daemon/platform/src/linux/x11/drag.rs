@@ -3,16 +3,21 @@
 //! XTEST's button stays down when its client dies, and no click of the person's lifts it. So the press is
 //! noted in a property of the root window, for the drag's guard or the next daemon to undo.
 
-use foreclick_core::{geometry::Point, gestures::Drag, permit::Permit, ports::ProbeResult};
+use foreclick_core::{Error, geometry::Point, gestures::Drag, permit::Permit, ports::ProbeResult};
 use x11rb::{
     COPY_FROM_PARENT, CURRENT_TIME, NONE,
     connection::Connection,
     protocol::{
-        xinput::{self, ConnectionExt as _},
-        xproto::{self, AtomEnum, ConnectionExt as _, CreateWindowAux, PropMode, WindowClass, WindowWrapper},
+        xinput::{self, ConnectionExt as _, DeviceId, DeviceType, GrabMode22, GrabOwner, GrabType},
+        xkb::ConnectionExt as _,
+        xproto::{
+            self, AtomEnum, ConnectionExt as _, CreateWindowAux, GrabMode, Keycode, PropMode, WindowClass,
+            WindowWrapper,
+        },
     },
     wrapper::ConnectionExt as _,
 };
+use xkeysym::Keysym;
 
 use super::{Outcome, Server, injection::button_number};
 use crate::drag_guard;
@@ -52,12 +57,69 @@ impl Server {
             self.move_to(drag.from)?;
             Outcome::Ok(self.conn.flush()?)
         });
+        let escaped = self.escape_from_drag();
         let released = self.release_at(drag, drag.from);
         // The app may yet look at what lies under the release.
         std::thread::sleep(drag_guard::REST);
         let shielded = shield.map(drop);
         self.conn.flush()?;
-        released.and(retreated).and(shielded)
+        released.and(retreated).and(escaped).and(shielded)
+    }
+
+    /// Tells the app that the drag is cancelled. Otherwise GTK gives a tab that is dropped nowhere a window of
+    /// its own. Escape is pressed only if a drag has grabbed it, so that it can reach no window.
+    fn escape_from_drag(&self) -> Outcome<()> {
+        // The guard's connection has not asked for XKB yet.
+        self.conn.xkb_use_extension(1, 0)?.reply()?;
+        let escape = self.layout()?.stroke(Keysym::Escape)?.key;
+        let grab = self.grab()?;
+        let is_dragging = self.conn.get_selection_owner(self.atoms.XdndSelection)?.reply()?.owner != NONE;
+        if !is_dragging || !self.is_grabbed_by_another(escape)? {
+            return Ok(());
+        }
+        self.fake(xproto::KEY_PRESS_EVENT, escape, Point::default())?;
+        self.fake(xproto::KEY_RELEASE_EVENT, escape, Point::default())?;
+        drop(grab);
+        std::thread::sleep(drag_guard::REST);
+        Ok(())
+    }
+
+    /// X11 tells this only by refusing the same grab to us.
+    fn is_grabbed_by_another(&self, key: Keycode) -> Outcome<bool> {
+        const NO_MODIFIERS: [u32; 1] = [0];
+        let key = u32::from(key);
+        // A grab on a physical keyboard, such as another daemon's, would not catch XTEST's key.
+        let keyboard = self.master_keyboard()?;
+        let attempt = self.conn.xinput_xi_passive_grab_device(
+            CURRENT_TIME,
+            self.root,
+            NONE,
+            key,
+            keyboard,
+            GrabType::KEYCODE,
+            GrabMode22::ASYNC,
+            GrabMode::ASYNC,
+            GrabOwner::NO_OWNER,
+            &[0],
+            &NO_MODIFIERS,
+        )?;
+        let is_refused = !attempt.reply()?.modifiers.is_empty();
+        self.conn.xinput_xi_passive_ungrab_device(
+            self.root,
+            key,
+            keyboard,
+            GrabType::KEYCODE,
+            &NO_MODIFIERS,
+        )?;
+        Ok(is_refused)
+    }
+
+    /// The first master keyboard, which XTEST types on.
+    fn master_keyboard(&self) -> Outcome<DeviceId> {
+        self.conn.xinput_xi_query_version(2, 2)?.reply()?;
+        let masters = self.conn.xinput_xi_query_device(xinput::Device::ALL_MASTER)?.reply()?.infos;
+        let keyboard = masters.iter().find(|device| device.type_ == DeviceType::MASTER_KEYBOARD);
+        Ok(keyboard.ok_or_else(|| Error::internal("the display has no keyboard"))?.deviceid)
     }
 
     fn release_at(&self, drag: Drag, point: Point) -> Outcome<()> {

@@ -46,6 +46,7 @@ x11rb::atom_manager! {
         UTF8_STRING,
         WM_PROTOCOLS,
         XTEST_DEVICE: b"XTEST Device",
+        XdndSelection,
         _FORECLICK_BORROWED_KEYS,
         _FORECLICK_DRAG,
         _GTK_APPLICATION_ID,
