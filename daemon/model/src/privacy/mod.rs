@@ -147,6 +147,9 @@ mod tests {
             ("12 4111 1111 1111 1111 737", "12 [masked:card] 737"),
             ("DE89 3704 0044 0532 0130 00 EUR", "[masked:iban] EUR"),
             ("API_KEY=9f8e7d6c5b4a&x=1", "API_KEY=[masked:api_key]&x=1"),
+            ("받는 사람: 홍길동@example.kr입니다", "받는 사람: [masked:email]입니다"),
+            ("“홍길동77@예시.한국”, иван@пример.рф", "“[masked:email]”, [masked:email]"),
+            ("메일은kim@예시.kr로", "메일은[masked:email]로"),
             ("-----BEGIN PRIVATE KEY-----\nMIIB cut", "[masked:private_key]"),
         ] {
             assert_eq!(Masking::Standard.text(text), masked);
@@ -163,6 +166,7 @@ mod tests {
             "1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16",
             "7×6=42, +100",
             "Password:",
+            "회의@서울 3.5층",
             "user@host: ~/task-force-alpha-bravo-charlie",
             "192.168.100.200",
         ] {

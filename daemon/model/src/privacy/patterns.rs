@@ -19,8 +19,11 @@ type Check = fn(&str) -> Vec<Range<usize>>;
 /// A space, dot or hyphen, with the typographic kinds that apps format numbers with.
 const SEPARATOR: &str = r"(?:[ .-]|\xC2\xA0|\xE2\x80[\x89-\x93\xAF])";
 
-/// The kind, the lowest level that masks it, and the pattern. `~` stands for [`SEPARATOR`]. Where a
-/// pattern has a group, only the group is sensitive. On overlap, the first to start names the kind.
+/// A letter outside ASCII, roughly. The exact class would make the patterns many times larger.
+const LETTER: &str = r"(?u:[\x{C0}-\x{1FFF}\x{3041}-\x{D7A3}])";
+
+/// The kind, the lowest level that masks it, and the pattern. `~` stands for [`SEPARATOR`], and `§` for
+/// [`LETTER`]. Where a pattern has a group, only the group is sensitive. On overlap, the first to start names the kind.
 const PATTERNS: &[(&str, Masking, &str, Check)] = &[
     (
         "private_key",
@@ -51,10 +54,11 @@ const PATTERNS: &[(&str, Masking, &str, Check)] = &[
     ("ssn", Masking::Secrets, r"\b\d{3}~\d\d~\d{4}\b", whole),
     ("iban", Masking::Secrets, r"\b[A-Z]{2}\d\d(?:~?[A-Z0-9]){11,}", ibans),
     ("card", Masking::Secrets, r"\b\d(?:~?\d){12,}", cards),
+    // Korean words touch an ASCII address without a space, so other letters count only where they stand alone.
     (
         "email",
         Masking::Standard,
-        r"(?:[\w.%+'-]|\xC3[\x80-\xBF])+@[A-Za-z0-9-]+(?:\.[A-Za-z0-9-]+)*\.[A-Za-z]{2,}",
+        r"(?:(?:§[\d._-]*)+|(?:[\w.%+'-]|\xC3[\x80-\xBF])+)@(?:(?:[A-Za-z0-9-]+\.)+[A-Za-z]{2,}|(?:(?:§|[A-Za-z0-9-])+\.)+(?:[A-Za-z]{2,}|§{2,}))",
         whole,
     ),
     (
@@ -115,7 +119,7 @@ fn matches(text: &str, level: Masking) -> Vec<Span> {
 }
 
 fn sources() -> impl Iterator<Item = String> {
-    PATTERNS.iter().map(|(_, _, pattern, _)| pattern.replace('~', SEPARATOR))
+    PATTERNS.iter().map(|(_, _, pattern, _)| pattern.replace('~', SEPARATOR).replace('§', LETTER))
 }
 
 /// Rules out most labels at a glance. Every pattern needs two digits, one of these marks, or a long word.
