@@ -241,7 +241,9 @@ fn audit_keys_that_are_put_back_verify_everything_again() {
     let (keys, elsewhere) = (state(&foreclick, "audit.keys"), state(&foreclick, "elsewhere"));
     fs::rename(&keys, &elsewhere).unwrap();
     add_record(&foreclick);
-    foreclick.run(&["audit", "rotate-key"]).refused("audit_unavailable", 6);
+    let rotated = foreclick.run(&["audit", "rotate-key"]);
+    rotated.refused("audit_unavailable", 6);
+    assert!(rotated.json["error"]["hint"].as_str().unwrap().contains("put it back"));
     assert_eq!(foreclick.records().len(), 3, "the records can still be read");
     assert!(!keys.exists(), "no other key takes their place");
 

@@ -130,7 +130,7 @@ impl Step {
     fn describe_control(&self) -> String {
         let mut parts = Vec::new();
         if self.names_a_password() && self.has_text_in_its_instruction() {
-            parts.push(format!("{} {HIDDEN}", shown(&self.query.naming().unwrap_or_default())));
+            parts.push(format!("enter {HIDDEN} in {}", shown(&self.query.naming().unwrap_or_default())));
         } else if let Some(instruction) = &self.query.instruction {
             parts.push(shown(instruction));
         }

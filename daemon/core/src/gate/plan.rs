@@ -136,7 +136,8 @@ impl Gate {
             _ => format!("{app}: {}", step.describe()),
         };
         let steps: Vec<String> = plan.steps().iter().zip(&names).map(describe).collect();
-        let summary = format!("Run {} steps in {}", steps.len(), apps.join(", "));
+        let noun = if steps.len() == 1 { "step" } else { "steps" };
+        let summary = format!("Run {} {noun} in {}", steps.len(), apps.join(", "));
         Prompt {
             steps,
             ..Prompt::new(PromptKind::Plan, call.client(), summary, &self.policy.config_or_default().approval)

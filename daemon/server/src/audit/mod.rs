@@ -113,14 +113,19 @@ impl Audit {
 
     fn error(&self, fault: &Fault) -> Error {
         let hint = match fault {
+            Fault::Damaged(_) if !self.folder.join(chain::KEYS).exists() => {
+                "If you have a copy of audit.keys, put it back. Otherwise run `foreclick doctor --repair`, which \
+                 sets the record aside and starts a new one."
+            }
             Fault::Damaged(_) => {
                 "Run `foreclick doctor --repair`. It gives back lost permissions, or else sets the record aside \
                  and starts a new one. `foreclick audit restore FILE` brings a backup back instead."
             }
             other => other.remedy(),
         };
+        let state = if matches!(fault, Fault::Damaged(_)) { "is not sound" } else { "cannot be used" };
         Reason::AuditUnavailable
-            .error(format!("the audit record in {} cannot be used: {fault}", self.folder.display()), hint)
+            .error(format!("the audit record in {} {state}: {fault}", self.folder.display()), hint)
     }
 
     /// `records` is how many the work would write.

@@ -68,6 +68,17 @@ async fn removing_the_head_with_the_end_leaves_a_trace() {
 }
 
 #[tokio::test]
+async fn a_head_that_was_lost_is_named_as_a_cause_of_the_gap() {
+    let (folder, audit) = ten_records().await;
+    drop(audit);
+    std::fs::remove_file(folder.path().join("audit.head")).unwrap();
+    let audit = open(&folder);
+    audit.append(entry("a")).await.unwrap();
+    let problems = audit.verify().await.unwrap().problems;
+    assert_eq!(problems, ["record 11 is missing, or audit.head was lost at that point"]);
+}
+
+#[tokio::test]
 async fn pruning_and_key_rotation_keep_the_chain_verifiable() {
     let (folder, audit) = ten_records().await;
     assert_eq!(audit.rotate_key().await.unwrap(), 2);

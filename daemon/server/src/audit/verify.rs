@@ -27,6 +27,10 @@ fn walk(chain: &Chain, mut visit: impl FnMut(&Record, Option<String>) -> bool) -
         let record = record?;
         let seq = record.link.seq;
         let problem = match chain.key(record.key_id) {
+            // A chain that goes on without its head leaves such a gap, since its end may have been cut off.
+            _ if previous.seq.checked_add(2) == Some(seq) => {
+                Some(format!("record {} is missing, or audit.head was lost at that point", seq - 1))
+            }
             _ if seq > previous.seq.saturating_add(1) => {
                 Some(format!("records {} to {} are missing", previous.seq + 1, seq - 1))
             }

@@ -21,7 +21,7 @@ async fn a_text_that_the_plan_did_not_show_is_asked_about_again() {
         let rig = Rig::showing(FORM, config(None)).await;
         let running = rig.start_plan(vec![step]).await;
         let shown = rig.gate.person.pending().unwrap().steps[0].to_string();
-        assert!(shown.contains("(a password)") && !shown.contains("unseen"), "{shown}");
+        assert!(shown.contains("(a password) in “Recipient") && !shown.contains("unseen"), "{shown}");
         rig.approve().await;
         wait(100).await;
 
