@@ -65,11 +65,11 @@ fn it_voids_tickets_grants_and_questions_and_holds_across_restarts() {
 
 const DRAG: [&str; 4] = ["do", "Card", "--to", "Basket"];
 
-/// Starts a drag, and returns with the daemon frozen and the card held over the basket.
-fn freeze_in_a_drag(app: &mut Sampler, daemon: u32) -> Running {
+/// Starts a drag, and returns with the daemon frozen and the button still down.
+fn freeze_in_a_drag(app: &mut Sampler, daemon: u32, drag: &[&str]) -> Running {
     wait_for("a drag to be caught halfway", || {
         app.tell(&format!("freeze {daemon}"));
-        let dragging = app.foreclick.start(&DRAG);
+        let dragging = app.foreclick.start(drag);
         app.logs("frozen");
         if app.effects().is_empty() {
             return Some(dragging);
@@ -88,7 +88,7 @@ fn a_killed_daemon_drops_nothing(desktop: Desktop) {
     app.logs("drag ended");
 
     let daemon = app.foreclick.pid();
-    let dragging = freeze_in_a_drag(&mut app, daemon);
+    let dragging = freeze_in_a_drag(&mut app, daemon, &DRAG);
     app.foreclick.kill(daemon);
     dragging.finish();
     app.logs("drag ended");
@@ -102,6 +102,17 @@ fn a_killed_daemon_drops_nothing(desktop: Desktop) {
 #[test]
 fn a_daemon_that_is_killed_in_a_drag_drops_nothing_and_leaves_no_button_down() {
     a_killed_daemon_drops_nothing(Desktop::start());
+}
+
+#[test]
+fn a_tab_that_follows_the_pointer_is_not_torn_off_by_a_killed_daemon() {
+    let mut app = Sampler::new(Kit::DRAG, ALLOW_ALL);
+    let daemon = app.foreclick.pid();
+    let dragging = freeze_in_a_drag(&mut app, daemon, &["do", "Handle", "--to", "Basket"]);
+    app.foreclick.kill(daemon);
+    dragging.finish();
+    app.logs("drag ended");
+    assert_eq!(app.effects(), crate::NOTHING);
 }
 
 #[test]
@@ -121,7 +132,7 @@ fn the_next_daemon_releases_a_drags_button_and_never_the_persons() {
     for person_holds_it in [false, true] {
         app.screen.place(app.window(), home);
         let daemon = app.foreclick.pid();
-        let dragging = freeze_in_a_drag(&mut app, daemon);
+        let dragging = freeze_in_a_drag(&mut app, daemon, &DRAG);
         let guard = Process::child_named(daemon, "exe").expect("the drag's guard");
         Process::signal(guard, Signal::KILL);
         app.foreclick.kill(daemon);

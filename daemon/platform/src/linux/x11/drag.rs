@@ -19,7 +19,7 @@ use x11rb::{
 };
 use xkeysym::Keysym;
 
-use super::{Outcome, Server, injection::button_number};
+use super::{Outcome, Server, injection::button_number, windows::native};
 use crate::drag_guard;
 
 /// How far the shield reaches from the pointer.
@@ -37,6 +37,9 @@ impl Server {
         self.conn.set_selection_owner(self.root, note, CURRENT_TIME)?;
         let record = drag_guard::encode(drag)?;
         self.conn.change_property8(PropMode::REPLACE, self.root, note, AtomEnum::STRING, &record)?;
+        let source = [native(at.window.id)];
+        let source_note = self.atoms._FORECLICK_DRAG_SOURCE;
+        self.conn.change_property32(PropMode::REPLACE, self.root, source_note, AtomEnum::WINDOW, &source)?;
         self.fake(xproto::BUTTON_PRESS_EVENT, physical, at.point)
     }
 
@@ -50,13 +53,40 @@ impl Server {
         self.release_at(drag, drag.to)
     }
 
-    /// Releases at the start, over a window that takes no drop, since something else may have come to lie there.
+    /// Releases at the start.
     pub fn cancel_drag(&self, drag: Drag) -> Outcome<()> {
-        let shield = self.raise_shield(drag.from);
-        let retreated = drag_guard::retreat(|| {
+        let retreated = self.retreat(drag);
+        // An app that only follows the pointer would take a release over the shield for one outside its window.
+        let released = match self.is_drag_and_drop() {
+            Ok(false) => self.release_at(drag, drag.from),
+            _ => self.release_without_a_drop(drag),
+        };
+        released.and(retreated)
+    }
+
+    fn retreat(&self, drag: Drag) -> Outcome<()> {
+        drag_guard::retreat(|| {
             self.move_to(drag.from)?;
-            Outcome::Ok(self.conn.flush()?)
-        });
+            Ok(self.conn.flush()?)
+        })
+    }
+
+    /// Whether the pressed app offers something through XDND. Another app may still own that from an earlier drag.
+    fn is_drag_and_drop(&self) -> Outcome<bool> {
+        let owner = self.conn.get_selection_owner(self.atoms.XdndSelection)?.reply()?.owner;
+        let note = self.atoms._FORECLICK_DRAG_SOURCE;
+        let noted = self.conn.get_property(false, self.root, note, AtomEnum::WINDOW, 0, 1)?.reply()?;
+        let Some(source) = noted.value32().and_then(|mut windows| windows.next()) else {
+            return Ok(owner != NONE);
+        };
+        let client_of = |window: u32| window & !self.conn.setup().resource_id_mask;
+        Ok(client_of(owner) == client_of(source))
+    }
+
+    /// Releases over a window that takes no drop, since something else may have come to lie at the start.
+    fn release_without_a_drop(&self, drag: Drag) -> Outcome<()> {
+        let shield = self.raise_shield(drag.from);
+        let retreated = self.retreat(drag);
         let escaped = self.escape_from_drag();
         let released = self.release_at(drag, drag.from);
         // The app may yet look at what lies under the release.
@@ -73,8 +103,7 @@ impl Server {
         self.conn.xkb_use_extension(1, 0)?.reply()?;
         let escape = self.layout()?.stroke(Keysym::Escape)?.key;
         let grab = self.grab()?;
-        let is_dragging = self.conn.get_selection_owner(self.atoms.XdndSelection)?.reply()?.owner != NONE;
-        if !is_dragging || !self.is_grabbed_by_another(escape)? {
+        if !self.is_grabbed_by_another(escape)? {
             return Ok(());
         }
         self.fake(xproto::KEY_PRESS_EVENT, escape, Point::default())?;
@@ -126,6 +155,7 @@ impl Server {
         let physical = self.physical(button_number(drag.button))?;
         self.fake(xproto::MOTION_NOTIFY_EVENT, 0, point)?;
         self.fake(xproto::BUTTON_RELEASE_EVENT, physical, point)?;
+        self.conn.delete_property(self.root, self.atoms._FORECLICK_DRAG_SOURCE)?;
         Ok(self.conn.delete_property(self.root, self.atoms._FORECLICK_DRAG)?.check()?)
     }
 

@@ -49,6 +49,7 @@ x11rb::atom_manager! {
         XdndSelection,
         _FORECLICK_BORROWED_KEYS,
         _FORECLICK_DRAG,
+        _FORECLICK_DRAG_SOURCE,
         _GTK_APPLICATION_ID,
         _GTK_FRAME_EXTENTS,
         _GTK_WINDOW_OBJECT_PATH,
