@@ -2,7 +2,10 @@
 
 use std::fmt;
 
-use crate::{Dispatched, Reason, Word, v1::Error};
+use crate::{
+    Dispatched, Reason, Word,
+    v1::{Check, Error},
+};
 
 /// Reasons that share a status code.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -139,6 +142,19 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+impl Check {
+    /// One of `doctor`'s checks, from what it found or why it failed.
+    pub fn new(name: &str, outcome: Result<String, Error>) -> Self {
+        let name = name.to_owned();
+        match outcome {
+            Ok(message) => Self { name, ok: true, message, reason: None, hint: None },
+            Err(Error { message, reason, hint, .. }) => {
+                Self { name, ok: false, message, reason: Some(reason), hint: Some(hint) }
+            }
+        }
+    }
+}
 
 #[cfg(test)]
 mod tests {

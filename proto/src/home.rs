@@ -208,6 +208,15 @@ pub fn read_key(path: &Path) -> io::Result<String> {
     }
 }
 
+/// Reads a key that travels in a header, as the approver's does.
+pub fn read_credential(path: &Path) -> io::Result<String> {
+    let key = read_key(path)?;
+    if !key.bytes().all(|byte| (b' '..=b'~').contains(&byte)) {
+        return Err(io::Error::other("it is not one line of ASCII"));
+    }
+    Ok(key)
+}
+
 /// Writes a random key unless the file holds one. Returns whether it did.
 pub fn ensure_key(path: &Path) -> io::Result<bool> {
     if fs::read(path).is_ok_and(|key| !key.trim_ascii().is_empty()) {

@@ -35,28 +35,14 @@ pub struct Options {
     self_test: bool,
 }
 
-fn check(name: &str, outcome: Result<String>) -> pb::Check {
-    let name = name.to_owned();
-    match outcome {
-        Ok(message) => pb::Check { name, ok: true, message, reason: None, hint: None },
-        Err(error) => pb::Check {
-            name,
-            ok: false,
-            message: error.message,
-            reason: Some(error.reason),
-            hint: Some(error.hint),
-        },
-    }
-}
-
 pub async fn run(cli: &Cli, options: Options) -> Result<ExitCode> {
     let repairs = if options.repair { repair::run(cli).await? } else { Vec::new() };
     let mut report = cli.automation().await?.diagnose(pb::DiagnoseRequest {}).await?.into_inner();
-    report.checks.extend(repairs.into_iter().map(|done| check("repair", Ok(done))));
+    report.checks.extend(repairs.into_iter().map(|done| pb::Check::new("repair", Ok(done))));
     if options.self_test {
         let tested = self_test(cli).await;
         report.ok &= tested.is_ok();
-        report.checks.push(check("self_test", tested));
+        report.checks.push(pb::Check::new("self_test", tested));
     }
     cli.output.print(&report, |report| {
         table(report.checks.iter().flat_map(|check| {

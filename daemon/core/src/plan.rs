@@ -77,17 +77,12 @@ pub struct Plan(Vec<Step>);
 
 impl Step {
     fn check(&self) -> Result<()> {
-        match (&self.work, self.query.names_nothing()) {
-            (Work::Act { action: None, .. }, true) => Err(Reason::BadRequest.error(
+        match &self.work {
+            Work::Act { action: None, .. } if self.query.names_nothing() => Err(Reason::BadRequest.error(
                 "the step has nothing to do",
                 "Give it an instruction, an action or something to wait for.",
             )),
-            (Work::Act { action: Some(Action::Menu(_) | Action::Script(..)), .. }, false) => {
-                Err(Reason::BadRequest.error(
-                    "a menu path or a script takes no instruction and no role",
-                    "Give one or the other.",
-                ))
-            }
+            Work::Act { action: Some(action), .. } => action.check_goes_with(&self.query),
             _ => Ok(()),
         }
     }
@@ -97,15 +92,11 @@ impl Step {
     pub fn hides_text(&self) -> bool {
         let is_in_the_action =
             matches!(&self.work, Work::Act { action: Some(action), .. } if action.text().is_some());
-        self.names_a_password() && (is_in_the_action || self.has_text_in_its_instruction())
+        self.names_a_password() && (is_in_the_action || self.query.has_text_to_type())
     }
 
     fn names_a_password(&self) -> bool {
         names_a_password(&self.query.naming().unwrap_or_default())
-    }
-
-    fn has_text_in_its_instruction(&self) -> bool {
-        self.query.instruction != self.query.naming()
     }
 
     /// All that the step says, apart from a password.
@@ -129,7 +120,7 @@ impl Step {
     /// The instruction and the role. Empty if the step has neither.
     fn describe_control(&self) -> String {
         let mut parts = Vec::new();
-        if self.names_a_password() && self.has_text_in_its_instruction() {
+        if self.names_a_password() && self.query.has_text_to_type() {
             parts.push(format!("enter {HIDDEN} in {}", shown(&self.query.naming().unwrap_or_default())));
         } else if let Some(instruction) = &self.query.instruction {
             parts.push(shown(instruction));

@@ -57,7 +57,7 @@ pub struct DragGuard(Option<Child>);
 impl DragGuard {
     /// The guard keeps `kept_open` open for as long as it lives.
     pub fn start(kept_open: Stdio) -> Result<Self> {
-        let mut command = own_program().map_err(not_started)?;
+        let mut command = detached_program().map_err(not_started)?;
         command.arg(FLAG).stdin(Stdio::piped()).stdout(kept_open).stderr(Stdio::null());
         Ok(Self(Some(command.spawn().map_err(not_started)?)))
     }
@@ -91,19 +91,17 @@ fn not_started(error: io::Error) -> Error {
 }
 
 #[cfg(unix)]
-fn own_program() -> io::Result<Command> {
+fn detached_program() -> io::Result<Command> {
     use std::os::unix::process::CommandExt;
 
-    // On Linux this name still works after an upgrade has replaced the file.
-    let path = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-    let mut command = Command::new(path);
+    let mut command = crate::own_program::command()?;
     // A group of its own keeps it from the signals that a terminal sends to the daemon's.
-    command.arg0("foreclickd").process_group(0);
+    command.process_group(0);
     Ok(command)
 }
 
 #[cfg(windows)]
-fn own_program() -> io::Result<Command> {
+fn detached_program() -> io::Result<Command> {
     use std::os::windows::process::CommandExt;
 
     let mut command = Command::new(std::env::current_exe()?);

@@ -7,6 +7,8 @@ pub mod calibration;
 mod commands;
 mod drag_guard;
 mod identity;
+#[cfg(unix)]
+mod own_program;
 pub mod vision;
 
 #[cfg(target_os = "linux")]

@@ -78,6 +78,11 @@ impl Query {
         self.typed().map(|frame| frame.target).or_else(|| self.instruction.clone())
     }
 
+    /// Whether the instruction holds a text to be typed, besides the words that name the control.
+    pub fn has_text_to_type(&self) -> bool {
+        self.naming() != self.instruction
+    }
+
     /// The instruction with its text to be typed masked, since that is no guess at what the screen shows.
     pub(super) fn without_secrets(&self, masking: Masking) -> String {
         let instruction = self.instruction.clone().unwrap_or_default();

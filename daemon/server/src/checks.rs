@@ -1,9 +1,9 @@
 //! The doctor's checks of what the daemon has stored, and the repair of what they find.
 
-use std::{fs, io, path::Path};
+use std::{fs, path::Path};
 
 use foreclick_core::{Error, Reason, Result, grant::Grant};
-use foreclick_proto::home::{Home, read_key};
+use foreclick_proto::home::{Home, read_credential};
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::{
@@ -38,12 +38,7 @@ pub async fn run(home: &Home, audit: &Audit) -> [(&'static str, Result<String>);
 
 fn check_approver_credential(home: &Home) -> Result<String> {
     let path = home.approver_file();
-    let error = match read_key(&path) {
-        // It travels in a header.
-        Ok(key) if key.bytes().all(|byte| (b' '..=b'~').contains(&byte)) => return Ok("present".to_owned()),
-        Ok(_) => io::Error::other("it is not one line of ASCII"),
-        Err(error) => error,
-    };
+    let Err(error) = read_credential(&path) else { return Ok("present".to_owned()) };
     Err(Reason::SecretMissing.error(
         format!("there is no usable approver credential in {}: {error}", path.display()),
         key_remedy(&error),

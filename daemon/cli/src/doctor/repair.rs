@@ -3,7 +3,7 @@
 use std::{fs, path::Path, time::SystemTime};
 
 use foreclick_proto::{
-    home::{ensure_key, file_error, ignore_missing, read_key},
+    home::{ensure_key, file_error, ignore_missing, read_credential, read_key},
     v1 as pb,
 };
 
@@ -18,8 +18,7 @@ pub async fn run(cli: &Cli) -> Result<Vec<String>> {
         repairs.push(replace_key(&secret)?);
     }
     let credential = cli.home.approver_file();
-    let fits_a_header = |key: String| key.bytes().all(|byte| (b' '..=b'~').contains(&byte));
-    if !read_key(&credential).is_ok_and(fits_a_header) {
+    if read_credential(&credential).is_err() {
         repairs.push(replace_key(&credential)?);
     }
     repairs.extend(cli.approver().await?.repair(pb::RepairRequest {}).await?.into_inner().repairs);

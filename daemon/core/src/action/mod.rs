@@ -12,7 +12,7 @@ use crate::{
     Reason, Result, Word,
     chord::Chord,
     crypto,
-    rank::is_same_label,
+    rank::{Query, is_same_label},
     scene::{Element, Role, State},
     text::quote,
 };
@@ -117,6 +117,17 @@ impl Action {
             Self::Menu(path) => path,
             _ => &[],
         }
+    }
+
+    /// Refuses a query beside an action that names its own target.
+    pub fn check_goes_with(&self, query: &Query) -> Result<()> {
+        if matches!(self, Self::Menu(_) | Self::Script(..)) && !query.names_nothing() {
+            return Err(Reason::BadRequest.error(
+                "a menu path or a script takes no instruction and no role",
+                "Give one or the other.",
+            ));
+        }
+        Ok(())
     }
 
     /// Salted, so that a ticket does not give away a short password.

@@ -138,9 +138,8 @@ impl Gate {
         query: Query,
         action: Option<&Action>,
     ) -> Result<Arc<Session>> {
-        let needs_focus = action.is_some_and(Action::uses_keyboard)
-            || query.names_nothing()
-            || query.naming() != query.instruction;
+        let needs_focus =
+            action.is_some_and(Action::uses_keyboard) || query.names_nothing() || query.has_text_to_type();
         // A short list must not hide a rival.
         let query = Query {
             limit: query.limit.max(MAX_RIVALS + 1),

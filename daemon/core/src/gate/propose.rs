@@ -6,7 +6,7 @@ use tokio::time::{Instant, sleep};
 
 use super::Gate;
 use crate::{
-    Reason, Result,
+    Result,
     action::{Action, ActionType},
     binding::{FOCUS_LAG, FOCUS_POLL},
     call::{Call, Caller, Purpose},
@@ -73,9 +73,10 @@ impl Gate {
 
     async fn find(&self, call: &Call, proposal: &Proposal, action: Option<&Action>) -> Result<Found> {
         let Proposal { window, query, .. } = proposal;
+        if let Some(action) = action {
+            action.check_goes_with(query)?;
+        }
         match action {
-            Some(Action::Menu(_) | Action::Script(..)) if !query.names_nothing() => Err(Reason::BadRequest
-                .error("a menu path or a script takes no instruction and no role", "Give one or the other.")),
             Some(Action::Script(name, _)) => self.reader.find_script(call, window, name).await,
             Some(Action::Menu(path)) => {
                 let in_window = async {

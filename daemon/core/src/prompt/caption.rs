@@ -25,12 +25,7 @@ impl Caption {
     /// For an action that needs no answer, or has had it.
     pub(crate) fn acting(client: &str, subject: &Subject, language: Language) -> Self {
         let heading = language.say(format!("{client} is acting"), format!("{client}: 실행 중"));
-        Self {
-            heading,
-            rows: rows(subject, language),
-            footer: Vec::new(),
-            risky: !subject.binding.risks().is_empty(),
-        }
+        Self { heading, rows: rows(subject, language), footer: Vec::new(), risky: subject.binding.is_risky() }
     }
 
     pub(crate) fn asking(prompt: &Prompt, time_left: Duration, language: Language) -> Self {
@@ -50,7 +45,7 @@ impl Caption {
             heading,
             rows: prompt.subject.as_ref().map_or_else(request, |subject| rows(subject, language)),
             footer: footer(prompt, language),
-            risky: prompt.subject.as_ref().is_none_or(|subject| !subject.binding.risks().is_empty()),
+            risky: prompt.subject.as_ref().is_none_or(|subject| subject.binding.is_risky()),
         }
     }
 }

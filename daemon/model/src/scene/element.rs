@@ -128,7 +128,7 @@ impl Element {
             || self.is(State::Checked)
     }
 
-    /// Whether the action is one for this kind of self.
+    /// Whether the action is one for this kind of element.
     pub fn takes(&self, action_type: ActionType) -> bool {
         let role = self.role;
         let is_window = self.parent.is_none();

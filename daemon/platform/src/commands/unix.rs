@@ -67,13 +67,8 @@ fn reader(ours: impl Into<OwnedFd>) -> io::Result<Receiver> {
 }
 
 pub(super) fn start(command: &Command, folder: &Path, ends: Ends) -> io::Result<()> {
-    // On Linux this name still works after an upgrade has replaced the file.
-    let own = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-    let mut reaper = tokio::process::Command::new(own);
-    reaper
-        .arg0("foreclickd")
-        .args([reaper::FLAG, "--", &command.app.program])
-        .args(&command.request.arguments);
+    let mut reaper = tokio::process::Command::from(crate::own_program::command()?);
+    reaper.args([reaper::FLAG, "--", &command.app.program]).args(&command.request.arguments);
     reaper.env_clear().envs(environment(command)).current_dir(folder);
     let (stdout, stderr, input) = match &command.request.terminal {
         Some(terminal) => {

@@ -82,17 +82,7 @@ pub fn daemon_status(status: health::Status) -> pb::GetStatusResponse {
 }
 
 pub fn check(Finding { name, outcome }: Finding) -> pb::Check {
-    let name = name.to_owned();
-    match outcome {
-        Ok(message) => pb::Check { name, ok: true, message: message.into(), reason: None, hint: None },
-        Err(error) => pb::Check {
-            name,
-            ok: false,
-            message: error.message.into(),
-            reason: Some(error.reason.to_string()),
-            hint: Some(error.hint.into()),
-        },
-    }
+    pb::Check::new(name, outcome.map(Into::into).map_err(error))
 }
 
 pub fn window(window: WindowView) -> pb::Window {

@@ -34,7 +34,7 @@ impl App {
             .collect())
     }
 
-    /// Each exported's address is its node.
+    /// Each command's address is its node.
     pub async fn menu_commands(&self, window: &Handle) -> Result<Vec<ExportedCommand>> {
         let bars = self.menu_bars(window.clone(), 0).await?;
         let menus =
