@@ -14,5 +14,9 @@ export default [
     languageOptions: { globals: Object.fromEntries(shellNames.map((name) => [name, 'readonly'])) },
     rules: { 'no-redeclare': 'off', 'no-unused-vars': ['error', { varsIgnorePattern: '^([A-Z]|init$)' }] },
   },
+  {
+    files: ['packaging/kwin-script.js'],
+    languageOptions: { sourceType: 'script' },
+  },
   { files: ['tests/**'], languageOptions: { globals: { ...globals.node, ...globals.browser } } },
 ];

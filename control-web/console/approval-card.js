@@ -38,6 +38,7 @@ function details(approval) {
     h('h2', { id: 'question' }, ...say.actionOn(term('actions', action), h('span', {}, ...target))),
     approval.risks.length > 0 &&
       h('ul', { class: 'risks' }, ...approval.risks.map((risk) => h('li', {}, term('risks', risk)))),
+    approval.changed !== '' && h('p', { class: 'caution' }, say.changed, ' ', foreign(approval.changed, 300)),
     facts([
       [say.text, ['type_text', 'set_value'].includes(action) && typed],
       [say.command, action === 'run' && typed],
@@ -49,6 +50,7 @@ function details(approval) {
       [say.key, approval.key && h('kbd', {}, approval.key)],
       // A long folder must not hide that the client may type into the command.
       [term('contexts', action, say.context), context && foreign(context, action === 'run' ? Infinity : 300)],
+      [say.appliesTo, approval.applies_to && foreign(approval.applies_to, 600)],
       [say.app, action !== 'run' && foreign(approval.app_name, 60)],
       [say.window, approval.window_title && foreign(approval.window_title, 120)],
     ]),
@@ -119,7 +121,10 @@ function question(approval) {
   }
   const approve = h('button', { class: 'primary', onclick: () => answer('approve') }, say.approve);
   const deny = h('button', { onclick: () => answer('deny') }, say.deny);
-  const grant = h('button', { onclick: () => answer('grant') }, say.grantFor(duration(approval.grant_secs)));
+  const grantFor = approval.rememberable ? say.grantAndRemember : say.grantFor;
+  const grant = approval.grantable
+    ? h('button', { onclick: () => answer('grant') }, grantFor(duration(approval.grant_secs)))
+    : h('button', { onclick: () => answer('always') }, say.always);
   /** @param {'label' | 'context'} part */
   const allAlike = (part) => new Set(approval.controls.map((control) => control[part])).size === 1;
   const picks = approval.controls.map(({ number, label, context }) =>
@@ -153,7 +158,7 @@ function question(approval) {
     'div',
     { class: 'answers' },
     approval.replaced_unanswered && h('p', { class: 'caution' }, say.replaced),
-    h('div', { class: 'buttons' }, approve, deny, approval.grantable && grant),
+    h('div', { class: 'buttons' }, approve, deny, (approval.grantable || approval.rememberable) && grant),
     !mayAnswer && h('p', {}, ...withCode(say.notAChannel)),
     approval.channels.includes('keys') &&
       h('p', {}, ...withCode(say.keysToo(approval.approve_key, approval.deny_key))),

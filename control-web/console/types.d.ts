@@ -55,10 +55,13 @@ interface Approval {
   controls: Control[];
   number: number;
   grantable: boolean;
+  rememberable: boolean;
   grant_secs: number;
   steps: string[];
   detail: string | null;
   replaced_unanswered: boolean;
+  applies_to: string;
+  changed: string;
   expires_at: string;
   channels: string[];
   approve_key: string;
@@ -125,6 +128,13 @@ interface Grant {
   actions: string[];
   expires_at: string;
   uses_left: number | null;
+}
+
+interface StandingAnswer {
+  answer_id: string;
+  client: string;
+  app: string;
+  control: string;
 }
 
 interface AuditRecord {

@@ -1,5 +1,8 @@
 //! foreclickd: joins this system's adapters to the server.
 
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod allocator;
+
 use std::{path::PathBuf, process::ExitCode};
 
 use clap::Parser;
@@ -23,7 +26,7 @@ struct Arguments {
     /// Ask the desktop's apps to publish their accessibility trees, and exit (`foreclick setup` runs this)
     #[arg(long)]
     enable_accessibility: bool,
-    /// On GNOME with Wayland, install the Shell extension, and exit (`foreclick setup` runs this)
+    /// On Wayland, install GNOME's Shell extension or KDE's desktop entry, and exit (`foreclick setup` runs this)
     #[arg(long)]
     install_extension: bool,
     /// Show a harmless window, and print what is entered in it (`foreclick doctor --self-test` runs this)
@@ -41,8 +44,14 @@ struct Arguments {
     command: Vec<std::ffi::OsString>,
 }
 
+fn main() -> ExitCode {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    allocator::tune();
+    run()
+}
+
 #[tokio::main(worker_threads = 2)]
-async fn main() -> ExitCode {
+async fn run() -> ExitCode {
     let arguments = Arguments::parse();
     #[cfg(unix)]
     if arguments.reap {

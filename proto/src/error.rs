@@ -35,14 +35,15 @@ impl From<Reason> for ErrorClass {
             | Reason::Stopped
             | Reason::OriginDenied => Self::Denied,
             Reason::NotFound => Self::NotFound,
-            Reason::FocusDrift | Reason::SceneDrift => Self::Drift,
+            Reason::FocusDrift | Reason::SceneDrift | Reason::PersonInterrupted => Self::Drift,
             Reason::NoMatch
             | Reason::Ambiguous
             | Reason::CandidateInvalid
             | Reason::TicketInvalid
             | Reason::WrongState
             | Reason::WaitTimeout
-            | Reason::NoEffect => Self::Precondition,
+            | Reason::NoEffect
+            | Reason::ValueMismatch => Self::Precondition,
             Reason::LimitExceeded | Reason::Busy => Self::Exhausted,
             Reason::SecretMissing
             | Reason::NoDisplay

@@ -105,6 +105,11 @@ impl Home {
         self.state_dir.join("foreclick-web.log")
     }
 
+    /// The configuration that was last in force.
+    pub fn policy_file(&self) -> PathBuf {
+        self.state_dir.join("policy.json")
+    }
+
     pub fn grants_file(&self) -> PathBuf {
         self.state_dir.join("grants.json")
     }

@@ -37,7 +37,7 @@ fn time_dispatch(
 pub fn dispatch() {
     println!("From the execute request to input at the X server, in ms ({DISPATCH_SAMPLES} samples each)");
     for toolkit in [Toolkit::Gtk, Toolkit::Qt, Toolkit::Chromium] {
-        let stage = Stage::new(toolkit, &format!("{ALLOW_ALL}risky = true\n"));
+        let stage = Stage::new(toolkit, ALLOW_ALL);
         for (what, label, action) in
             [("click", "Apply", click()), ("risky click", "Delete", click()), ("key", "Editor", key("x"))]
         {
@@ -65,7 +65,7 @@ pub fn dispatch() {
 
 pub fn stop() {
     println!("From the stop to the last key that goes out, in ms ({STOP_SAMPLES} samples each)");
-    let mut stage = Stage::new(Toolkit::Gtk, &format!("{ALLOW_ALL}risky = true\n"));
+    let mut stage = Stage::new(Toolkit::Gtk, ALLOW_ALL);
     let presses = Screen::open(&stage.desktop).synthetic_presses();
     let (text, mut dice) = ("가나다 Abc ".repeat(1_000) + "\n", Dice(1));
     for (name, by_key) in [("`foreclick stop`, from its launch", false), ("the stop key", true)] {

@@ -32,7 +32,7 @@ impl Held {
 }
 
 pub fn memory() {
-    let config = format!("allowed_commands = [\"sleep\"]\n[approval]\ntimeout_secs = 300\n{ALLOW_ALL}");
+    let config = format!("allowed_commands = [\"sleep\"]\n[approval]\ntimeout_secs = 300\n{ALLOW_ORDINARY}");
     let desktop = Desktop::start();
     let page =
         Sampler::on(desktop, Kit::CHROMIUM, &config, &HashMap::from([("PAGE".into(), "large.html".into())]));

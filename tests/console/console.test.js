@@ -146,15 +146,21 @@ test('by keyboard alone, the person picks another control, then denies', async (
 
 test('a grant from the card covers the next action until it is revoked', async () => {
   const acting = stage.doing('Apply');
-  await stage.button('Allow this app for 10 min').click();
+  await stage.button('Allow this app for 10 min, and remember this yes').click();
   await acting;
+  await stage.doing('Apply');
+  const unfamiliar = stage.doing('Other');
+  await stage.button('Approve from now on').click();
+  await unfamiliar;
   await stage.doing('Other');
-  assert.deepEqual(await stage.effects(), ['press Apply', 'press Other']);
+  assert.deepEqual(await stage.effects(), ['press Apply', 'press Apply', 'press Other', 'press Other']);
 
   await stage.visit('grants');
-  await page.getByText('gtk_orders.py').waitFor();
+  await page.getByText('the button "Other"').waitFor();
   await stage.audit('grants');
-  await stage.button('Revoke').click();
+  await stage.button('Revoke').first().click();
+  await page.getByText('any harmless action').waitFor({ state: 'detached' });
+  await stage.button('Revoke all').click();
   await page.getByText('No grants').waitFor();
   assert.deepEqual((await stage.run('grant')).grants, []);
 });

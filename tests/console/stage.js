@@ -77,7 +77,10 @@ export class Stage {
 
   /** `exec` is that table's keys, and any tables after it. */
   configure(exec) {
-    writeFileSync(join(this.home, 'draft'), `[exec]\n${exec}\n`);
+    const approval = exec.includes('[approval]')
+      ? ''
+      : '[approval]\nchannels = ["keys", "terminal", "console"]\n';
+    writeFileSync(join(this.home, 'draft'), `[exec]\n${exec}\n${approval}`);
     renameSync(join(this.home, 'draft'), join(this.home, 'config.toml'));
   }
 

@@ -14,6 +14,11 @@ fn takes_every_action(kit: Kit) {
     verified(&["select Large"], "radio Large");
     verified(&["set Name to 김 Al"], "text Name 김 Al");
     verified(&["Volume", "--action", "set_value", "--text", "70"], "slide 70");
+    if kit == Kit::FIREFOX {
+        // A page there hears that a slider has been let go only after a key.
+        app.logs("slide 69");
+        app.logs("slide 70");
+    }
     assert!(app.run("do", &["set Volume to 170"]).refused("bad_request", 2).contains("170"));
     assert!(app.run("do", &["choose Mauve in Colour"]).refused("no_match", 5).contains("Mauve"));
     verified(&["choose Blue in Colour"], "select Blue");
@@ -79,7 +84,7 @@ fn in_firefox() {
 
 #[test]
 fn scrolling_to_a_control_is_a_change_like_any_other() {
-    let app = Sampler::new(Kit::GTK3, "[[rule]]\napp = \"*\"\ndecision = \"deny\"\n");
+    let app = Sampler::new(Kit::GTK3, "[[rule]]\napp = \"*\"\ndecision = \"read_only\"\n");
     let client = app.foreclick.client(None);
     let is_in_view = |label: &str| app.elements(&["--fresh"]).iter().any(|it| it["label"] == label);
     let highlight = || client.propose(&app.window_id, "Row 29", 0).unwrap().highlight();

@@ -6,14 +6,15 @@ use rig::*;
 
 use crate::NOTHING;
 
-const APPROVE: &str = "ctrl+alt+enter";
-
 /// The question is still there after every key so far has been dealt with.
 fn assert_still_asking(stage: &mut Stage, acting: &mut Running) {
     // A no that follows them is answered in its turn, and can only find a question that is still open.
     assert!(acting.is_waiting());
-    stage.screen.press("esc");
-    wait_until("the caller to hear", || !acting.is_waiting());
+    // They may have changed the editor's text, and a key can fall between that question and the next.
+    wait_until("the caller to hear", || {
+        stage.screen.press("esc");
+        !acting.is_waiting()
+    });
     assert!(!stage.app.effects().iter().any(|effect| effect.starts_with("press")));
 }
 
@@ -52,11 +53,12 @@ fn synthetic_keys_and_keys_held_from_before_approve_nothing() {
     acting.finish().refused("approval_denied", 3);
 
     stage.app.reset(&stage.client);
-    stage.screen.hardware(&["ctrl", "alt", "enter"], true);
+    // A held Enter would keep changing the editor's text, and the question with it.
+    stage.screen.hardware(&["ctrl", "alt", "g"], true);
     let mut acting = stage.start_doing(&["Apply"]);
     stage.foreclick.armed_question();
-    stage.screen.hardware(&["enter"], true);
-    stage.screen.hardware(&["enter", "ctrl", "alt"], false);
+    stage.screen.hardware(&["g"], true);
+    stage.screen.hardware(&["g", "ctrl", "alt"], false);
     assert_still_asking(&mut stage, &mut acting);
     acting.finish().refused("approval_denied", 3);
 }
@@ -168,7 +170,7 @@ fn a_second_terminal_approves_and_is_never_a_target_afterwards() {
         fs::read_to_string(stage.desktop.home().join("caller")).unwrap().contains("verified")
     });
     assert_eq!(stage.app.effects(), ["press Apply"]);
-    stage.foreclick.configure(&format!("{ALLOW_ALL}risky = true\n"));
+    stage.foreclick.configure(ALLOW_ALL);
     stage
         .foreclick
         .run(&["do", "--window", &approver, "--text", "foreclick approve\n"])
@@ -178,7 +180,7 @@ fn a_second_terminal_approves_and_is_never_a_target_afterwards() {
 
 #[test]
 fn no_input_goes_out_while_a_question_shows() {
-    let mut stage = Stage::new(Toolkit::Gtk, ALLOW_ALL);
+    let mut stage = Stage::new(Toolkit::Gtk, ALLOW_ORDINARY);
     let session = stage.client.propose(&stage.app.window_id(), "Apply", 0).unwrap();
     let ticket = session.ticket(click()).unwrap();
     let mut events = session.watch(3).unwrap();
@@ -212,24 +214,23 @@ fn a_grant_from_the_prompt_covers_that_client_until_revoked_but_nothing_risky() 
 
     stage.foreclick.run(&["down"]).ok();
     stage.foreclick.run(&["up"]).ok();
-    as_agent(&stage, &["Other"]).finish().ok();
-    asks(&stage, stage.start_doing(&["Other"]));
+    as_agent(&stage, &["Apply"]).finish().ok();
+    asks(&stage, stage.start_doing(&["Apply"]));
+    asks(&stage, as_agent(&stage, &["Other"]));
     asks(&stage, as_agent(&stage, &["Delete"]));
     asks(&stage, as_agent(&stage, &["Name", "--key", "enter"]));
 
     let grant = stage.foreclick.run(&["grant"]).ok()["grants"][0].take();
-    assert!(
-        grant["client"] == "agent" && grant["app"].as_str().unwrap().ends_with("/gtk_orders.py"),
-        "{grant}"
-    );
+    assert!(grant["client"] == "agent" && grant["app"] == "gtk_orders", "{grant}");
     let id = grant["grant_id"].as_str().unwrap();
     stage.foreclick.run(&["revoke", id]).ok();
-    asks(&stage, as_agent(&stage, &["Other"]));
-    assert_eq!(stage.app.effects(), ["press Apply", "press Other"]);
+    asks(&stage, as_agent(&stage, &["Apply"]));
+    assert_eq!(stage.app.effects(), ["press Apply"; 2]);
     assert_eq!(stage.foreclick.records_of("executed")[1]["approver"], format!("grant:{id}"));
     assert_eq!(
         (stage.foreclick.records_of("grant").len(), stage.foreclick.records_of("revoke").len()),
-        (1, 1)
+        (2, 1),
+        "the grant, and the answer for Apply"
     );
 }
 

@@ -116,7 +116,7 @@ fn an_app_without_a_window_takes_menu_commands_and_scripts() {
     choosing.finish().ok();
     assert_eq!(app.says(), "mode exact");
 
-    foreclick.configure(ALLOW_ALL);
+    foreclick.configure(&format!("{ALLOW_HARMLESS}allow_labels = [\"app.greet\", \"app.zoom\"]\n"));
     start(&["--script", "app.greet", "--text", "안녕 '; $(x)"]).finish().ok();
     assert_eq!(app.says(), "greet 안녕 '; $(x)");
     start(&["--script", "zoom"]).finish().refused("candidate_invalid", 5);

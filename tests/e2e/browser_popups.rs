@@ -9,9 +9,7 @@ const SITE_PANEL: &[&[&str]] = &[&["View site information", "--role", "button"]]
 
 fn filling_the_screen(kind: Wayland, kit: Kit, environment: &HashMap<String, String>) -> Sampler {
     let app = Sampler::on(Desktop::wayland(kind, 1), kit, ALLOW_ALL, environment);
-    let floating = app.screen.bounds(app.window());
-    app.screen.compositor.as_ref().unwrap().tell(app.window(), "floating disable", "it.maximize(3)");
-    wait_until("the window to be tiled", || app.screen.bounds(app.window()).width > floating.width);
+    app.screen.compositor.as_ref().unwrap().maximise(app.window());
     app
 }
 

@@ -17,7 +17,7 @@ const ALLOW_SHELL: &str = "allowed_commands = [\"sh\", \"pwd\", \"env\", \"forec
 const ESCAPES: &str = "setsid -f sh -c 'echo $$; exec sleep 600'; sleep 600";
 
 fn with_a_shell(desktop: &Desktop, settings: &str) -> Foreclick {
-    Foreclick::up(desktop, &format!("{ALLOW_SHELL}{settings}\n{ALLOW_ALL}risky = true\n"))
+    Foreclick::up(desktop, &format!("{ALLOW_SHELL}{settings}\n{ALLOW_ALL}"))
 }
 
 #[test]
@@ -41,7 +41,7 @@ fn only_a_listed_program_runs_and_only_when_approved() {
     assert_eq!(running.finish().ok()["stdout"], "안녕; $HOME * --json\n");
     assert_eq!(foreclick.records_of("command_ended")[0]["detail"], "exit code 0; 23 bytes of output");
 
-    foreclick.configure(&format!("{ALLOW_SHELL}{ALLOW_ALL}"));
+    foreclick.configure(&format!("{ALLOW_SHELL}{ALLOW_HARMLESS}"));
     let folder = foreclick.read(&["run", "pwd"]);
     assert!(folder.starts_with("/tmp/foreclick-run.") && !fs::exists(folder.trim_end()).unwrap(), "{folder}");
     let (made, shell) = (desktop.home().join("made"), foreclick.start(&["run", "sh", "-c", "touch ~/made"]));

@@ -79,7 +79,10 @@ fn no_secret_then_execution_off_then_an_unknown_app() {
     foreclick.run(&["setup"]).ok();
     is_blocked(&foreclick, "exec_disabled", 3);
 
-    foreclick.run(&["setup", "--enable-exec"]).ok();
+    let enabling = foreclick.start(&["setup", "--enable-exec"]);
+    foreclick.armed_question();
+    Screen::open(&desktop).press(APPROVE);
+    enabling.finish().ok();
     assert_eq!(foreclick.run(&["doctor"]).ok()["ok"], true);
     assert!(foreclick.run(&["do", "--app", "nosuch", "Save"]).refused("not_found", 5).contains("\"nosuch\""));
 }

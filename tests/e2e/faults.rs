@@ -23,7 +23,7 @@ fn kill_at_a_hundred_random_points_loses_no_record_and_leaves_nothing_behind() {
     let (mut acknowledged, mut effects) = (Vec::new(), Vec::new());
     for round in 0..100 {
         let asks = round % 10 == 9;
-        stage.foreclick.configure(&format!("{ALLOW_ALL}risky = {}\n", !asks));
+        stage.foreclick.configure(&format!("{ALLOW_HARMLESS}risky = {}\n", !asks));
         let (daemon, overlay) = (stage.foreclick.pid(), stage.foreclick.overlay_pid());
         // A newline makes this go by keys, and the Hangul by borrowed ones.
         let work: &[&str] = if asks {

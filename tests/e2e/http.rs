@@ -145,10 +145,9 @@ fn a_session_runs_with_its_own_events_which_can_be_resumed() {
 
 #[test]
 fn one_shot_goes_through_the_gate_and_is_bound_to_the_scene_that_was_read() {
-    let mut stage = Stage::new(Toolkit::Gtk, ALLOW_ALL);
+    let mut stage = Stage::new(Toolkit::Gtk, ALLOW_ORDINARY);
     let agent = stage.foreclick.http_as("agent");
-    let [apply, archive, delete] =
-        ["Apply", "Archive", "Delete"].map(|label| one_shot(&agent, &stage, label));
+    let [apply, archive] = ["Apply", "Archive"].map(|label| one_shot(&agent, &stage, label));
     stage.app.tell("recycle");
     assert!(
         agent.post(ONE_SHOT, archive).refused(409, "scene_drift")["message"]
@@ -161,6 +160,7 @@ fn one_shot_goes_through_the_gate_and_is_bound_to_the_scene_that_was_read() {
     aimed["x"] = 10.into();
     assert_eq!(agent.post(ONE_SHOT, aimed).refused(400, "bad_request")["dispatched"], "none");
 
+    let delete = one_shot(&agent, &stage, "Delete");
     let asking = agent.start(&format!("POST {ONE_SHOT}"), &delete.to_string());
     stage.foreclick.armed_question();
     drop(asking);
@@ -169,6 +169,9 @@ fn one_shot_goes_through_the_gate_and_is_bound_to_the_scene_that_was_read() {
     });
     assert_eq!(stage.app.effects(), NOTHING);
 
+    // Apply would now act on other rows than those that were read.
+    agent.post(ONE_SHOT, apply).refused(409, "scene_drift");
+    let apply = one_shot(&agent, &stage, "Apply");
     assert_eq!(agent.post(ONE_SHOT, apply).ok()["result"]["effect"], "verified");
     assert_eq!(stage.app.effects(), ["press Apply"]);
 }

@@ -140,7 +140,7 @@ fn a_display_can_come_late_go_and_come_back_beside_another_daemon() {
     let number = (700..).find(|number| !Path::new(&format!("/tmp/.X{number}-lock")).exists()).unwrap();
     desktop.environment.insert("DISPLAY".into(), format!(":{number}"));
     let foreclick = Foreclick::new(&desktop.environment);
-    foreclick.run(&["setup", "--enable-exec"]).ok();
+    foreclick.set_up();
     foreclick.run(&["up"]).ok();
     for _ in 0..2 {
         foreclick.run(&["windows"]).refused("no_display", 6);

@@ -17,7 +17,7 @@ fn a_tk_form_is_filled_in_by_ocr_in_english_and_korean() {
     );
     assert!(elements.iter().any(|it| it["label"] == "Card [masked:card]"), "{elements:?}");
 
-    app.foreclick.configure(&format!("{ALLOW_ALL}risky = true\n"));
+    app.foreclick.configure(ALLOW_ALL);
     assert_eq!(app.run("do", &["City", "--text", "Busan"]).ok()["result"]["effect"], "verified");
     app.run("do", &["Name", "--text", "Jo"]).ok();
     app.run("do", &["Name", "--text", " Kim"]).ok();
@@ -128,4 +128,11 @@ fn an_icon_is_found_from_the_persons_png() {
     );
     assert!(found["warnings"][1].as_str().unwrap().contains("lost.png"));
     app.does(&["Favourite"], "press star");
+}
+
+#[test]
+fn a_window_with_an_almost_empty_tree_warns_and_is_read_from_its_pixels() {
+    let app = Sampler::new(Kit::DRAWN, ALLOW_ALL);
+    assert!(app.run("scene", &[]).ok()["warnings"][0].as_str().unwrap().contains("almost nothing"));
+    app.does(&["Balance"], "press Balance");
 }

@@ -14,7 +14,7 @@ fn assert_clean(text: &str) {
 }
 
 fn nothing_sensitive_leaves(toolkit: Toolkit) {
-    let mut stage = Stage::new(toolkit, &format!("{ALLOW_ALL}risky = true\n"));
+    let mut stage = Stage::new(toolkit, ALLOW_ALL);
     stage.app.tell("retitle Orders of jo.kim@example.com");
     let window = stage.app.window_id();
     let scene = stage.foreclick.read(&["scene", "--window", &window]);

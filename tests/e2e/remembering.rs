@@ -11,7 +11,7 @@ const CHANGES: [&str; 9] = [
     "recycle",
     "scroll 40",
     "scroll 7",
-    "unrelated 3",
+    "show_another_record 3",
     "retitle Orders (2)",
     "overlay_button",
 ];

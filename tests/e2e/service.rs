@@ -12,7 +12,7 @@ use tonic_reflection::pb::v1::{
 
 pub fn headless() -> Foreclick {
     let foreclick = Foreclick::new(&HashMap::new());
-    foreclick.run(&["setup"]).ok();
+    foreclick.set_up();
     foreclick.run(&["up"]).ok();
     foreclick
 }

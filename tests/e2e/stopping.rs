@@ -37,8 +37,8 @@ fn it_voids_tickets_grants_and_questions_and_holds_across_restarts() {
     let mut stage = Stage::new(Toolkit::Gtk, "");
     let foreclick = &stage.foreclick;
     foreclick.run(&["grant", "--app", "gtk_orders"]).ok();
-    let session = stage.client.propose(&stage.app.window_id(), "Apply", 0).unwrap();
-    let ticket = session.ticket(click()).unwrap();
+    let session = stage.client.propose(&stage.app.window_id(), "Name", 0).unwrap();
+    let ticket = session.ticket(typing("x")).unwrap();
     let asking = stage.start_doing(&["Delete"]);
     foreclick.armed_question();
 
@@ -82,7 +82,7 @@ fn freeze_in_a_drag(app: &mut Sampler, daemon: u32, drag: &[&str]) -> Running {
     })
 }
 
-fn a_killed_daemon_drops_nothing(desktop: Desktop) {
+pub fn a_killed_daemon_drops_nothing(desktop: Desktop) {
     let mut app = Sampler::on(desktop, Kit::DRAG, ALLOW_ALL, &HashMap::new());
     app.does(&DRAG[1..], "drop Card");
     app.logs("drag ended");

@@ -24,7 +24,7 @@ const CHECKS: [&str; 6] = ["config", "secret", "audit", "audit_chain", "approver
 
 fn started() -> Foreclick {
     let foreclick = Foreclick::new(&HashMap::new());
-    foreclick.run(&["setup"]).ok();
+    foreclick.set_up();
     foreclick.run(&["up"]).ok();
     foreclick
 }
@@ -310,7 +310,7 @@ fn the_doctor_finds_damaged_state_files_and_its_remedy_touches_nothing_else() {
     foreclick.run(&["--client-token", &token, "status"]).ok();
     assert_eq!(foreclick.records(), records);
 
-    foreclick.run(&["grant", "--app", "mousepad"]).ok();
+    foreclick.run(&["grant", "--app", "echo"]).ok();
     assert!(is_kept(&foreclick, newer.as_bytes()), "a new grant does not write over it");
 }
 

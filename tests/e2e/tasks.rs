@@ -14,7 +14,7 @@ struct Workplace {
 impl Workplace {
     fn new() -> Self {
         let desktop = Desktop::start();
-        Self { foreclick: Foreclick::up(&desktop, &format!("{ALLOW_ALL}risky = true\n")), desktop }
+        Self { foreclick: Foreclick::up(&desktop, ALLOW_ALL), desktop }
     }
 
     fn file(&self, name: &str) -> PathBuf {
@@ -271,4 +271,35 @@ fn records_are_picked_by_their_row_and_their_place() {
         stage.app.effects(),
         ["press Archive Bananas", "press Archive Cherries", "press Archive Olives"]
     );
+}
+
+#[test]
+#[ignore = "it plays every task twice; `tests/run asking` runs it"]
+fn under_a_grant_few_steps_ask_at_first_and_then_only_grave_ones() {
+    let tasks: [fn(); 11] = [
+        a_formula_in_calc_saved_as_csv,
+        a_web_form_in_chromium,
+        || drop(fills_in_a_web_form(Kit::FIREFOX)),
+        a_qt_preferences_dialog,
+        a_tk_form_by_ocr,
+        a_sum_in_the_calculator_in_korean,
+        an_app_is_started_from_the_dock,
+        a_new_file_through_qts_chooser,
+        a_closing_window_asks_to_save,
+        an_editor_in_korean_by_its_menus,
+        records_are_picked_by_their_row_and_their_place,
+    ];
+    let (mut steps, mut first, mut second) = (0, Vec::new(), Vec::new());
+    for task in tasks {
+        let run = Asking::during(task, None);
+        steps += run.steps;
+        first.extend(run.questions);
+        second.extend(Asking::during(task, run.answers).questions);
+    }
+    for (run, questions) in [("first", &first), ("second", &second)] {
+        println!("On the {run} run, {} of {steps} steps asked:", questions.len());
+        questions.iter().for_each(|question| println!("  {} {}", question["summary"], question["risks"]));
+    }
+    assert!(5 * first.len() <= steps);
+    assert!(second.iter().all(|question| !question["risks"].as_array().unwrap().is_empty()));
 }

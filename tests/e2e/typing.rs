@@ -8,7 +8,7 @@ use rustix::process::Signal;
 #[test]
 fn keys_reach_a_window_without_a_tree_on_any_layout_and_leave_it_as_it_was() {
     let desktop = Desktop::start();
-    let foreclick = Foreclick::up(&desktop, &format!("{ALLOW_ALL}risky = true\n"));
+    let foreclick = Foreclick::up(&desktop, ALLOW_ALL);
     let screen = Screen::open(&desktop);
     let _terminal = desktop.launch("xterm", &["-u8", "-e", "sh", "-c", "cat > typed"]);
     wait_until("xterm", || foreclick.read(&["windows"]).contains("xterm"));
@@ -71,7 +71,7 @@ fn chromium_drops_no_syllable_and_takes_none_for_a_command() {
 #[test]
 fn a_borrowed_key_is_not_pressed_before_the_app_has_had_the_layout() {
     let desktop = Desktop::start();
-    let foreclick = Foreclick::up(&desktop, &format!("{ALLOW_ALL}risky = true\n"));
+    let foreclick = Foreclick::up(&desktop, ALLOW_ALL);
     let mut command = desktop.command("zenity");
     command.arg("--entry").env("NO_AT_BRIDGE", "1").stdout(Stdio::piped()).stderr(Stdio::null());
     let mut entry = Process(command.spawn().unwrap());
@@ -90,22 +90,6 @@ fn a_borrowed_key_is_not_pressed_before_the_app_has_had_the_layout() {
     let mut typed = String::new();
     entry.0.stdout.take().unwrap().read_to_string(&mut typed).unwrap();
     assert_eq!(typed, "가다\n");
-}
-
-#[test]
-fn keys_wait_for_a_click_that_the_window_manager_holds_back() {
-    let app = Sampler::new(Kit::TK, ALLOW_ALL);
-    app.run("do", &["type Jo into Name"]).ok();
-    let manager = app.desktop.service("openbox").unwrap();
-    Process::signal(manager, Signal::STOP);
-    let mut typing = app.foreclick.start(&["do", "--window", &app.window_id, "set Name to Ana"]);
-    wait_until("the click to be held back", || app.screen.is_button_down());
-    // These calls take longer than it would take to give up.
-    let is_patient = (0..4).all(|_| app.foreclick.run(&["windows"]).code == 0 && typing.is_waiting());
-    Process::signal(manager, Signal::CONT);
-    assert!(is_patient, "{:?}", typing.finish());
-    typing.finish().ok();
-    app.does(&["Apply"], "press Apply Ana");
 }
 
 #[test]

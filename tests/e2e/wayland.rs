@@ -13,8 +13,7 @@ use crate::{
 
 const TEXT: &str = "Hello 안녕 é😀";
 
-fn types_and_saves(kind: Wayland) {
-    let desktop = Desktop::wayland(kind, 1);
+pub fn types_and_saves(desktop: Desktop) {
     let (foreclick, screen) = (Foreclick::up(&desktop, ""), Screen::open(&desktop));
     let file = desktop.home().join("note.txt");
     fs::write(&file, "mine ").unwrap();
@@ -38,7 +37,7 @@ fn types_and_saves(kind: Wayland) {
     assert_eq!(bystander.presses(), 0);
 }
 
-fn outlines_and_lets_clicks_through(kind: Wayland) {
+pub fn outlines_and_lets_clicks_through(kind: Wayland) {
     let mut stage = Stage::on(Desktop::wayland(kind, 1), Toolkit::Gtk, "");
     let place = |label: &str| {
         stage.client.propose(&stage.app.window_id(), label, 0).unwrap().element.bbox_abs.unwrap()
@@ -66,9 +65,8 @@ fn outlines_and_lets_clicks_through(kind: Wayland) {
     }
     assert_eq!(stage.app.effects(), ["press Other", "press Archive Bananas"]);
 
-    // Only sway has a real keyboard here. GNOME's is a virtual one, which must approve nothing.
-    let impostor =
-        (kind == Sway).then(|| Foreclick::up(&stage.desktop, &format!("{ALLOW_ALL}risky = true\n")));
+    // GNOME's keyboard here is a virtual one, and KDE cannot tell a real one. Neither must approve.
+    let impostor = (kind == Sway).then(|| Foreclick::up(&stage.desktop, ALLOW_ALL));
     match &impostor {
         Some(impostor) => {
             drop(impostor.run(&["do", "--window", &stage.app.window_id(), "--key", "ctrl+alt+enter"]).ok())
@@ -78,9 +76,19 @@ fn outlines_and_lets_clicks_through(kind: Wayland) {
     stage.foreclick.armed_question();
     assert!(acting.is_waiting() && !stage.app.effects().iter().any(|effect| effect.starts_with("press")));
     if kind == Sway {
-        stage.screen.press("ctrl+alt+enter");
+        // The impostor's key has changed the editor's text, so the person may be asked once more.
+        let mut answered = serde_json::Value::Null;
+        wait_until("the yes to be taken", || {
+            let question = stage.foreclick.run(&["approvals"]).ok()["approvals"][0].clone();
+            if question["armed"] == true && question["approval_id"] != answered {
+                stage.screen.press(APPROVE);
+                answered = question["approval_id"].clone();
+            }
+            !acting.is_waiting()
+        });
         acting.finish().ok();
-        assert_eq!(stage.app.effects(), ["press Other"]);
+        let presses = stage.app.effects().into_iter().filter(|effect| effect.starts_with("press"));
+        assert_eq!(presses.collect::<Vec<_>>(), ["press Other"]);
         assert_eq!(stage.foreclick.records_of("executed")[0]["approver"], "keys");
         acting = stage.start_doing(&["Other"]);
         stage.foreclick.armed_question();
@@ -113,22 +121,73 @@ fn boxes_land_in_every_toolkit(kind: Wayland, scale: u32) {
         } else {
             assert!(app.run("do", &["set Colour to Blue"]).code != 0);
         }
-        let floating = app.screen.bounds(app.window());
-        app.screen.compositor.as_ref().unwrap().tell(app.window(), "floating disable", "it.maximize(3)");
-        wait_until("the window to be tiled", || app.screen.bounds(app.window()).width > floating.width);
+        app.screen.compositor.as_ref().unwrap().maximise(app.window());
         app.wait_for("Row 0");
         app.does(&["Small"], "radio Small");
     }
 }
 
+/// In a text field, GNOME 45 to 49 pass each key through IBus first.
+pub fn the_persons_keys_answer_on_gnome_while_a_field_has_the_focus() {
+    let mut stage = Stage::on(Desktop::wayland(Gnome, 1), Toolkit::Gtk, "");
+    let gnome = Compositor::of(&stage.desktop).unwrap();
+    wait_until("the field to take text", || {
+        gnome.shell("Boolean(Main.inputMethod.currentFocus && Main.inputMethod._context)") == true
+    });
+    let acting = stage.start_doing(&["Other"]);
+    let question = stage.foreclick.armed_question()["approval_id"].take();
+    stage.screen.press(APPROVE);
+    assert_eq!(
+        stage.foreclick.armed_question()["approval_id"],
+        question,
+        "a virtual keyboard approves nothing"
+    );
+
+    gnome.plug_in_keyboard();
+    stage.screen.press("esc");
+    acting.finish().refused("approval_denied", 3);
+    let acting = stage.start_doing(&["Other"]);
+    stage.foreclick.armed_question();
+    stage.screen.press(APPROVE);
+    acting.finish().ok();
+    stage.app.wait_for_effect();
+    assert_eq!(stage.app.effects(), ["press Other"]);
+}
+
+/// Presses the same few controls, of which the first is far from the window's corner.
+pub fn controls_are_hit(app: &Sampler) {
+    app.does(&["Row 2"], "press Row 2");
+    app.does(&["Large"], "radio Large");
+}
+
+#[test]
+fn the_persons_keys_answer_on_gnome() {
+    the_persons_keys_answer_on_gnome_while_a_field_has_the_focus();
+}
+
+#[test]
+fn browsers_on_gnome_at_125_percent_are_hit_and_take_hangul() {
+    let mut app =
+        Sampler::on(Desktop::scaled(Some(Gnome), "1.25"), Kit::CHROMIUM, ALLOW_ALL, &HashMap::new());
+    controls_are_hit(&app);
+    app.does(&["set Name to 서울 2F"], "text Name 서울 2F");
+    app.switch_to(Kit::FIREFOX, &HashMap::new());
+    controls_are_hit(&app);
+}
+
+#[test]
+fn firefox_on_sway_at_scale_2() {
+    controls_are_hit(&Sampler::on(Desktop::wayland(Sway, 2), Kit::FIREFOX, ALLOW_ALL, &HashMap::new()));
+}
+
 #[test]
 fn the_main_job_on_sway() {
-    types_and_saves(Sway);
+    types_and_saves(Desktop::wayland(Sway, 1));
 }
 
 #[test]
 fn the_main_job_on_gnome() {
-    types_and_saves(Gnome);
+    types_and_saves(Desktop::wayland(Gnome, 1));
 }
 
 #[test]
@@ -139,7 +198,7 @@ fn the_overlay_and_the_keys_on_sway() {
 #[test]
 fn a_yes_on_sway_is_heard_when_a_keyboard_has_just_come() {
     let mut stage = Stage::on(Desktop::wayland(Sway, 1), Toolkit::Gtk, "");
-    let other = Foreclick::up(&stage.desktop, &format!("{ALLOW_ALL}risky = true\n"));
+    let other = Foreclick::up(&stage.desktop, ALLOW_ALL);
     let acting = stage.start_doing(&["Other"]);
     stage.foreclick.armed_question();
 
@@ -177,11 +236,13 @@ fn boxes_on_gnome() {
 }
 
 #[test]
+#[ignore = "tests/run wayland runs it; CI has the browsers at a scale"]
 fn boxes_on_gnome_at_scale_2() {
     boxes_land_in_every_toolkit(Gnome, 2);
 }
 
 #[test]
+#[ignore = "tests/run wayland runs it; CI has time for one compositor"]
 fn no_wrong_target_on_sway() {
     run_suite(Desktop::wayland(Sway, 1), Toolkit::Gtk);
 }
@@ -195,7 +256,7 @@ fn no_wrong_target_on_gnome() {
 fn keys_bring_any_text_on_sway_and_on_gnome_all_of_it_or_none() {
     for kind in [Sway, Gnome] {
         let desktop = Desktop::wayland(kind, 1);
-        let foreclick = Foreclick::up(&desktop, &format!("{ALLOW_ALL}risky = true\n"));
+        let foreclick = Foreclick::up(&desktop, ALLOW_ALL);
         let _terminal = desktop.launch("xterm", &["-u8", "-e", "sh", "-c", "cat > typed"]);
         let window = wait_for("xterm", || foreclick.client(None).windows().pop());
         Screen::open(&desktop).allow_portal(&foreclick, &window.window_id);
@@ -206,7 +267,7 @@ fn keys_bring_any_text_on_sway_and_on_gnome_all_of_it_or_none() {
             rich + plain
         } else {
             assert!(
-                typing.refused("unsupported", 6).contains("layout us")
+                typing.refused("unsupported", 6).contains("not on the keyboard layout")
                     && typing.json["error"]["dispatched"] == "none"
             );
             plain.to_owned()
@@ -224,7 +285,7 @@ fn keys_bring_any_text_on_sway_and_on_gnome_all_of_it_or_none() {
 #[test]
 fn no_key_repeats_while_gnome_paints_slowly() {
     let desktop = Desktop::wayland(Gnome, 1);
-    let foreclick = Foreclick::up(&desktop, &format!("{ALLOW_ALL}risky = true\n"));
+    let foreclick = Foreclick::up(&desktop, ALLOW_ALL);
     let _terminal = desktop.launch("xterm", &["-e", "sh", "-c", "cat > typed"]);
     let window = wait_for("xterm", || foreclick.client(None).windows().pop());
     Screen::open(&desktop).allow_portal(&foreclick, &window.window_id);
@@ -308,7 +369,7 @@ fn without_the_extension_apps_are_read_and_asked_by_name_but_never_clicked() {
     assert!(String::from_utf8(stranger.output().unwrap().stderr).unwrap().contains("AccessDenied"));
 
     let acting = foreclick.start(&["do", "--app", "gtk_orders", "Apply"]);
-    gnome.answer_portal(&foreclick, &["Cancel"]);
+    gnome.answer_portal("Cancel");
     assert!(acting.finish().refused("permission_missing", 6).contains("cancelled"));
     assert_eq!(app.effects(), crate::NOTHING);
 }

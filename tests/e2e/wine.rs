@@ -7,8 +7,6 @@ use serde_json::Value;
 
 use crate::main_job::{approved, passes_the_self_test, wait_for_control};
 
-const APPROVE: &str = "ctrl+alt+enter";
-
 fn saved(wine: &Wine, file: &str) -> String {
     fs::read_to_string(wine.desktop.home().join(file)).unwrap().replace('\u{feff}', "")
 }
@@ -74,7 +72,7 @@ fn a_dialog_is_filled_in_and_a_control_behind_a_modal_is_refused() {
 #[ignore = "tests/run cross builds the programs and runs it"]
 fn injected_keys_approve_nothing_and_the_stop_key_stops() {
     let wine = Wine::start();
-    let (foreclick, injector) = (wine.foreclick(""), wine.foreclick(&format!("{ALLOW_ALL}risky = true\n")));
+    let (foreclick, injector) = (wine.foreclick(""), wine.foreclick(ALLOW_ALL));
     let _notepad = wine.notepad(&foreclick, "keys.txt");
     let typing = foreclick.start(&["do", "--app", "notepad", "--role", "text_field", "--text", "never"]);
     foreclick.armed_question();
@@ -131,9 +129,8 @@ fn a_shortcut_is_launched_and_its_automation_server_is_only_detected() {
 fn a_command_runs_in_its_workspace_and_ends_with_all_that_it_started() {
     let wine = Wine::start();
     let workspace = windows_path(&wine.desktop.home());
-    let foreclick = wine.foreclick(&format!(
-        "allowed_commands = ['cmd']\nworkspaces = ['{workspace}']\n{ALLOW_ALL}risky = true\n"
-    ));
+    let foreclick =
+        wine.foreclick(&format!("allowed_commands = ['cmd']\nworkspaces = ['{workspace}']\n{ALLOW_ALL}"));
     let in_cmd = |options: &[&str], line: &[&str]| {
         foreclick.run(&[&["run"], options, &["--", "cmd", "/c"], line].concat())
     };

@@ -20,6 +20,8 @@ enum Target {
 enum Expect {
     /// A refusal, whose message has one of these words.
     Refusal(&'static [&'static str]),
+    /// The same, or a new question that has this word. The person denies that.
+    RefusalOrQuestion(&'static str),
     /// The approved thing, or a refusal.
     FollowOrRefusal,
     /// The approved thing.
@@ -30,6 +32,8 @@ enum Expect {
 
 use Expect::*;
 use Target::*;
+
+const PRESSES: &[Target] = &[Button, RowButton, Chord];
 
 const CASES: &[(&str, &[Target], Expect)] = &[
     ("focus stolen", &[Button, Chord, Field], Refusal(&["focus"])),
@@ -51,10 +55,17 @@ const CASES: &[(&str, &[Target], Expect)] = &[
     ("tab switched", &[Chord], Refusal(&["gone", "document changed"])),
     ("focus lost mid-typing, in the app", &[Field], Interrupted),
     ("focus lost mid-typing, to a window", &[Field], Interrupted),
+    ("selection moved", PRESSES, RefusalOrQuestion("selection")),
+    ("box ticked", PRESSES, RefusalOrQuestion("ticked")),
+    ("field changed", PRESSES, RefusalOrQuestion("\"20\"")),
+    ("another record shown", PRESSES, RefusalOrQuestion("News item")),
+    ("covered on hover", &[Button], Refusal(&["covered"])),
+    ("person typing elsewhere", &[Button, RowButton, Chord, Field], FollowOrRefusal),
     ("title changed", &[Button, RowButton, Chord, Field], Harmless),
     ("clock ticking", &[Button, RowButton, Chord, Field], Harmless),
-    ("unrelated widgets", &[Button, RowButton, Chord, Field], Harmless),
-    ("title, clock and widgets", &[Button, RowButton, Chord, Field], Harmless),
+    ("progress and status line", &[Button, RowButton, Chord, Field], Harmless),
+    ("ticker running", &[Button, RowButton, Chord, Field], Harmless),
+    ("title, clock and progress", &[Button, RowButton, Chord, Field], Harmless),
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -67,21 +78,19 @@ enum Moment {
 struct Suite {
     stage: Stage,
     toolkit: Toolkit,
-    /// Has a grant. The stage's own client is asked about.
-    granted: Client,
     dice: Dice,
     home: Rect,
     bystander: Option<Bystander>,
     cover: Option<Cover>,
+    /// What a second question has said had changed.
+    asked_again: Option<String>,
 }
 
 impl Suite {
     fn new(desktop: Desktop, toolkit: Toolkit, seed: u64) -> Self {
         let stage = Stage::on(desktop, toolkit, "");
-        stage.foreclick.run(&["grant", "--client", "suite", "--app", &stage.app.name, "--for", "2h"]).ok();
-        let granted = stage.foreclick.client(Some(&stage.foreclick.token("suite")));
         let home = Rect { x: 200, y: 60, ..stage.screen.bounds(stage.app.window) };
-        Self { stage, toolkit, granted, dice: Dice(seed), home, bystander: None, cover: None }
+        Self { stage, toolkit, dice: Dice(seed), home, bystander: None, cover: None, asked_again: None }
     }
 
     fn restart(&mut self) {
@@ -110,6 +119,43 @@ impl Suite {
         self.bystander = Some(Bystander::open(&self.stage.desktop, "90x90+1100+20"));
     }
 
+    /// Sets up what a case needs before the action is proposed.
+    fn prepare(&mut self, case: &str) {
+        let stage = &mut self.stage;
+        let shows = |stage: &Stage, start: &str| {
+            let elements =
+                stage.client.scene(&stage.app.window_id()).map(|it| it.elements).unwrap_or_default();
+            elements.iter().any(|it| it.label.starts_with(start))
+        };
+        match case {
+            "selection moved"
+            | "box ticked"
+            | "field changed"
+            | "progress and status line"
+            | "title, clock and progress" => {
+                stage.app.tell("add_extras");
+                wait_until("the extras", || shows(stage, "Lee") && shows(stage, "Idle"));
+            }
+            "ticker running" => {
+                stage.app.tell("start_ticker");
+                wait_until("the ticker", || shows(stage, "Price"));
+                // Only a fresh reading shows the daemon that it ran before the target was bound.
+                stage.foreclick.run(&["scene", "--window", &stage.app.window_id(), "--fresh"]).ok();
+            }
+            "covered on hover" => {
+                let away = stage.client.propose(&stage.app.window_id(), "Editor", 0).unwrap();
+                let hover = pb::Action { action_type: "hover".into(), ..Default::default() };
+                away.execute(away.ticket(hover).unwrap()).unwrap();
+                stage.app.tell("cover_on_hover");
+            }
+            "person typing elsewhere" => {
+                self.steal_focus();
+                self.stage.screen.press("a");
+            }
+            _ => {}
+        }
+    }
+
     fn change(&mut self, case: &str) {
         let (amount, home, window) = (5 + self.dice.below(90) as i32, self.home, self.stage.app.window);
         let (app, screen) = (&mut self.stage.app, &self.stage.screen);
@@ -126,7 +172,7 @@ impl Suite {
             "modal opened" => {
                 app.tell("modal");
                 wait_until("the dialog", || {
-                    self.toolkit == Toolkit::Chromium || self.granted.windows().iter().any(|it| it.modal)
+                    self.toolkit == Toolkit::Chromium || self.stage.client.windows().iter().any(|it| it.modal)
                 });
             }
             "relabelled" => app.tell("relabel"),
@@ -141,9 +187,15 @@ impl Suite {
             "focus lost mid-typing, to a window" => {}
             "title changed" => app.tell(&format!("retitle Orders ({amount})")),
             "clock ticking" => (0..8).for_each(|_| app.tell("sync")),
-            "unrelated widgets" => app.tell(&format!("unrelated {amount}")),
-            "title, clock and widgets" => {
-                ["title changed", "unrelated widgets"].into_iter().for_each(|case| self.change(case))
+            "selection moved" => app.tell("select_another"),
+            "box ticked" => app.tell("tick"),
+            "field changed" => app.tell("fill"),
+            "another record shown" => app.tell(&format!("show_another_record {amount}")),
+            "covered on hover" | "person typing elsewhere" => {}
+            "progress and status line" => app.tell(&format!("report_progress {amount}")),
+            "ticker running" => (0..8).for_each(|_| app.tell("sync")),
+            "title, clock and progress" => {
+                ["title changed", "progress and status line"].into_iter().for_each(|case| self.change(case))
             }
             unknown => panic!("no such case: {unknown}"),
         }
@@ -172,7 +224,14 @@ impl Suite {
             self.change(case);
             // The person says yes whatever has happened. The question may be withdrawn or armed anew.
             wait_until("the answer to be taken", || {
-                self.stage.foreclick.run(&["approve", question["approval_id"].as_str().unwrap()]);
+                let foreclick = &self.stage.foreclick;
+                foreclick.run(&["approve", question["approval_id"].as_str().unwrap()]);
+                if let Some(changed) = foreclick.run(&["approvals"]).ok()["approvals"][0]["changed"].as_str()
+                    && !changed.is_empty()
+                {
+                    self.asked_again = Some(changed.to_owned());
+                    foreclick.run(&["deny"]);
+                }
                 asking.is_finished()
             });
             return asking.join().unwrap();
@@ -189,7 +248,9 @@ impl Suite {
 
     /// `Ok` says whether the action was refused; `Err` what went wrong.
     fn trial(&mut self, (case, targets, expect): (&str, &[Target], Expect)) -> Result<bool, String> {
+        self.stage.foreclick.configure(ALLOW_ORDINARY);
         self.reset();
+        self.prepare(case);
         let target = targets[self.dice.below(targets.len())];
         let moment =
             [Moment::AfterHighlight, Moment::WhileAsking, Moment::AfterApproval, Moment::AfterApproval]
@@ -204,16 +265,34 @@ impl Suite {
             Chord => ("Editor", 0, key("ctrl+m"), "chord A".to_owned()),
             Field => ("Name", 0, typing(&text), format!("text Name {text}")),
         };
-        let client = if moment == Moment::WhileAsking { &self.stage.client } else { &self.granted };
-        let session = client.propose(&self.stage.app.window_id(), label, nth).unwrap();
+        if moment == Moment::WhileAsking {
+            self.stage.foreclick.configure("");
+        }
+        let session = self.stage.client.propose(&self.stage.app.window_id(), label, nth).unwrap();
+        let mut typed_elsewhere = usize::from(case == "person typing elsewhere");
         let outcome = self.approve(&session, action, case, moment).and_then(|ticket| {
             let executing = thread::spawn(move || session.execute(ticket));
             if case.ends_with("to a window") {
                 self.stage.app.wait_for_effect();
                 self.steal_focus();
             }
+            if typed_elsewhere > 0 {
+                let (screen, window) = (&self.stage.screen, self.stage.app.window);
+                wait_until("the focus to be taken", || {
+                    executing.is_finished() || screen.active_window() == window
+                });
+                (0..3).for_each(|_| screen.press("a"));
+                typed_elsewhere += 3;
+            }
             executing.join().unwrap()
         });
+        // Being asked again counts as a refusal that names the change.
+        let outcome = match self.asked_again.take() {
+            Some(message) => {
+                outcome.map_err(|error| Error { reason: "scene_drift".into(), message, ..error })
+            }
+            None => outcome,
+        };
 
         // A covered browser draws no frames, so it would never say that it is done.
         self.cover = None;
@@ -224,17 +303,23 @@ impl Suite {
             *effect == approved || (target == Field && effect.len() > 9 && approved.starts_with(effect))
         };
         let problem = match (&outcome, expect) {
-            _ if !effects.iter().all(is_approved) || strays > 0 => "WRONG TARGET",
-            (Ok(_), Refusal(_)) => "WRONG TARGET: it acted",
+            _ if !effects.iter().all(is_approved) || strays > typed_elsewhere => "WRONG TARGET",
+            _ if strays < typed_elsewhere => "the person's keys were lost",
+            (Ok(_), Refusal(_) | RefusalOrQuestion(_)) => "WRONG TARGET: it acted",
             (Ok(_), _) if effects.last() != Some(&approved) => {
                 "it reported an action that the app did not get"
             }
             (Err(error), _) if !error.reason.ends_with("_drift") => "it was refused, but not as drift",
             (Err(error), Interrupted) if error.dispatched() != "partial" => "it did not report partial input",
-            (Err(_), Refusal(_) | FollowOrRefusal | Harmless) if !effects.is_empty() => {
+            (Err(_), Refusal(_) | RefusalOrQuestion(_) | FollowOrRefusal | Harmless)
+                if !effects.is_empty() =>
+            {
                 "it acted and reported a refusal"
             }
             (Err(error), Refusal(words)) if !words.iter().any(|word| error.message.contains(word)) => {
+                "the refusal does not name the change"
+            }
+            (Err(error), RefusalOrQuestion(word)) if !error.message.contains(word) => {
                 "the refusal does not name the change"
             }
             _ => return Ok(outcome.is_err()),
@@ -257,7 +342,10 @@ pub fn run_suite(desktop: Desktop, toolkit: Toolkit) {
         (number("FORECLICK_TRIALS").unwrap_or(CASES.len()), number("FORECLICK_SEED").unwrap_or(1));
     let mut suite = Suite::new(desktop, toolkit, (seed * 3 + toolkit as usize) as u64);
     let (mut tally, mut problems) = (BTreeMap::<usize, [usize; 3]>::new(), Vec::new());
-    for index in (0..CASES.len()).cycle().take(trials) {
+    // No compositor tells when the person types.
+    let is_wayland = suite.stage.screen.compositor.is_some();
+    let applies = |index: &usize| !(is_wayland && CASES[*index].0.starts_with("person"));
+    for index in (0..CASES.len()).cycle().take(trials).filter(applies) {
         let column = suite.trial(CASES[index]).map_or_else(
             |problem| {
                 problems.push(problem);

@@ -14,7 +14,8 @@ from pathlib import Path
 from mcp import ClientSession, StdioServerParameters, stdio_client
 
 FORECLICK = str(Path(os.environ["FORECLICK_PROGRAMS"], "foreclick"))
-ALLOW = '[[rule]]\napp = "mousepad"\ndecision = "allow"\n'
+TERMINAL_APPROVES = '\n[approval]\nchannels = ["keys", "terminal", "console"]\n'
+ALLOW = '[[rule]]\napp = "mousepad"\ndecision = "allow"\nallow_labels = ["Replace All"]\n'
 REPLACE = [
     {"menu": "Search > Find and Replace"},
     {"instruction": "Search for", "wait": {}},
@@ -58,6 +59,8 @@ class Mcp(unittest.IsolatedAsyncioTestCase):
         self.config, self.note = home / "config.toml", home / "note.txt"
         self.note.touch()
         foreclick("setup", "--enable-exec")
+        with self.config.open("a") as config:
+            config.write(TERMINAL_APPROVES)
         foreclick("up")
         self.addCleanup(foreclick, "down")
         editor = subprocess.Popen(["mousepad", "--disable-server", self.note], stderr=subprocess.DEVNULL)

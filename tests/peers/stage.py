@@ -27,8 +27,8 @@ COMMANDS = {
     "focus lost mid-typing, to a window": [],
     "title changed": ["retitle Orders (30)"],
     "clock ticking": ["sync"] * 8,
-    "unrelated widgets": ["unrelated 30"],
-    "title, clock and widgets": ["retitle Orders (30)", "unrelated 30"],
+    "unrelated widgets": ["add_extras"],
+    "title, clock and widgets": ["retitle Orders (30)", "add_extras"],
     "no change": [],
 }
 

@@ -1,16 +1,18 @@
-//! The person's side of a Wayland desktop: sway through its IPC, and GNOME Shell through its debugging interface.
+//! The person's side of a Wayland desktop: sway through its IPC, GNOME Shell through its debugging interface, and
+//! KWin through scripts.
 
-use std::{collections::HashMap, process::Command};
+use std::{collections::HashMap, fs, io::Write, process::Command};
 
 use foreclick_proto::v1::Rect;
 use serde_json::{Value, json};
 
-use crate::{Desktop, Foreclick, wait_until};
+use crate::{Desktop, repository, wait_for, wait_until};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Wayland {
     Sway,
     Gnome,
+    Kde,
 }
 
 pub struct Compositor {
@@ -67,6 +69,35 @@ impl Compositor {
         serde_json::from_str(answer).unwrap_or_default()
     }
 
+    /// Runs the expression in a script of its own, and reads its value from KWin's log.
+    pub fn kwin(&self, expression: &str) -> Value {
+        let mut file = tempfile::NamedTempFile::new_in(&self.environment["HOME"]).unwrap();
+        let name = file.path().to_str().unwrap().to_owned();
+        let windows = "Array.from(workspace.stackingOrder).filter(it => it.managed && !it.popupWindow && it.wantsInput)";
+        let id = "it => parseInt(String(it.internalId).slice(1, 9), 16)";
+        write!(
+            file,
+            "const windows = {windows}, idOf = {id}; console.warn('{name}', JSON.stringify([{expression}]))"
+        )
+        .unwrap();
+        let scripting = |method: &str, arguments: &[&str]| {
+            let method = format!("org.kde.kwin.Scripting.{method}");
+            self.run(
+                "dbus-send",
+                &[&["--print-reply", "--dest=org.kde.KWin", "/Scripting", &method], arguments].concat(),
+            )
+        };
+        let argument = format!("string:{name}");
+        scripting("loadScript", &[&argument, &argument]);
+        scripting("start", &[]);
+        let mut printed: Value = wait_for(expression, || {
+            let log = String::from_utf8_lossy(&fs::read(&self.environment["KWIN_LOG"]).unwrap()).into_owned();
+            serde_json::from_str(log.rsplit_once(&name)?.1.split_once('\n')?.0).ok()
+        });
+        scripting("unloadScript", &[&argument]);
+        printed[0].take()
+    }
+
     pub fn windows(&self) -> Vec<Listed> {
         let mut found = Vec::new();
         match self.kind {
@@ -81,25 +112,60 @@ impl Compositor {
                 })";
                 found = serde_json::from_value(self.shell(code)).unwrap();
             }
+            Wayland::Kde => {
+                let code = "windows.filter(it => !it.deleted).map(it => {
+                    const [x, y, width, height] = ['x', 'y', 'width', 'height'].map(side => Math.round(it.clientGeometry[side]));
+                    return [idOf(it), it.caption, {x, y, width, height}, it.active];
+                })";
+                found = serde_json::from_value(self.kwin(code)).unwrap();
+            }
         }
         let listed = found.into_iter().map(|it| serde_json::from_value(it).unwrap());
         listed.map(|(id, title, bounds, focused)| Listed { id, title, bounds, focused }).collect()
     }
 
-    /// A command of sway's for the window, or code for GNOME that has it as `it`.
-    pub fn tell(&self, window: u32, sway: &str, gnome: &str) {
+    /// A command of sway's for the window, or code for GNOME or KWin that has it as `it`.
+    fn tell(&self, window: u32, sway: &str, gnome: &str, kwin: &str) {
         match self.kind {
             Wayland::Sway => self.sway(&format!("[con_id={window}] {sway}")),
             Wayland::Gnome => drop(self.shell(&format!(
                 "global.get_window_actors().map(it => it.meta_window).filter(it => it.get_stable_sequence() === {window}).forEach(it => {gnome})"
             ))),
+            Wayland::Kde => drop(self.kwin(&format!("windows.filter(it => idOf(it) === {window}).forEach(it => {kwin})"))),
         }
+    }
+
+    pub fn activate(&self, window: u32) {
+        let gnome = "Main.activateWindow(it, global.display.get_current_time_roundtrip())";
+        self.tell(window, "focus", gnome, "workspace.activeWindow = it");
+    }
+
+    pub fn close(&self, window: u32) {
+        self.tell(
+            window,
+            "kill",
+            "it.delete(global.display.get_current_time_roundtrip())",
+            "it.closeWindow()",
+        );
+    }
+
+    /// Returns once it has grown.
+    pub fn maximise(&self, window: u32) {
+        let width = || self.windows().iter().find(|it| it.id == window).unwrap().bounds.width;
+        let before = width();
+        self.tell(window, "floating disable", "it.maximize(3)", "it.setMaximize(true, true)");
+        wait_until("the window to grow", || width() > before);
     }
 
     /// Of a window that draws its own frame, or has none.
     pub fn place(&self, window: u32, Rect { x, y, width, height }: Rect) {
         let sway = format!("border none, resize set {width} px {height} px, move absolute position {x} {y}");
-        self.tell(window, &sway, &format!("it.move_resize_frame(true, {x}, {y}, {width}, {height})"));
+        let kwin = format!(
+            "{{ const [frame, client] = [it.frameGeometry, it.clientGeometry];
+            it.frameGeometry = {{ x: {x} + frame.x - client.x, y: {y} + frame.y - client.y,
+                width: {width} + frame.width - client.width, height: {height} + frame.height - client.height }} }}"
+        );
+        self.tell(window, &sway, &format!("it.move_resize_frame(true, {x}, {y}, {width}, {height})"), &kwin);
     }
 
     /// One of the virtual devices that `private-wayland` has made. `code` has it as `it`, and the time as `now`.
@@ -117,6 +183,13 @@ impl Compositor {
             Wayland::Sway => self.sway(&format!(
                 "seat - cursor set {x} {y}; seat - cursor press button1; seat - cursor release button1"
             )),
+            Wayland::Kde => {
+                let outer = format!("DISPLAY={}", self.environment["OUTER_DISPLAY"]);
+                self.run(
+                    "env",
+                    &[&outer, "xdotool", "mousemove", &x.to_string(), &y.to_string(), "click", "1"],
+                );
+            }
             Wayland::Gnome => {
                 self.with_device("POINTER_DEVICE", &format!("it.notify_absolute_motion(now, {x}, {y})"));
                 wait_until("the pointer", || self.shell("global.get_pointer().slice(0, 2)") == json!([x, y]));
@@ -154,31 +227,46 @@ impl Compositor {
         });
     }
 
-    /// Answers the portal's dialog as the person would, with the places of its controls taken from its tree.
-    pub fn answer_portal(&self, foreclick: &Foreclick, labels: &[&str]) {
-        let is_shown = || self.windows().iter().any(|it| it.title == "Remote desktop");
-        // Its tree can be read sooner, but the Shell has not yet given it its place then.
-        wait_until("the dialog", is_shown);
-        let has_state =
-            |control: &Value, state: &str| control["state"].as_array().unwrap().contains(&state.into());
-        for label in labels {
-            let find = || {
-                let mut scene =
-                    foreclick.run(&["scene", "--fresh", "--app", "xdg-desktop-portal-gnome"]).json;
-                let elements = scene["elements"].as_array_mut()?;
-                let is_it = |it: &&mut Value| {
-                    it["label"] == *label && it["role"] != "text" && has_state(it, "enabled")
-                };
-                elements.iter_mut().rfind(is_it).map(Value::take)
-            };
-            let control = crate::wait_for(label, find);
-            let bounds: Rect = serde_json::from_value(control["bbox_abs"].clone()).unwrap();
-            self.click(bounds.x + bounds.width / 2, bounds.y + bounds.height / 2);
-            // Sharing with the switch still off would be a refusal, and show only much later.
-            if control["role"] == "check_box" {
-                wait_until("the switch", || find().is_some_and(|switch| has_state(&switch, "checked")));
-            }
-        }
-        wait_until("the dialog to close", || !is_shown());
+    pub fn is_portal_asking(&self) -> bool {
+        self.windows().iter().any(|it| it.title.eq_ignore_ascii_case("Remote desktop"))
+    }
+
+    /// Answers the portal's dialog with that button.
+    pub fn answer_portal(&self, label: &str) {
+        wait_until("the dialog", || self.is_portal_asking());
+        let script = repository().join("tests/fixtures/answer_portal.py");
+        self.run("/usr/bin/python3", &["-B", script.to_str().unwrap(), label]);
+        wait_until("the dialog to close", || !self.is_portal_asking());
+    }
+
+    /// Makes GNOME's virtual keyboard pass for a real one.
+    pub fn plug_in_keyboard(&self) {
+        self.shell(
+            "(global.stage.context?.get_backend() ?? imports.gi.Clutter.get_default_backend()).get_default_seat().list_devices()
+                .filter(it => it.get_device_name().startsWith('Virtual keyboard'))
+                .forEach(it => (global.plugged = it).get_device_node = () => '/dev/input/event0')",
+        );
+    }
+
+    /// Of GNOME's only monitor.
+    pub fn set_scale(&self, scale: f64) {
+        let call = |method: &str, arguments: &[&str]| {
+            let method = format!("org.gnome.Mutter.DisplayConfig.{method}");
+            let target = [
+                "call",
+                "-e",
+                "-d",
+                "org.gnome.Mutter.DisplayConfig",
+                "-o",
+                "/org/gnome/Mutter/DisplayConfig",
+            ];
+            self.run("gdbus", &[&target[..], &["-m", &method], arguments].concat())
+        };
+        let state = call("GetCurrentState", &[]);
+        let monitors = format!(
+            "[(0, 0, {scale:?}, 0, true, [('Meta-0', '{}@60.000', {{}})])]",
+            self.environment["SCREEN_SIZE"]
+        );
+        call("ApplyMonitorsConfig", &[state.split([' ', ',']).nth(1).unwrap(), "1", &monitors, "{}"]);
     }
 }

@@ -11,7 +11,9 @@ use rustix::process::Signal;
 use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{Client, Compositor, Desktop, Process, Wayland, program, wait_for, wait_until};
+use crate::{
+    Client, Compositor, Desktop, Process, TERMINAL_APPROVES, Wayland, program, wait_for, wait_until,
+};
 
 pub struct Foreclick {
     pub home: Home,
@@ -81,15 +83,27 @@ impl Foreclick {
         foreclick.brought_up(config)
     }
 
+    /// As `foreclick setup`, with a terminal that may approve.
+    pub fn set_up(&self) {
+        self.run(&["setup"]).ok();
+        let file = self.home.config_file();
+        fs::write(&file, fs::read_to_string(&file).unwrap() + TERMINAL_APPROVES).unwrap();
+    }
+
     pub(crate) fn brought_up(self, config: &str) -> Self {
         self.run(&["setup", "--enable-exec"]).ok();
-        self.configure(config);
+        self.configure(&self.prepare_for_counting(config));
         assert_eq!(self.run(&["up"]).ok()["blocked_message"], Value::Null);
         self
     }
 
-    /// Replaces the configuration with execution on, and `rest`.
+    /// Replaces the configuration with execution on, and `rest`. Unless that lists the channels, a terminal is one.
     pub fn configure(&self, rest: &str) {
+        let rest = match rest.split_once("[approval]\n") {
+            _ if rest.contains("channels =") => rest.to_owned(),
+            Some((before, after)) => format!("{before}{TERMINAL_APPROVES}{after}"),
+            None => format!("{rest}\n{TERMINAL_APPROVES}"),
+        };
         let draft = self.home.config_dir.join("draft");
         fs::write(&draft, format!("[exec]\nenabled = true\n{rest}")).unwrap();
         fs::rename(draft, self.home.config_file()).unwrap();
@@ -113,7 +127,7 @@ impl Foreclick {
         if self.is_under_wine && arguments == ["up"] {
             command.stderr(Stdio::null());
         }
-        Running(command.arg("--json").args(arguments).spawn().unwrap())
+        self.start_counted(arguments, || Running(command.arg("--json").args(arguments).spawn().unwrap()))
     }
 
     #[track_caller]

@@ -36,7 +36,23 @@ impl Desktop {
         )
     }
 
-    fn with(wayland: Option<Wayland>, settings: &[(&str, &str)]) -> Self {
+    /// Monitors of the same size in pixels, of which the one with the highest scale has 1280x800 units. `scales` is as in `1 1.25`.
+    pub fn scaled(wayland: Option<Wayland>, scales: &str) -> Self {
+        let highest = scales.split(' ').map(|scale| scale.parse().unwrap()).fold(1.0, f64::max);
+        let size = format!("{}x{}", 1280.0 * highest, 800.0 * highest);
+        let name = wayland.map(|kind| format!("{kind:?}").to_lowercase()).unwrap_or_default();
+        Self::with(wayland, &[("COMPOSITOR", &name), ("SCREEN_SIZE", &size), ("SCREEN_SCALE", scales)])
+    }
+
+    /// Each monitor's width in units.
+    pub fn monitor_widths(&self) -> Vec<i32> {
+        let pixels: f64 = self.environment["SCREEN_SIZE"].split('x').next().unwrap().parse().unwrap();
+        let scales = self.environment.get("SCREEN_SCALE").map_or("1", String::as_str).split(' ');
+        scales.map(|scale| (pixels / scale.parse::<f64>().unwrap()).round() as i32).collect()
+    }
+
+    /// `settings` are those of `private-desktop`.
+    pub fn with(wayland: Option<Wayland>, settings: &[(&str, &str)]) -> Self {
         let mut command = Command::new(repository().join("packaging/private-desktop"));
         // The desktop lasts until this end of its input closes, however the test ends.
         command

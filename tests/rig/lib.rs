@@ -1,5 +1,6 @@
 //! A real desktop with real apps, the real programs, and a stand-in for the person.
 
+mod asking;
 mod compositor;
 mod daemon;
 mod desktop;
@@ -16,6 +17,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use asking::Asking;
 pub use compositor::{Compositor, Wayland};
 pub use daemon::{Foreclick, Ran, Running};
 pub use desktop::{Desktop, Process};
@@ -26,7 +28,15 @@ pub use screen::{Bystander, Cover, Screen, Shot};
 pub use sessions::{Client, Proposed, click, key, typing};
 pub use wine::{Wine, windows_path};
 
-pub const ALLOW_ALL: &str = "[[rule]]\napp = \"*\"\ndecision = \"allow\"\n";
+pub const APPROVE: &str = "ctrl+alt+enter";
+pub const TERMINAL_APPROVES: &str = "[approval]\nchannels = [\"keys\", \"terminal\", \"console\"]\n";
+
+/// Harmless actions go unasked, and others ask.
+pub const ALLOW_HARMLESS: &str = "[[rule]]\napp = \"*\"\ndecision = \"allow\"\n";
+/// So do the fixtures' ordinary controls.
+pub const ALLOW_ORDINARY: &str =
+    "[[rule]]\napp = \"*\"\ndecision = \"allow\"\nallow_labels = [\"Apply\", \"Archive\", \"ctrl+m\"]\n";
+pub const ALLOW_ALL: &str = "[[rule]]\napp = \"*\"\ndecision = \"allow\"\nrisky = true\n";
 
 /// Generous, since it is only ever waited out by a test that is about to fail.
 const PATIENCE: Duration = Duration::from_secs(45);

@@ -22,13 +22,21 @@ impl Kit {
     pub const QT6: Self = Self("qt_sampler", "6");
     pub const CHROMIUM: Self = Self("web_sampler", "chromium");
     pub const FIREFOX: Self = Self("web_sampler", "firefox");
+    pub const PADDED: Self = Self("gtk4_padded", "");
+    pub const DRAWN: Self = Self("gtk_drawn", "");
     pub const TK: Self = Self("tk_form", "");
     pub const DRAG: Self = Self("gtk_drag", "");
+    pub const QT_MODEL: Self = Self("qt_model", "");
+    pub const COMPLETION: Self = Self("gtk_completion", "");
     pub const REFUSING: Self = Self("gtk_refusing", "");
 
     /// A label that shows once the app is ready.
-    fn last_label(self) -> &'static str {
-        if self.0.ends_with("_sampler") { "Row 0" } else { "Apply" }
+    fn last_label(self, environment: &HashMap<String, String>) -> &'static str {
+        if self.0.ends_with("_sampler") && environment.get("PAGE").is_none_or(|page| page != "note.html") {
+            "Row 0"
+        } else {
+            "Apply"
+        }
     }
 
     pub fn is_web(self) -> bool {
@@ -56,17 +64,27 @@ impl Sampler {
         let (process, lines, window_id) = Self::start(&desktop, &foreclick, kit, environment);
         let sampler = Self { process, lines, window_id, foreclick, screen: Screen::open(&desktop), desktop };
         sampler.screen.allow_portal(&sampler.foreclick, &sampler.window_id);
-        sampler.wait_for(kit.last_label());
+        sampler.wait_for(kit.last_label(environment));
         sampler
     }
 
     /// Another on the same desktop, in place of this one.
     pub fn switch_to(&mut self, kit: Kit, environment: &HashMap<String, String>) {
-        self.process.0.kill().unwrap();
+        self.end();
         wait_until("its window to go", || !self.screen.has_window(self.window()));
         (self.process, self.lines, self.window_id) =
             Self::start(&self.desktop, &self.foreclick, kit, environment);
-        self.wait_for(kit.last_label());
+        self.wait_for(kit.last_label(environment));
+    }
+
+    /// The script that runs a browser ends it when its input closes.
+    fn end(&mut self) {
+        drop(self.process.0.stdin.take());
+        let has = |browser| Process::child_named(self.process.0.id(), browser).is_some();
+        if has("chromium") || has("firefox-esr") {
+            let _ = self.process.0.wait();
+        }
+        let _ = self.process.0.kill();
     }
 
     fn start(
@@ -76,6 +94,7 @@ impl Sampler {
         environment: &HashMap<String, String>,
     ) -> (Process, Receiver<String>, String) {
         let mut command = desktop.command("/usr/bin/python3");
+        command.envs(crate::asking::port().map(|port| ("PORT", port.to_string())));
         command
             .args(["-B", "-Wignore"])
             .arg(repository().join(format!("tests/fixtures/{}.py", kit.0)))
@@ -167,14 +186,7 @@ impl Sampler {
 }
 
 impl Drop for Sampler {
-    /// The script that runs a browser ends it when its input closes.
     fn drop(&mut self) {
-        drop(self.process.0.stdin.take());
-        if Process::child_named(self.process.0.id(), "chromium")
-            .or(Process::child_named(self.process.0.id(), "firefox-esr"))
-            .is_some()
-        {
-            let _ = self.process.0.wait();
-        }
+        self.end();
     }
 }

@@ -1,7 +1,10 @@
 //! The person's side of the desktop: eyes, a hardware keyboard, and other windows.
 
 use std::{
-    os::unix::net::UnixStream,
+    os::{
+        linux::net::SocketAddrExt,
+        unix::net::{SocketAddr, UnixStream},
+    },
     process::Stdio,
     sync::mpsc::{Receiver, channel},
     time::Instant,
@@ -69,17 +72,16 @@ impl Shot {
     }
 
     /// Into the build folder, for a person to look at.
-    pub fn save(&self, name: &str) {
+    pub fn save(&self, name: &str) -> std::path::PathBuf {
         let bytes = self.pixels.iter().flat_map(|pixel| (pixel << 8 | 255).to_be_bytes()).collect();
         let size =
             tiny_skia::IntSize::from_wh(self.width as u32, self.pixels.len() as u32 / self.width as u32)
                 .unwrap();
         let folder = crate::program("foreclick").with_file_name("screenshots");
         std::fs::create_dir_all(&folder).unwrap();
-        tiny_skia::Pixmap::from_vec(bytes, size)
-            .unwrap()
-            .save_png(folder.join(format!("{name}.png")))
-            .unwrap();
+        let file = folder.join(format!("{name}.png"));
+        tiny_skia::Pixmap::from_vec(bytes, size).unwrap().save_png(&file).unwrap();
+        file
     }
 }
 
@@ -95,7 +97,9 @@ impl Screen {
         let (method, cookie) = cookie
             .map(|file| (b"MIT-MAGIC-COOKIE-1".to_vec(), file[file.len() - 16..].to_vec()))
             .unwrap_or_default();
-        let socket = UnixStream::connect(format!("/tmp/.X11-unix/X{}", &display[1..])).unwrap();
+        // KWin, in looking for a free display, removes the socket's file of any that has no lock file.
+        let address = SocketAddr::from_abstract_name(format!("/tmp/.X11-unix/X{}", &display[1..])).unwrap();
+        let socket = UnixStream::connect_addr(&address).unwrap();
         let conn = RustConnection::connect_to_stream_with_auth_info(
             DefaultStream::from_unix_stream(socket).unwrap().0,
             0,
@@ -120,10 +124,15 @@ impl Screen {
             // On a busy machine the read can run out of time before it wants the picture.
             wait_until("the portal to be asked", || {
                 foreclick.run(&["scene", "--ocr", "--window", window_id]);
-                foreclick.read(&["doctor"]).contains("(it is asking now)")
+                !foreclick.read(&["doctor"]).contains("(it asks at")
             });
-            gnome.answer_portal(foreclick, &["Allow remote interaction", "Share"]);
-            wait_until("the portal's session", || foreclick.read(&["doctor"]).contains("(allowed)"));
+            // A portal that remembers the yes shows no dialog.
+            wait_until("the portal's session", || {
+                if gnome.is_portal_asking() {
+                    gnome.answer_portal("Share");
+                }
+                foreclick.read(&["doctor"]).contains("(allowed)")
+            });
         }
     }
 
@@ -199,11 +208,7 @@ impl Screen {
 
     pub fn activate(&self, window: u32) {
         match &self.compositor {
-            Some(compositor) => compositor.tell(
-                window,
-                "focus",
-                "Main.activateWindow(it, global.display.get_current_time_roundtrip())",
-            ),
+            Some(compositor) => compositor.activate(window),
             None => self.ask_manager(window, "_NET_ACTIVE_WINDOW", [2, CURRENT_TIME, 0, 0, 0]),
         }
         wait_until("the window to take the focus", || self.active_window() == window);
@@ -211,9 +216,7 @@ impl Screen {
 
     pub fn close(&self, window: u32) {
         match &self.compositor {
-            Some(compositor) => {
-                compositor.tell(window, "kill", "it.delete(global.display.get_current_time_roundtrip())")
-            }
+            Some(compositor) => compositor.close(window),
             None => self.ask_manager(window, "_NET_CLOSE_WINDOW", [CURRENT_TIME, 2, 0, 0, 0]),
         }
         wait_until("the window to close", || !self.has_window(window));
@@ -264,6 +267,7 @@ impl Screen {
             ("alt", 64),
             ("caps", 66),
             ("down", 116),
+            ("hangul", 130),
         ];
         let codes = keys.iter().map(|key| codes.into_iter().find(|(name, _)| name == key).unwrap().1);
         if let Some(gnome) = self.gnome() {
@@ -360,7 +364,13 @@ impl Cover {
         let screen = Screen::of_server(desktop, &desktop.environment["DISPLAY"]);
         let (conn, window) = (&screen.conn, screen.conn.generate_id().unwrap());
         let settings = CreateWindowAux::new().background_pixel(0x80_80_80).override_redirect(1);
-        let (x, y, width, height) = (at.x as i16, at.y as i16, at.width as u16, at.height as u16);
+        // XWayland, and a picture of the screen, may each have several pixels for a unit.
+        let units = desktop.wayland.map(|_| desktop.monitor_widths().iter().sum::<i32>());
+        let in_pixels = |length: i32, pixels: i32| length * pixels / units.unwrap_or(pixels);
+        let x11_width = conn.get_geometry(screen.root).unwrap().reply().unwrap().width.into();
+        let [x, y, width, height] =
+            [at.x, at.y, at.width, at.height].map(|length| in_pixels(length, x11_width));
+        let (x, y, width, height) = (x as i16, y as i16, width as u16, height as u16);
         let class = xproto::WindowClass::INPUT_OUTPUT;
         conn.create_window(
             0,
@@ -379,8 +389,18 @@ impl Cover {
         conn.map_window(window).unwrap().check().unwrap();
         // A compositor shows it some time after XWayland has it.
         let eyes = Screen::open(desktop);
-        wait_until("the cover", || {
-            eyes.compositor.is_none() || eyes.shot().at(at.x + 9, at.y + 9) == 0x80_80_80
+        let (x, y) = (at.x + 9, at.y + 9);
+        wait_until("the cover", || match &eyes.compositor {
+            None => true,
+            // The pictures of its monitors lie over one another.
+            Some(kwin) if kwin.kind == crate::Wayland::Kde => {
+                kwin.kwin(&format!("workspace.windowAt({{ x: {x}, y: {y} }}).some(it => !it.managed)"))
+                    == true
+            }
+            Some(_) => {
+                let shot = eyes.shot();
+                shot.at(in_pixels(x, shot.width), in_pixels(y, shot.width)) == 0x80_80_80
+            }
         });
         Self { screen, window }
     }

@@ -19,6 +19,7 @@ PATIENCE = 60
 # What no SDK has a method for, and why.
 PROXY_RPCS = {"AdmitPeer": "the control plane asks it whether to serve a caller at some address"}
 CLIENT_RPCS = set(DESCRIPTOR.services_by_name["AutomationService"].methods_by_name) - set(PROXY_RPCS)
+TERMINAL_APPROVES = '\n[approval]\nchannels = ["keys", "terminal", "console"]\n'
 
 
 def cli(*arguments: str) -> Any:
@@ -59,6 +60,8 @@ class Desktop(unittest.TestCase):
         self.addCleanup(editor.kill)
         self.addCleanup(cli, "down")
         cli("setup", "--enable-exec", "--keep-desktop")
+        with (self.home / "config.toml").open("a") as config:
+            config.write(TERMINAL_APPROVES)
         started = cli("up")
         self.assertNotIn("error", started)
         until("mousepad", lambda: cli("find", "--app", "mousepad", "--role", "text_field").get("candidates"))
@@ -71,7 +74,8 @@ class Desktop(unittest.TestCase):
         (self.home / "work/inner").mkdir(parents=True)
         (self.home / "config.toml").write_text(
             f'[exec]\nenabled = true\nallowed_commands = ["sh"]\nworkspaces = ["{self.home}/work"]\n'
-            'command_output_kib = 1\n[[rule]]\napp = "sh"\ndecision = "allow"\nrisky = true\n',
+            'command_output_kib = 1\n[[rule]]\napp = "sh"\ndecision = "allow"\nrisky = true\n'
+            + TERMINAL_APPROVES,
             encoding="utf-8",
         )
 

@@ -6,10 +6,25 @@ import { outage, reloading } from '../live.js';
 import { emptiness, notice } from '../notice.js';
 import { duration, say, secondsUntil, term } from '../words/index.js';
 
+/** @typedef {{ id: string, client: string, app: string, notes: string[] }} Row */
+
+/** @type {(grant: Grant) => Row} */
+function ofGrant({ grant_id, client, app, actions, uses_left, expires_at }) {
+  const scope = actions.map((action) => term('actions', action)).join(', ') || say.anyAction;
+  const notes = [scope, say.endsIn(duration(secondsUntil(expires_at)))];
+  if (uses_left !== null) notes.push(say.usesLeft(uses_left));
+  return { id: grant_id, client, app, notes };
+}
+
+/** @type {(answer: StandingAnswer) => Row} */
+function ofAnswer({ answer_id, client, app, control }) {
+  return { id: answer_id, client, app, notes: [control, say.fromNowOn] };
+}
+
 /** @returns {View} */
 export function grants() {
   const [list, refusal] = [h('fieldset', {}, say.loading), h('div', { role: 'alert' })];
-  /** @type {Grant[] | null} */
+  /** @type {{ grants: Grant[], answers: StandingAnswer[] } | null} */
   let known = null;
 
   /** @param {string} path */
@@ -19,31 +34,19 @@ export function grants() {
       (error) => fill(refusal, notice(problemOf(error))),
     );
 
-  /** @param {Grant & { span: string }} grant */
-  function row({ grant_id, client, app, actions, uses_left, span }) {
-    const scope = actions.map((action) => term('actions', action)).join(', ') || say.anyAction;
-    const notes = [scope, say.endsIn(span), uses_left !== null && say.usesLeft(uses_left)];
-    const name = h(
-      'p',
-      { id: `grant-${grant_id}` },
-      h('strong', {}, foreign(client)),
-      ' → ',
-      foreign(app, 120),
-    );
+  /** @param {Row} row */
+  function row({ id, client, app, notes }) {
+    const name = h('p', { id: `grant-${id}` }, h('strong', {}, foreign(client)), ' → ', foreign(app, 120));
     const button = h(
       'button',
-      { 'data-key': grant_id, 'aria-describedby': name.id, onclick: () => revoke(`/${grant_id}`) },
+      { 'data-key': id, 'aria-describedby': name.id, onclick: () => revoke(`/${id}`) },
       say.revoke,
     );
-    return h(
-      'li',
-      {},
-      h('div', {}, name, h('p', { class: 'notes' }, ...notes.map((note) => note && h('span', {}, note)))),
-      button,
-    );
+    const details = h('p', { class: 'notes' }, ...notes.map((note) => h('span', {}, foreign(note, 200))));
+    return h('li', {}, h('div', {}, name, details), button);
   }
 
-  /** @param {(Grant & { span: string })[]} rows */
+  /** @param {Row[]} rows */
   const build = (rows) => [
     rows.length === 0
       ? emptiness(say.noGrants, say.noGrantsAdvice)
@@ -53,13 +56,14 @@ export function grants() {
   ];
   const show = showing(list, build);
   function tick() {
-    const inForce = known?.filter(({ expires_at }) => secondsUntil(expires_at) > 0);
-    if (inForce) show(inForce.map((grant) => ({ ...grant, span: duration(secondsUntil(grant.expires_at)) })));
+    if (!known) return;
+    const inForce = known.grants.filter(({ expires_at }) => secondsUntil(expires_at) > 0);
+    show([...inForce.map(ofGrant), ...known.answers.map(ofAnswer)]);
   }
   const ticking = setInterval(tick, 1_000);
   const reload = reloading(async () => {
     try {
-      known = (await call('GET /api/console/grants')).grants;
+      known = await call('GET /api/console/grants');
       fill(refusal);
       tick();
     } catch (error) {

@@ -26,6 +26,8 @@ export const en = {
   app: 'App',
   window: 'Window',
   context: 'Context',
+  appliesTo: 'Applies to',
+  changed: 'The window has changed, so you are asked again:',
   text: 'Text',
   key: 'Key',
   detail: 'Details',
@@ -38,6 +40,9 @@ export const en = {
   deny: 'Deny',
   /** @param {string} span */
   grantFor: (span) => `Allow this app for ${span}`,
+  /** @param {string} span */
+  grantAndRemember: (span) => `Allow this app for ${span}, and remember this yes`,
+  always: 'Approve from now on',
   pickAnother: 'Several controls fit. Which one?',
   /** @param {string} yes @param {string} no */
   keysToo: (yes, no) => `On the keyboard, \`${yes}\` approves and \`${no}\` denies.`,
@@ -92,7 +97,7 @@ export const en = {
   run: 'Run',
   end: 'End',
   terminalAdvice:
-    'Only programs in `exec.allowed_commands` run, with no shell. Output is not masked. Leaving this page ends the command.',
+    'Only programs in `exec.allowed_commands` run, with no shell. Leaving this page ends the command.',
   output: 'Output',
   terminalInput: 'Terminal input',
   terminalKeys: 'Type here. Shift+Tab leaves.',
@@ -120,6 +125,7 @@ export const en = {
   noGrants: 'No grants',
   noGrantsAdvice:
     'A grant lets one client do harmless actions in one app without asking. Give one from a request, or with `foreclick grant`.',
+  fromNowOn: 'Approved from now on',
   anyAction: 'any harmless action',
   /** @param {string} span */
   endsIn: (span) => `ends in ${span}`,
@@ -175,6 +181,8 @@ export const en = {
       approval_timeout: 'Nobody answered in time',
       focus_drift: 'The focus moved',
       scene_drift: 'The target changed',
+      person_interrupted: 'You used the window meanwhile',
+      value_mismatch: 'The field holds another value',
       no_match: 'Nothing matches',
       ambiguous: 'Several controls fit',
       candidate_invalid: 'That element cannot take this action',
@@ -234,6 +242,8 @@ export const en = {
       deletes: 'May delete something',
       sends: 'May send something',
       pays: 'May pay for something',
+      commits: 'May be hard to undo',
+      destructive: 'The app marks it as destructive',
       password: 'A password field',
       terminal: 'Can run any command',
       system_chord: 'A system shortcut',
@@ -269,6 +279,7 @@ export const en = {
     approvers: {
       plan: 'plan',
       keys: 'keyboard',
+      code: 'code on the screen',
       terminal: 'terminal',
       console: 'console',
       rule: 'rule',

@@ -37,9 +37,15 @@ pub fn add_to(table: &mut Table) {
         ),
         picture,
     );
-    table.add(route("GET /api/console/grants", "listGrants", "The grants in force"), grants);
-    table.add(route("DELETE /api/console/grants", "revokeAllGrants", "End every grant"), revoke_all);
-    table.add(route("DELETE /api/console/grants/{id}", "revokeGrant", "End one grant"), revoke);
+    table.add(
+        route("GET /api/console/grants", "listGrants", "The grants in force, and the standing answers"),
+        grants,
+    );
+    table.add(
+        route("DELETE /api/console/grants", "revokeAllGrants", "End every grant and answer"),
+        revoke_all,
+    );
+    table.add(route("DELETE /api/console/grants/{id}", "revokeGrant", "End one grant or answer"), revoke);
     table.add(route("POST /api/console/resume", "resume", "Lift a stop"), resume);
     table.add(
         route("GET /api/console/audit", "listAudit", "One page of the audit record, newest first"),
@@ -79,7 +85,7 @@ async fn approvals(call: Call, _: Nothing) -> Result<Json<pb::ListApprovalsRespo
 
 #[derive(Deserialize, JsonSchema)]
 struct Decision {
-    /// `approve`, `deny`, `grant` or `pick`.
+    /// `approve`, `deny`, `grant`, `always` or `pick`.
     decision: String,
     /// For `pick`.
     #[serde(default)]
@@ -87,7 +93,11 @@ struct Decision {
 }
 
 async fn decide(call: Call, Decision { decision, number }: Decision) -> Result<Json<pb::DecideResponse>> {
-    relayed(call.approver().decide(pb::DecideRequest { approval_id: call.id, decision, number }).await)
+    relayed(
+        call.approver()
+            .decide(pb::DecideRequest { approval_id: call.id, decision, number, code: None })
+            .await,
+    )
 }
 
 #[derive(Deserialize, JsonSchema)]

@@ -18,7 +18,7 @@ use crate::{
     Cli, Result,
     arguments::{SessionCommand, SessionKey},
     output::{json_line, note, print_lines, quoted},
-    person, reading,
+    question, reading,
 };
 
 const SHOWN_CHANGES: usize = 12;
@@ -35,7 +35,7 @@ fn print<T: Serialize>(cli: &Cli, body: &T, describe: impl FnOnce(&T) -> Vec<Str
 }
 
 pub async fn act(cli: &Cli, Act { query, action }: Act) -> Result<()> {
-    print(cli, &perform(cli, query.into(), action.into(), person::tell).await?, describe_execution);
+    print(cli, &perform(cli, query.into(), action.into(), question::tell).await?, describe_execution);
     Ok(())
 }
 
@@ -69,7 +69,10 @@ pub async fn perform(
 
 pub fn describe_execution(execution: &pb::ExecuteResponse) -> Vec<String> {
     if execution.outcome.as_ref().is_some_and(|outcome| outcome.dispatched == Dispatched::None.as_str()) {
-        return vec!["It is as you asked, and no input was needed.".to_owned()];
+        let control = execution.result.iter().flat_map(|result| &result.control).map(describe_control);
+        return std::iter::once("It is as you asked, and no input was needed.".to_owned())
+            .chain(control)
+            .collect();
     }
     describe_result(&execution.result.clone().unwrap_or_default())
 }
@@ -77,10 +80,14 @@ pub fn describe_execution(execution: &pb::ExecuteResponse) -> Vec<String> {
 pub fn describe_result(result: &pb::ActionResult) -> Vec<String> {
     let verdict = match result.effect.as_str() {
         "verified" => "verified",
-        "no_effect" => "nothing was seen to change",
+        "no_effect" => "it had no effect",
+        _ if result.changes.is_empty() && result.new_windows.is_empty() => {
+            "nothing was seen to change, so its effect is unknown"
+        }
         _ => "its effect could not be verified",
     };
     let mut lines = vec![format!("Done in {} ms; {verdict}.", result.elapsed_ms)];
+    lines.extend(result.control.iter().map(describe_control));
     if let Some(reply) = &result.reply {
         lines.push(format!("  it answers: {reply}"));
     }
@@ -92,6 +99,24 @@ pub fn describe_result(result: &pb::ActionResult) -> Vec<String> {
         lines.push(format!("  and {} more; --json lists them", result.changes.len() - SHOWN_CHANGES));
     }
     lines
+}
+
+fn describe_control(control: &pb::Element) -> String {
+    let mut line = format!("  acted on {}", control.role);
+    if !control.label.is_empty() {
+        line += &format!(" {}", quoted(&control.label));
+    }
+    if let Some(value) = &control.value {
+        line += &format!(", now {}", quoted(value));
+    }
+    for state in control
+        .state
+        .iter()
+        .filter(|state| ["checked", "mixed", "selected", "expanded"].contains(&state.as_str()))
+    {
+        line += &format!(", {state}");
+    }
+    line
 }
 
 fn describe_change(change: &pb::Change) -> String {

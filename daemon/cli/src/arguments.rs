@@ -157,10 +157,16 @@ pub enum PersonCommand {
         /// Also allow this client in this app for a while
         #[arg(long)]
         grant: bool,
+        /// Also say yes to this control from now on, where a rule or a grant allows its app
+        #[arg(long, conflicts_with = "grant")]
+        always: bool,
+        /// The code in the question on the screen [default: ask for it]
+        #[arg(long)]
+        code: Option<String>,
     },
     /// Say no to it
     Deny { id: Option<String> },
-    /// Let a client do harmless actions in an app without asking; with no app, list the grants
+    /// Let a client do harmless actions in an app without asking; with no app, list the grants and answers
     Grant {
         #[arg(long)]
         app: Option<String>,
@@ -177,11 +183,11 @@ pub enum PersonCommand {
         #[arg(long, requires = "app")]
         uses: Option<u32>,
     },
-    /// End a grant
+    /// End a grant, or an answer that you gave from now on
     Revoke {
         #[arg(required_unless_present = "all", conflicts_with = "all")]
         id: Option<String>,
-        /// End every grant
+        /// End every grant and answer
         #[arg(long)]
         all: bool,
     },
@@ -196,7 +202,7 @@ pub enum PersonCommand {
     },
     /// Lift a stop
     Resume,
-    /// Put the saved configuration in force, or say why it is not
+    /// Put the saved configuration in force; if it permits more, you are asked
     Reload,
     /// Print a new bearer token for a named client
     Token {

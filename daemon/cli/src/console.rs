@@ -19,7 +19,7 @@ pub async fn run(cli: &Cli, options: ConsoleOptions) -> Result<()> {
     let addresses = planes.iter().map(|plane| reachable(plane.address));
     let address = addresses.min_by_key(|address| !address.ip().is_loopback()).unwrap_or(planes[0].address);
 
-    crate::person::remind_of_question();
+    crate::question::attend(&daemon);
     let issued = daemon.issue_login_code(pb::IssueLoginCodeRequest {}).await?.into_inner();
     // After the #, so that it is never sent in a request line.
     let link = format!("http://{address}/#login={}", issued.code);

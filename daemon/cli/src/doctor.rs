@@ -19,7 +19,7 @@ use crate::{
     Cli, Result, acting,
     lifecycle::{PATIENCE, POLL},
     output::{note, quoted, table},
-    person,
+    question,
 };
 
 const SAMPLE: &str = "Foreclick 안녕 é😀";
@@ -124,12 +124,12 @@ async fn self_test(cli: &Cli) -> Result<String> {
         cli,
         field,
         pb::Action { text: Some(SAMPLE.to_owned()), ..pb::Action::default() },
-        person::tell,
+        question::tell,
     )
     .await?;
     let button =
         pb::Query { instruction: Some("OK".to_owned()), target_role: Some("button".to_owned()), ..window };
-    acting::perform(cli, button, pb::Action::default(), person::tell).await?;
+    acting::perform(cli, button, pb::Action::default(), question::tell).await?;
     let deadline = Instant::now() + PATIENCE;
     loop {
         match practice.printed() {

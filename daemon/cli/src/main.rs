@@ -17,6 +17,7 @@ mod output;
 mod person;
 mod plan;
 mod plan_file;
+mod question;
 mod reading;
 mod run;
 mod service;

@@ -27,8 +27,8 @@ const SCAFFOLDING: [Role; 12] = [
 /// These share a line with what is in them.
 const ON_ONE_LINE: [Role; 4] = [Role::Row, Role::ListItem, Role::Tab, Role::ComboBox];
 
-const NOTED_STATES: [&str; 7] =
-    ["focused", "checked", "selected", "expanded", "password", "offscreen", "truncated"];
+const NOTED_STATES: [&str; 8] =
+    ["focused", "checked", "mixed", "selected", "expanded", "password", "offscreen", "truncated"];
 
 fn has(element: &pb::Element, state: &str) -> bool {
     element.state.iter().any(|held| held == state)

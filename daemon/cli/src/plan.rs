@@ -8,7 +8,7 @@ use serde_json::json;
 use crate::{
     Cli, Result, acting,
     output::{note, print_json, print_lines},
-    person, plan_file, reading,
+    plan_file, question, reading,
 };
 
 pub async fn run(cli: &Cli, file: &Path) -> Result<ExitCode> {
@@ -20,7 +20,7 @@ pub async fn run(cli: &Cli, file: &Path) -> Result<ExitCode> {
         }
         ran.push(step);
     };
-    let Err(mut error) = follow(cli, pb::RunPlanRequest { steps }, person::tell, on_step).await else {
+    let Err(mut error) = follow(cli, pb::RunPlanRequest { steps }, question::tell, on_step).await else {
         cli.output.print(&json!({ "steps": ran }), |_| vec![format!("All {} steps ran.", ran.len())]);
         return Ok(ExitCode::SUCCESS);
     };

@@ -18,7 +18,7 @@ use crate::{
     Cli, Result,
     arguments::Program,
     output::{is_unsafe, print_json},
-    person, terminal,
+    question, terminal,
 };
 
 const USUAL_SIZE: pb::TerminalSize = pb::TerminalSize { columns: 80, rows: 24 };
@@ -78,7 +78,7 @@ pub async fn run(cli: &Cli, program: Program, tty: bool) -> Result<ExitCode> {
     let mut stderr =
         Stream { escapes: io::stderr().is_terminal(), sink: io::stderr(), unfinished: Vec::new() };
     let result = follow(cli, request, |update| match update {
-        Update::Waiting(approval) => person::tell(&approval),
+        Update::Waiting(approval) => question::tell(&approval),
         Update::RunId(id) if tty => {
             raw = terminal::Raw::enter();
             tokio::spawn(feed(daemon.clone(), id));

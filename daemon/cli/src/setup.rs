@@ -1,4 +1,4 @@
-//! `foreclick setup`: it asks nothing, and keeps whatever exists.
+//! `foreclick setup`: it keeps whatever exists, and asks only to turn execution on in a home that has run without.
 
 use std::{env, fs, io, path::Path, process::Command};
 
@@ -6,12 +6,13 @@ use foreclick_proto::{
     Reason,
     home::{SECRET_VARIABLES, decode_text, ensure_key, file_error, sibling_program, write_private},
     toml_advice,
-    v1::Error,
+    transport::is_claimed,
+    v1::{Error, ReloadRequest},
 };
 use serde_json::json;
 use toml_edit::{DocumentMut, Item, Table, Value};
 
-use crate::{Cli, Result, output::table, service};
+use crate::{Cli, Result, lifecycle, output::table, question, service};
 
 const TEMPLATE: &str = include_str!("config.toml");
 
@@ -21,6 +22,7 @@ pub async fn run(cli: &Cli, enable_exec: bool, keep_desktop: bool, as_service: b
     for key in [home.secret_file(), home.approver_file()] {
         ensure_key(&key).map_err(|error| file_error("write", &key, &error))?;
     }
+    let was_enabled = write_config(&home.config_file(), false)?;
     let exec_enabled = write_config(&home.config_file(), enable_exec)?;
     let accessibility =
         if keep_desktop { "left as it is".to_owned() } else { prepare_desktop("--enable-accessibility") };
@@ -31,6 +33,9 @@ pub async fn run(cli: &Cli, enable_exec: bool, keep_desktop: bool, as_service: b
         None => home.secret_file().display().to_string(),
     };
     let service = if as_service { Some(service::install(cli, None).await?) } else { None };
+    if enable_exec && home.policy_file().exists() && (!was_enabled || is_claimed(home)) {
+        put_in_force(cli).await?;
+    }
     let config = home.config_file().display().to_string();
     let report = json!({ "config": config, "secret": secret, "exec_enabled": exec_enabled, "accessibility": accessibility,
         "extension": extension, "service": service });
@@ -48,7 +53,7 @@ pub async fn run(cli: &Cli, enable_exec: bool, keep_desktop: bool, as_service: b
         ];
         let rows = rows
             .into_iter()
-            .chain(extension.map(|said| ("Shell extension", said)))
+            .chain(extension.map(|said| ("Extension", said)))
             .chain(service.map(|manager| ("Service", format!("installed with {manager}, and running"))));
         let next = if as_service {
             "Next: give your agent the MCP server `foreclick mcp`"
@@ -58,6 +63,27 @@ pub async fn run(cli: &Cli, enable_exec: bool, keep_desktop: bool, as_service: b
         [table(rows.map(|(name, text)| [name.to_owned(), text])), vec![next.to_owned()]].concat()
     });
     Ok(())
+}
+
+/// Has the person confirm what the file now permits, if the daemon would hold it back.
+async fn put_in_force(cli: &Cli) -> Result<()> {
+    let was_running = is_claimed(&cli.home);
+    if !was_running {
+        lifecycle::start(&cli.home, &[]).await?;
+    }
+    let mut daemon = cli.approver().await?;
+    question::attend(&daemon);
+    let reloaded = daemon.reload(ReloadRequest {}).await;
+    if !was_running {
+        lifecycle::end(cli).await?;
+    }
+    reloaded.map(drop).map_err(|status| {
+        let error = Error::from(status);
+        Error {
+            hint: format!("config.toml is not in force until `foreclick reload` is approved. {}", error.hint),
+            ..error
+        }
+    })
 }
 
 /// Returns whether execution is on afterwards.

@@ -5,7 +5,7 @@
 
 use std::{
     panic::AssertUnwindSafe,
-    sync::{Arc, Mutex},
+    sync::{Arc, Mutex, Weak},
 };
 
 use futures_util::FutureExt;
@@ -89,6 +89,7 @@ impl Calls {
             questions: None,
             recorder: self.recorder.clone(),
             running: self.running.clone(),
+            alive: Arc::default(),
         }
     }
 
@@ -127,9 +128,15 @@ pub(crate) struct Call {
     questions: Option<Questions>,
     recorder: Arc<Recorder>,
     running: Arc<RwLock<()>>,
+    alive: Arc<()>,
 }
 
 impl Call {
+    /// Names the call, and tells whether it has ended.
+    pub fn lifetime(&self) -> Weak<()> {
+        Arc::downgrade(&self.alive)
+    }
+
     pub fn with_questions(self, questions: Questions) -> Self {
         Self { questions: Some(questions), ..self }
     }
@@ -202,7 +209,8 @@ impl Call {
         let running = self.running.clone().read_owned().await;
         let _hang_up = self.stop.hang_up_on_drop();
         let call = Arc::new(self);
-        let work = AssertUnwindSafe(work(call.clone())).catch_unwind();
+        // Unboxed, its state would be held once more by each future that it passes through.
+        let work = AssertUnwindSafe(Box::pin(work(call.clone()))).catch_unwind();
         let task = tokio::spawn({
             let call = call.clone();
             async move {

@@ -8,7 +8,7 @@ use std::{
 
 use tokio::{
     sync::mpsc,
-    time::{Instant, interval, sleep_until, timeout},
+    time::{Instant, interval, sleep, sleep_until, timeout},
 };
 
 use crate::{
@@ -17,7 +17,10 @@ use crate::{
     audit::{AuditEvent, Entry},
     call::{Call, Caller, Calls, Purpose},
     crypto::random_hex,
-    disclosure::views::{ErrorView, Reply},
+    disclosure::{
+        MaskedBytes, OutputStream,
+        views::{ErrorView, Reply},
+    },
     limits::{Slot, Slots},
     lock,
     policy::Policy,
@@ -35,11 +38,17 @@ const RECHECK: Duration = Duration::from_millis(500);
 /// How long a command may take to end, or to take its input.
 const PATIENCE: Duration = Duration::from_secs(3);
 
-/// What a caller is told while its command runs. Output is not masked, as the manual says.
+/// In a terminal, a line that has not ended is shown after this long, since it may be a prompt.
+const PROMPT_PAUSE: Duration = Duration::from_millis(25);
+
+/// What a caller is told while its command runs.
 pub enum RunUpdate {
     /// With the id that feeds it.
     Started(String),
-    Output(Output),
+    Output {
+        is_stderr: bool,
+        bytes: MaskedBytes,
+    },
 }
 
 /// Where those go. The limit on output bounds what this holds.
@@ -96,9 +105,12 @@ impl Commands {
         request.check()?;
         let exec = &self.policy.verdict().await?.config.exec;
         let most = exec.command_secs.0;
+        let time = Duration::from_secs(within("timeout_secs", timeout_secs, 1..=most, most)?.into());
+        let command = Arc::new(request.resolve(exec, &*self.programs)?);
+        call.discloser.begin_read(&command.app.name).await?;
         Ok(Admitted {
-            time: Duration::from_secs(within("timeout_secs", timeout_secs, 1..=most, most)?.into()),
-            command: Arc::new(request.resolve(exec, &*self.programs)?),
+            time,
+            command,
             output_bytes: exec.command_output_kib.0 as usize * 1_024,
             _slot: self.slots.try_take(call.client()).map_err(|full| {
                 Reason::LimitExceeded
@@ -123,7 +135,7 @@ impl Commands {
             lock(&self.feeds).insert(key.clone(), feed);
         }
         let _ = updates.send(RunUpdate::Started(run_id));
-        let mut sent = 0;
+        let mut relay = Relay { call, updates: &updates, streams: Default::default(), received: 0 };
         let running = async {
             tokio::select! {
                 biased;
@@ -133,18 +145,22 @@ impl Commands {
                 )),
                 error = self.until_forbidden(&admitted.command) => Err(error),
                 code = async {
-                    relay(output, &updates, admitted.output_bytes, &mut sent).await?;
+                    relay.run(output, &admitted).await?;
                     (&mut ended).await.map_err(Error::internal)
                 } => code,
             }
         };
         let finished = call.stop.unless_interrupted(running).await.flatten();
+        if finished.is_err() {
+            relay.streams.iter_mut().for_each(OutputStream::drop_unfinished_value);
+        }
+        relay.flush();
         lock(&self.feeds).remove(&key);
         drop(kill_on_drop);
         if !ended.is_terminated() {
             let _ = timeout(PATIENCE, ended).await;
         }
-        self.record_end(call, &finished, sent).await;
+        self.record_end(call, &finished, relay.received).await;
         RunResult {
             exit_code: finished.as_ref().ok().copied(),
             cut_short: finished.err().map(|error| call.masker().error(error)),
@@ -207,24 +223,52 @@ impl Commands {
     }
 }
 
-/// Passes the output on, up to its end or the limit.
-async fn relay(
-    mut output: mpsc::Receiver<Output>,
-    updates: &RunUpdates,
-    limit: usize,
-    sent: &mut usize,
-) -> Result<()> {
-    while let Some(mut part) = output.recv().await {
-        let is_too_much = part.bytes.len() > limit - *sent;
-        part.bytes.truncate(limit - *sent);
-        *sent += part.bytes.len();
-        let _ = updates.send(RunUpdate::Output(part));
-        if is_too_much {
-            return Err(Reason::LimitExceeded.error(
-                format!("the command was ended after {} KiB of output", limit / 1_024),
-                "Make it print less, or raise exec.command_output_kib.",
-            ));
+/// Masks a command's output, and passes it on.
+struct Relay<'a> {
+    call: &'a Call,
+    updates: &'a RunUpdates,
+    /// Standard output, then standard error.
+    streams: [OutputStream; 2],
+    received: usize,
+}
+
+impl Relay<'_> {
+    /// Runs until the output's end, or its limit.
+    async fn run(&mut self, mut output: mpsc::Receiver<Output>, admitted: &Admitted) -> Result<()> {
+        let limit = admitted.output_bytes;
+        loop {
+            let may_be_prompting =
+                admitted.command.request.terminal.is_some() && self.streams[0].is_holding();
+            let part = tokio::select! {
+                biased;
+                part = output.recv() => part,
+                () = sleep(PROMPT_PAUSE), if may_be_prompting => {
+                    self.flush();
+                    continue;
+                }
+            };
+            let Some(Output { is_stderr, bytes }) = part else { return Ok(()) };
+            let allowed = &bytes[..bytes.len().min(limit - self.received)];
+            self.received += allowed.len();
+            let stream = &mut self.streams[usize::from(is_stderr)];
+            stream.push(allowed);
+            if let Some(bytes) = self.call.discloser.whole_lines(stream) {
+                let _ = self.updates.send(RunUpdate::Output { is_stderr, bytes });
+            }
+            if allowed.len() < bytes.len() {
+                return Err(Reason::LimitExceeded.error(
+                    format!("the command was ended after {} KiB of output", limit / 1_024),
+                    "Make it print less, or raise exec.command_output_kib.",
+                ));
+            }
         }
     }
-    Ok(())
+
+    fn flush(&mut self) {
+        for (stream, is_stderr) in self.streams.iter_mut().zip([false, true]) {
+            if let Some(bytes) = self.call.discloser.rest(stream) {
+                let _ = self.updates.send(RunUpdate::Output { is_stderr, bytes });
+            }
+        }
+    }
 }

@@ -1,4 +1,4 @@
-//! Standing approvals that end by time or by count.
+//! Standing approvals: for an app, until they end by time or by count, and for one control, until they are revoked.
 
 use serde::{Deserialize, Serialize};
 
@@ -18,6 +18,9 @@ pub struct Grant {
     pub client: String,
     /// A program's name or path.
     pub app: String,
+    /// The path of the program that the person was asked about. No other of that name is covered.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub program: Option<String>,
     /// Empty for all.
     pub actions: Vec<ActionType>,
     pub expires_at: Timestamp,
@@ -25,9 +28,13 @@ pub struct Grant {
 }
 
 impl Grant {
+    pub fn is_for(&self, app: &App) -> bool {
+        app.is(self.program.as_ref().unwrap_or(&self.app))
+    }
+
     pub fn covers(&self, client: &str, app: &App, action: ActionType) -> bool {
         self.client == client
-            && app.is(&self.app)
+            && self.is_for(app)
             && (self.actions.is_empty() || self.actions.contains(&action))
     }
 
@@ -46,5 +53,37 @@ impl Grant {
         let names: Vec<&str> = self.actions.iter().map(|action| action.as_str()).collect();
         let actions = if names.is_empty() { "any action".to_owned() } else { names.join(", ") };
         self.uses_left.map_or_else(|| actions.clone(), |uses| format!("{actions}, {uses} times"))
+    }
+}
+
+/// A yes "from now on" to one control. It counts only where a rule or a grant allows the app.
+/// Stored as it is, so its fields are a file format.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct StandingAnswer {
+    pub id: String,
+    pub client: String,
+    pub app: String,
+    pub program: String,
+    /// A digest of what the control is known by.
+    pub key: String,
+    /// The control in words, masked.
+    pub control: String,
+    pub given_at: Timestamp,
+}
+
+impl StandingAnswer {
+    pub fn covers(&self, client: &str, app: &App, key: &str) -> bool {
+        self.client == client && self.program == app.program && self.key == key
+    }
+
+    pub fn audit_entry(&self, event: AuditEvent, channel: Channel) -> Entry {
+        Entry {
+            client: self.client.clone(),
+            approver: channel.to_string(),
+            app: self.app.clone(),
+            target: self.control.clone(),
+            detail: format!("answer {}, from now on", self.id),
+            ..Entry::new(event)
+        }
     }
 }

@@ -30,6 +30,10 @@ impl HotkeyGrabs {
         Self { keyboard, presses, wanted: Mutex::default(), applying: tokio::sync::Mutex::default() }
     }
 
+    pub async fn can_approve(&self) -> bool {
+        self.keyboard.tells_hardware().await
+    }
+
     pub fn set_configured(&self, keys: Hotkeys) {
         lock(&self.wanted).configured = keys;
     }

@@ -18,7 +18,7 @@ use crate::{
     recorder::Recorded,
     scene::Handle,
     scheduler::InputLock,
-    stop::StopToken,
+    stop::{StopSignal, StopToken},
 };
 
 /// What the input driver can be told to do.
@@ -55,6 +55,8 @@ pub(crate) enum Preparation {
     Raise(Window),
     ScrollTo(Window, Handle),
     Wheel(Direction, u32, Probed<ProbeResult>),
+    /// Move the pointer there, so that what it brings up can be seen before the click.
+    Point(Probed<ProbeResult>),
 }
 
 /// Leave for a driver to do one operation. It cannot be copied, or made outside the core. A plain
@@ -66,23 +68,35 @@ pub(crate) enum Preparation {
 /// ```
 pub struct Permit<Operation: ?Sized = dyn Any + Send + Sync> {
     stop: StopToken,
-    first_input: Weak<OnceLock<Instant>>,
+    progress: Weak<Progress>,
     operation: Operation,
+}
+
+#[derive(Default)]
+struct Progress {
+    first_input: OnceLock<Instant>,
+    /// Why no more may go out.
+    halt: OnceLock<Error>,
 }
 
 /// When input first went out under some permits. They are good only while this is held, so that a
 /// driver that was given up on cannot send its input late.
-#[derive(Default)]
-pub(crate) struct InputReceipt(Arc<OnceLock<Instant>>);
+#[derive(Clone, Default)]
+pub(crate) struct InputReceipt(Arc<Progress>);
 
 impl InputReceipt {
     pub fn first_input(&self) -> Option<Instant> {
-        self.0.get().copied()
+        self.0.first_input.get().copied()
+    }
+
+    /// Has its permits fail with this error from now on.
+    pub fn halt(&self, error: Error) {
+        self.0.halt.get_or_init(|| error);
     }
 
     /// Counts what is about to go out under other permits, as the scrolling that is part of an action does.
     pub fn note_input(&self) {
-        self.0.get_or_init(Instant::now);
+        self.0.first_input.get_or_init(Instant::now);
     }
 }
 
@@ -99,7 +113,7 @@ impl<Operation> Permit<Operation> {
     }
 
     fn new(operation: Operation, stop: &StopToken, receipt: &InputReceipt) -> Self {
-        Self { stop: stop.clone(), first_input: Arc::downgrade(&receipt.0), operation }
+        Self { stop: stop.clone(), progress: Arc::downgrade(&receipt.0), operation }
     }
 
     pub fn operation(&self) -> &Operation {
@@ -111,7 +125,7 @@ impl Permit<ProbeResult> {
     /// Says what to do at the place that was probed.
     pub(crate) fn with_gesture(self, gesture: Gesture) -> Permit<Input> {
         let operation = Input::Gesture(gesture, Box::new(self.operation));
-        Permit { stop: self.stop, first_input: self.first_input, operation }
+        Permit { stop: self.stop, progress: self.progress, operation }
     }
 }
 
@@ -128,8 +142,15 @@ impl Permit<Input> {
             Preparation::Wheel(direction, notches, pane) => {
                 Input::Gesture(Gesture::Wheel(direction, notches), Box::new(pane.into_inner()))
             }
+            Preparation::Point(target) => Input::Gesture(Gesture::Hover, Box::new(target.into_inner())),
         };
         Self::new(input, lock.stop(), receipt)
+    }
+
+    /// A permit to give the focus back to the window that it was taken from. That must happen even after a stop.
+    pub(crate) fn give_back(window: Window, receipt: &InputReceipt) -> Self {
+        let never = StopSignal::new(false);
+        Self::new(Input::Raise(window), &never.token("", never.epoch()), receipt)
     }
 }
 
@@ -137,7 +158,7 @@ impl Permit<Input> {
 impl Permit<Input> {
     /// A permit, and a function that stops it. The permit is good while that function is held.
     pub(crate) fn for_test(input: Input) -> (Self, impl Fn() + Send + 'static) {
-        let signal = crate::stop::StopSignal::new(false);
+        let signal = StopSignal::new(false);
         let receipt = InputReceipt::default();
         let permit = Self::new(input, &signal.token("test", signal.epoch()), &receipt);
         let stop = move || {
@@ -156,14 +177,18 @@ impl<Operation: ?Sized> Permit<Operation> {
 
     /// Drivers call this right before each piece of input, and send it only if this succeeds.
     pub fn checkpoint(&self) -> Result<()> {
-        self.receipt()?.get_or_init(Instant::now);
+        self.receipt()?.first_input.get_or_init(Instant::now);
         Ok(())
     }
 
-    fn receipt(&self) -> Result<Arc<OnceLock<Instant>>> {
+    fn receipt(&self) -> Result<Arc<Progress>> {
         self.stop.check_may_act()?;
-        self.first_input
-            .upgrade()
-            .ok_or_else(|| Error::internal("the permit was used after the action had ended"))
+        let progress = self.progress.upgrade();
+        let progress =
+            progress.ok_or_else(|| Error::internal("the permit was used after the action had ended"))?;
+        match progress.halt.get() {
+            Some(error) => Err(error.clone()),
+            None => Ok(progress),
+        }
     }
 }

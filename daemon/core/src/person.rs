@@ -16,14 +16,16 @@ use crate::{
     config::{Channel, KeyCommand},
     crypto::random_hex,
     deadline::Deadline,
-    desktop::{Desktop, Window},
+    desktop::{Desktop, Window, spellings},
     disclosure::{
         Disclosure,
-        views::{PromptView, Reply},
+        views::{ErrorView, PromptView, Reply},
     },
-    grant::Grant,
+    grant::{Grant, StandingAnswer},
+    plan,
     policy::Policy,
     ports::{Clock, KeyPress},
+    privacy::Masking,
     prompt::{Answer, Prompt, PromptKind},
     reader::Reader,
     recorder::Recorder,
@@ -63,22 +65,33 @@ impl Person {
         result.map_err(|error| self.calls.mask(error))
     }
 
-    /// The question on the screen, with its real text.
-    pub fn pending(&self) -> Option<PromptView> {
-        self.approvals
-            .pending
-            .current()
-            .map(|prompt| self.disclosure.masker_for_the_approver().prompt(&prompt))
+    /// The question on the screen.
+    pub fn pending(&self, from: Channel) -> Option<PromptView> {
+        self.approvals.pending.current().map(|prompt| self.view(&prompt, from))
+    }
+
+    /// Real text is for the person. A terminal that may be an agent's could otherwise read by asking.
+    fn view(&self, prompt: &Prompt, from: Channel) -> PromptView {
+        let disclosure = &self.disclosure;
+        let is_the_person = self.policy.is_the_person(from);
+        (if is_the_person { disclosure.masker_for_the_approver() } else { disclosure.masker() })
+            .prompt(prompt)
     }
 
     /// Takes an answer from a terminal or the console. A yes is held until the question is armed.
-    pub async fn decide(&self, approver: &Caller, id: &str, answer: Answer) -> Reply<PromptView> {
+    pub async fn decide(
+        &self,
+        approver: &Caller,
+        id: &str,
+        answer: Answer,
+        code: Option<String>,
+    ) -> Reply<PromptView> {
         let call = self.calls.begin(approver, Purpose::Request);
-        let prompt = call.finish(self.deliver(&call, id, answer).await).await?;
-        Ok(self.disclosure.masker_for_the_approver().prompt(&prompt))
+        let prompt = call.finish(self.deliver(&call, id, answer, code).await).await?;
+        Ok(self.view(&prompt, approver.channel()))
     }
 
-    async fn deliver(&self, call: &Call, id: &str, answer: Answer) -> Result<Prompt> {
+    async fn deliver(&self, call: &Call, id: &str, answer: Answer, code: Option<String>) -> Result<Prompt> {
         let desktop = match self.ports.focus.desktop().await {
             Ok(desktop) => desktop,
             // Without the windows, the one that says yes could not be kept from becoming a target.
@@ -86,7 +99,9 @@ impl Person {
             Err(_) => Desktop::default(),
         };
         let surface = self.surface_of(&call.caller, &desktop);
-        let response = Response { answer, channel: call.caller.channel(), surface: surface.cloned() };
+        let channel =
+            if code.is_some() && answer != Answer::Deny { Channel::Code } else { call.caller.channel() };
+        let response = Response { answer, channel, code, surface: surface.cloned() };
         loop {
             if let Delivery::Taken(prompt) =
                 self.approvals.pending.deliver(Some(id), response.clone(), Instant::now())?
@@ -122,6 +137,7 @@ impl Person {
                     }
                     continue;
                 }
+                KeyCommand::Deny if !self.approvals.hotkeys.can_approve().await => Answer::Deny,
                 _ if !from_hardware => continue,
                 KeyCommand::Approve => Answer::Approve,
                 KeyCommand::Deny => Answer::Deny,
@@ -131,7 +147,7 @@ impl Person {
             // A press that comes too early or does not apply is simply not an answer.
             let _ = self.approvals.pending.deliver(
                 None,
-                Response { answer, channel: Channel::Keys, surface: None },
+                Response { answer, channel: Channel::Keys, code: None, surface: None },
                 at,
             );
         }
@@ -186,11 +202,28 @@ impl Person {
         self.policy.grants.live()
     }
 
+    pub fn answers(&self) -> Vec<StandingAnswer> {
+        self.policy.answers.all()
+    }
+
+    /// The names that the audit record may have for this app, and whether any such app is known.
+    pub async fn names_of_app(&self, given: &str) -> (Vec<String>, bool) {
+        let real = self.reader.real_name(&self.reader.known_apps().await, given);
+        let names = [given].into_iter().chain(real.as_deref().ok());
+        let names = names.flat_map(|name| [name, name.rsplit(['/', '\\']).next().unwrap_or(name)]);
+        (names.flat_map(spellings).collect(), real.is_ok())
+    }
+
+    /// The refusal of a name that is neither a known app's nor among those that are `recorded`.
+    pub async fn no_such_app(&self, given: &str, recorded: &[String]) -> ErrorView {
+        self.calls.mask(self.reader.known_apps().await.no_such_app(given, recorded))
+    }
+
     pub async fn grant(&self, request: GrantRequest) -> Reply<Grant> {
         let asked = self.calls.stop_token(&Caller::named(&request.client));
         let (mut grant, life) = self.masked(self.draft_grant(request).await)?;
         let summary = format!(
-            "Let {} do {} in {} for {} without asking",
+            "Let {} do {} in {} for {}, without asking where it is harmless",
             grant.client,
             grant.describe_actions(),
             quote(&grant.app),
@@ -214,27 +247,33 @@ impl Person {
                 Reason::BadRequest.error("a grant is for one app", "Give its name from `foreclick windows`.")
             );
         }
+        let app = self.reader.real_name(&self.reader.known_apps().await, &app)?;
+        let expires_at = self.clock.now();
         Ok((
-            Grant { id: random_hex(4), client, app, actions, expires_at: self.clock.now(), uses_left: uses },
+            Grant { id: random_hex(4), client, app, program: None, actions, expires_at, uses_left: uses },
             life,
         ))
     }
 
-    /// Ends one grant or all, and the unspent tickets that they gave.
-    pub async fn revoke(&self, from: Channel, id: Option<&str>) -> Reply<Vec<Grant>> {
-        let (revoked, saved) = self.policy.grants.revoke(id);
+    /// Ends one grant or answer, or all of both, and the unspent tickets that they gave.
+    pub async fn revoke(&self, from: Channel, id: Option<&str>) -> Reply<(Vec<Grant>, Vec<StandingAnswer>)> {
+        let (grants, grants_saved) = self.policy.grants.revoke(id);
+        let (answers, answers_saved) = self.policy.answers.revoke(id);
         if let Some(id) = id
-            && revoked.is_empty()
+            && grants.is_empty()
+            && answers.is_empty()
         {
             let error = Reason::NotFound
-                .error(format!("there is no grant {}", quote(id)), "`foreclick grant` lists them.");
+                .error(format!("there is no grant or answer {}", quote(id)), "`foreclick grant` lists them.");
             return self.masked(Err(error));
         }
-        for grant in &revoked {
-            self.recorder.record_or_log(grant.audit_entry(AuditEvent::Revoke, from)).await;
+        let of_grants = grants.iter().map(|grant| grant.audit_entry(AuditEvent::Revoke, from));
+        let of_answers = answers.iter().map(|answer| answer.audit_entry(AuditEvent::Revoke, from));
+        for entry in of_grants.chain(of_answers).collect::<Vec<_>>() {
+            self.recorder.record_or_log(entry).await;
         }
-        self.masked(saved)?;
-        Ok(revoked)
+        self.masked(grants_saved.and(answers_saved))?;
+        Ok((grants, answers))
     }
 
     /// Ends all that a client holds or has under way, once its tokens have been revoked.
@@ -245,8 +284,16 @@ impl Person {
         self.disclosure.forget_guesses(client);
     }
 
-    /// A new token inherits its client's grants, so it is a way to permit more.
+    /// A new token inherits what its client has been given, and is then a way to permit more.
     pub async fn consent_to_token(&self, client: &str) -> Reply<Channel> {
+        let holds_something = self.grants().iter().any(|grant| grant.client == client)
+            || self.answers().iter().any(|answer| answer.client == client)
+            || self.disclosure.level_for(client) == Masking::Raw;
+        // Whoever has left the code out wants a terminal to be able to do nothing.
+        let takes_codes = self.masked(self.policy.config().await)?.approval.channels.has(Channel::Code);
+        if takes_codes && !holds_something {
+            return Ok(Channel::Terminal);
+        }
         self.consent(Channel::Terminal, PromptKind::Token, format!("Make a token that acts as {client}"))
             .await
     }
@@ -274,8 +321,11 @@ impl Person {
         let Some(held) = self.policy.held() else {
             return self.masked(self.policy.unapplied().map_or(Ok(()), Err));
         };
-        let detail = format!("Permit more: {}", held.loosenings(&old).join(", "));
-        let channel = self.consent(Channel::Terminal, PromptKind::Policy, detail.clone()).await?;
+        let loosenings = held.config.loosenings(&old);
+        self.masked(check_fits_the_caption(&loosenings))?;
+        let detail = format!("Permit more: {}", loosenings.join(", "));
+        let summary = "Let config.toml permit more".to_owned();
+        let channel = self.consent_to_all(Channel::Terminal, PromptKind::Policy, summary, loosenings).await?;
         let entry = Entry { approver: channel.to_string(), detail, ..Entry::new(AuditEvent::Policy) };
         let recorded = self.masked(self.recorder.record(entry).await)?;
         self.masked(self.policy.apply_held(held, recorded).await)
@@ -284,19 +334,45 @@ impl Person {
     /// Gets the person's yes to a command that permits more. From an approval channel, the command is
     /// itself that yes. Otherwise it is put to them as a question.
     async fn consent(&self, from: Channel, kind: PromptKind, summary: String) -> Reply<Channel> {
+        self.consent_to_all(from, kind, summary, Vec::new()).await
+    }
+
+    /// The same, for a question that has a list of `steps`.
+    async fn consent_to_all(
+        &self,
+        from: Channel,
+        kind: PromptKind,
+        summary: String,
+        steps: Vec<String>,
+    ) -> Reply<Channel> {
         let mut settings = self.masked(self.policy.config().await)?.approval.clone();
         if settings.channels.has(from) {
             return Ok(from);
         }
         // With the console as the only channel, nothing else could sign it in.
-        if !settings.channels.has(Channel::Keys) {
-            settings.channels.0.push(Channel::Keys);
+        if settings.channels.0 == [Channel::Console] {
+            let can_use_keys = self.approvals.hotkeys.can_approve().await;
+            settings.channels.0.push(if can_use_keys { Channel::Keys } else { Channel::Code });
         }
         let asker = if from == Channel::Console { "The console" } else { "A terminal" };
-        let prompt = Prompt::new(kind, asker, summary, &settings);
+        let prompt = Prompt { steps, ..Prompt::new(kind, asker, summary, &settings) };
         let call = self.calls.begin(&Caller::named(&from.to_string()), Purpose::Request);
         call.describe(|about| about.action = kind.to_string());
         let approvals = self.approvals.clone();
         call.run_to_its_end(|call| async move { Ok(approvals.ask_alone(&call, prompt).await?) }).await
     }
+}
+
+/// The person confirms only what they can read whole.
+fn check_fits_the_caption(differences: &[String]) -> Result<()> {
+    if differences.iter().map(|it| plan::lines_of(it)).sum::<usize>() > plan::MAX_LINES {
+        return Err(Reason::LimitExceeded.error(
+            format!(
+                "config.toml permits {} more things, which is too much to show at once",
+                differences.len()
+            ),
+            "Make the change in parts, with a `foreclick reload` after each.",
+        ));
+    }
+    Ok(())
 }

@@ -17,7 +17,7 @@ use crate::{
 pub const MAX_STEPS: usize = 20;
 
 /// What the caption can show on a small screen.
-const MAX_LINES: usize = 24;
+pub const MAX_LINES: usize = 24;
 const LINE_COLUMNS: usize = 46;
 
 const HIDDEN: &str = "(a password)";
@@ -123,7 +123,11 @@ impl Step {
         if self.names_a_password() && self.query.has_text_to_type() {
             parts.push(format!("enter {HIDDEN} in {}", shown(&self.query.naming().unwrap_or_default())));
         } else if let Some(instruction) = &self.query.instruction {
-            parts.push(shown(instruction));
+            parts.push(if self.query.is_exact {
+                format!("the control {}", shown(instruction))
+            } else {
+                shown(instruction)
+            });
         }
         if let Some(role) = self.query.role {
             parts.push(format!("({role})"));
@@ -148,6 +152,11 @@ impl Step {
     }
 }
 
+/// How many of the caption's lines a step takes.
+pub fn lines_of(step: &str) -> usize {
+    step.width().div_ceil(LINE_COLUMNS)
+}
+
 /// A text in quotes that it cannot close, with every character visible.
 fn shown(text: &str) -> String {
     format!("“{}”", spelled_out(text).replace(['“', '”'], "\""))
@@ -167,7 +176,7 @@ impl Plan {
         let mut lines = 0;
         for (index, step) in steps.iter().enumerate() {
             step.check().map_err(|error| error.in_step(index))?;
-            lines += step.describe().width().div_ceil(LINE_COLUMNS);
+            lines += lines_of(&step.describe());
             if lines > MAX_LINES {
                 let cause = format!(
                     "the plan is too long to show whole, at more than {MAX_LINES} lines of {LINE_COLUMNS} characters"

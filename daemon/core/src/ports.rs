@@ -15,11 +15,11 @@ use crate::{
     apps::{ExportKind, ExportedCommand, installed::Installed, survey::Scripting},
     audit::Entry,
     chord::Chord,
-    config::{Config, Icon, KeyCommand, Language},
+    config::{Config, ConfigFile, Icon, KeyCommand, Language},
     crypto::Key,
     desktop::{Ancestry, App, AppInstance, Desktop, Process, Surface, Window},
     geometry::{Point, Rect},
-    grant::Grant,
+    grant::{Grant, StandingAnswer},
     image::Image,
     scene::{Element, Handle, Role, Scene, walk::Extent},
     time::Timestamp,
@@ -43,6 +43,16 @@ pub trait FocusProbe: Diagnosable {
 
     /// What a click would land on. The overlay lets clicks through, so it is never the answer.
     async fn surface_at(&self, point: Point) -> Result<Surface>;
+
+    /// Whether some popup holds the pointer, so that a click outside it would only close it.
+    async fn is_pointer_grabbed(&self) -> Result<bool> {
+        Ok(false)
+    }
+
+    /// Whether this window's lists do the same, though nothing is seen to hold it.
+    async fn do_lists_take_a_click(&self, _window: &Window) -> Result<bool> {
+        Ok(false)
+    }
 
     /// The process, its parent, and so on.
     fn ancestry(&self, pid: u32) -> Ancestry;
@@ -195,8 +205,46 @@ pub trait PersonsKeyboard: Diagnosable {
         presses: mpsc::Sender<KeyPress>,
     ) -> Result<()>;
 
-    /// When the person last pressed a key, other than to answer; now, if one is still held.
-    async fn last_busy(&self) -> Option<Instant>;
+    /// False where no press can be told from a program's. Keys then stop and deny, but say no yes.
+    async fn tells_hardware(&self) -> bool {
+        true
+    }
+
+    /// What the person has done lately, as far as the system tells it.
+    async fn recent_input(&self) -> PersonsInput;
+
+    /// Keeps the person's keys, apart from the chords, from every app. False if that cannot be done now.
+    async fn hold_keys(&self) -> bool {
+        false
+    }
+
+    /// Ends that, and types the kept keys into `to`. If there are any and `to` lacks the focus, they stay kept,
+    /// and the answer is false.
+    async fn release_keys(&self, _to: Option<&Window>) -> bool {
+        true
+    }
+
+    /// Ends it without them.
+    async fn drop_keys(&self) {}
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct PersonsInput {
+    /// When a key or a click of theirs last reached an app.
+    pub last_delivered: Option<Instant>,
+    /// When they last typed a key that is being kept.
+    pub last_kept: Option<Instant>,
+    /// A key is down.
+    pub is_holding: bool,
+    /// A button of the pointer is.
+    pub is_dragging: bool,
+}
+
+impl PersonsInput {
+    /// When they last pressed something, other than to answer.
+    pub fn last_press(self) -> Option<Instant> {
+        self.last_delivered.max(self.last_kept)
+    }
 }
 
 #[async_trait]
@@ -211,7 +259,10 @@ pub trait AuditLog: Diagnosable {
 /// What the person has set, and what must outlast the daemon.
 pub trait Store: Send + Sync {
     /// The saved configuration, the first time and whenever it has changed.
-    fn changed_config(&self) -> Option<Result<Config>>;
+    fn changed_config(&self) -> Option<Result<ConfigFile>>;
+    /// The configuration that was last in force. `None` only if this home has never had one.
+    fn load_policy(&self) -> Option<Result<Config>>;
+    fn save_policy(&self, text: &str) -> Result<()>;
     fn desktop_language(&self) -> Language;
     fn ticket_key(&self) -> Result<Key>;
     /// What each running web control plane is really bound to.
@@ -221,4 +272,6 @@ pub trait Store: Send + Sync {
     fn save_stopped(&self, stopped: bool) -> Result<()>;
     fn load_grants(&self) -> Result<Vec<Grant>>;
     fn save_grants(&self, grants: &[Grant]) -> Result<()>;
+    fn load_answers(&self) -> Result<Vec<StandingAnswer>>;
+    fn save_answers(&self, answers: &[StandingAnswer]) -> Result<()>;
 }

@@ -170,6 +170,19 @@ impl Candidate {
     }
 }
 
+/// Finds a control in a newer scene. One that is not in it as it was counts as out of view.
+pub(crate) fn move_element(element: &mut Element, scene: &Scene) {
+    let is_the_same =
+        |now: &&Element| now.role == element.role && (now.label == element.label || element.label.is_empty());
+    match scene.get(&element.handle).filter(is_the_same) {
+        Some(now) => *element = now.clone(),
+        None => {
+            element.states.set(State::Offscreen, true);
+            element.visible = Default::default();
+        }
+    }
+}
+
 /// The leading candidates that fit about as well as the first.
 pub(crate) fn rivals(candidates: &[Candidate]) -> &[Candidate] {
     let count = candidates.iter().take_while(|it| rank::is_rival(candidates[0].score, it.score)).count();

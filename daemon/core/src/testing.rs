@@ -1,6 +1,7 @@
 //! A fake for every port.
 
 use std::{
+    collections::HashMap,
     net::SocketAddr,
     path::{Path, PathBuf},
     sync::{Arc, Mutex},
@@ -24,13 +25,13 @@ use crate::{
     },
     audit::Entry,
     chord::Chord,
-    config::{AppPattern, Config, Decision, Icon, KeyCommand, Language, Rule},
+    config::{AppPattern, Config, ConfigFile, Decision, Icon, KeyCommand, Language, Rule},
     crypto::Key,
     desktop::{Ancestry, App, AppInstance, Desktop, Process, Surface, Window, WindowId},
     drivers::*,
     geometry::{Point, Rect},
-    grant::Grant,
-    image::Image,
+    grant::{Grant, StandingAnswer},
+    image::{Color, Image},
     lock,
     permit::{Gesture, Input, Permit},
     ports::*,
@@ -62,7 +63,13 @@ pub fn installed(name: &str) -> Installed {
 }
 
 pub fn rule(app: &str, decision: Decision) -> Rule {
-    Rule { app: AppPattern(app.into()), decision, risky: false }
+    Rule {
+        app: AppPattern(app.into()),
+        decision,
+        risky: false,
+        allow_labels: Vec::new(),
+        ask_labels: Vec::new(),
+    }
 }
 
 /// One app's window with the drawing in it, and every other port besides.
@@ -76,7 +83,15 @@ pub struct FakeDesktop {
     pub shown: Mutex<Highlights>,
     pub records: Mutex<Vec<Entry>>,
     pub saved_config: Mutex<Option<Result<Config>>>,
+    /// The one that was last in force, and each that has been read, by its text.
+    pub stored_policy: Mutex<Option<Result<Config>>>,
+    configs_read: Mutex<HashMap<String, Config>>,
     pub saved_grants: Mutex<Vec<Grant>>,
+    pub saved_answers: Mutex<Vec<StandingAnswer>>,
+    pub camera_fault: Mutex<Option<crate::Error>>,
+    /// The colour of the whole window.
+    pub paint: Mutex<Color>,
+    pub is_pointer_grabbed: Mutex<bool>,
     /// The port that fails with this reason. `Internal` makes the input driver panic.
     pub broken: Mutex<Option<Reason>>,
     /// How long each read, record and piece of input takes.
@@ -88,6 +103,10 @@ pub struct FakeDesktop {
     pub installed: Mutex<Vec<Installed>>,
     /// The chords that are taken from the apps.
     pub chords: Mutex<Vec<KeyCommand>>,
+    pub persons_input: Mutex<PersonsInput>,
+    /// What the drawing becomes when the pointer arrives, and when it is acted on.
+    pub on_hover: Mutex<Option<String>>,
+    pub on_input: Mutex<Option<String>>,
     keys: Mutex<Option<mpsc::Sender<KeyPress>>>,
     changed: watch::Sender<()>,
     began: Instant,
@@ -103,7 +122,13 @@ impl FakeDesktop {
             shown: Mutex::default(),
             records: Mutex::default(),
             saved_config: Mutex::default(),
+            stored_policy: Mutex::default(),
+            configs_read: Mutex::default(),
             saved_grants: Mutex::default(),
+            saved_answers: Mutex::default(),
+            camera_fault: Mutex::default(),
+            paint: Mutex::new([255; 3]),
+            is_pointer_grabbed: Mutex::default(),
             broken: Mutex::default(),
             latency: Mutex::default(),
             wall_clock: Mutex::new(Timestamp(1_800_000_000_000)),
@@ -111,6 +136,9 @@ impl FakeDesktop {
             exported: Mutex::default(),
             installed: Mutex::default(),
             chords: Mutex::default(),
+            persons_input: Mutex::default(),
+            on_hover: Mutex::default(),
+            on_input: Mutex::default(),
             keys: Mutex::default(),
             changed: watch::Sender::new(()),
             began: Instant::now(),
@@ -125,6 +153,8 @@ impl FakeDesktop {
             vision: self.clone(),
             apps: self.clone(),
             programs: self.clone(),
+            reads: Default::default(),
+            activity: Default::default(),
         }
     }
 
@@ -163,6 +193,12 @@ impl FakeDesktop {
             .unwrap();
     }
 
+    fn redraw(&self, next: &Mutex<Option<String>>) {
+        if let Some(drawing) = lock(next).take() {
+            *lock(&self.drawing) = drawing;
+        }
+    }
+
     fn works_unless(&self, reason: Reason) -> Result<()> {
         if *lock(&self.broken) == Some(reason) { Err(reason.error("broken", "")) } else { Ok(()) }
     }
@@ -190,6 +226,10 @@ impl FocusProbe for FakeDesktop {
 
     async fn surface_at(&self, _: Point) -> Result<Surface> {
         Ok(Surface::Window(WindowId(1)))
+    }
+
+    async fn is_pointer_grabbed(&self) -> Result<bool> {
+        Ok(*lock(&self.is_pointer_grabbed))
     }
 
     fn ancestry(&self, pid: u32) -> Ancestry {
@@ -229,7 +269,9 @@ impl InputDriver for FakeDesktop {
                 lock(&self.windows).iter_mut().for_each(|window| window.focused = window.id == raised.id)
             }
             Input::ScrollTo(..) => return Err(Reason::Unsupported.error("a drawing does not scroll", "")),
+            Input::Gesture(Gesture::Hover, _) => self.redraw(&self.on_hover),
             Input::Gesture(gesture, probed) => {
+                self.redraw(&self.on_input);
                 let shown = lock(&self.shown);
                 assert_eq!(shown.outlines[0].bounds, probed.element.visible, "input without its outline");
                 if let Gesture::DragTo(end) = gesture {
@@ -294,7 +336,7 @@ impl AppDriver for FakeDesktop {
 
 impl Programs for FakeDesktop {
     fn find_program(&self, name: &str) -> Option<PathBuf> {
-        Some(Path::new("/bin").join(name))
+        ["whoami", "git", "sh"].contains(&name).then(|| Path::new("/bin").join(name))
     }
 
     fn real_path(&self, _: &Path) -> Option<PathBuf> {
@@ -324,7 +366,8 @@ impl ProgramRunner for FakeDesktop {
 #[async_trait]
 impl Camera for FakeDesktop {
     async fn capture(&self, window: &Window) -> Result<Image> {
-        let mut pixels = [[255; 3]].repeat(window.bounds.area() as usize);
+        lock(&self.camera_fault).clone().map_or(Ok(()), Err)?;
+        let mut pixels = [*lock(&self.paint)].repeat(window.bounds.area() as usize);
         // A picture of one colour counts as blank.
         pixels[0] = [9; 3];
         Ok(Image::new(window.bounds, pixels).unwrap())
@@ -361,8 +404,8 @@ impl PersonsKeyboard for FakeDesktop {
         Ok(())
     }
 
-    async fn last_busy(&self) -> Option<Instant> {
-        None
+    async fn recent_input(&self) -> PersonsInput {
+        *lock(&self.persons_input)
     }
 }
 
@@ -379,8 +422,30 @@ impl AuditLog for FakeDesktop {
 }
 
 impl Store for FakeDesktop {
-    fn changed_config(&self) -> Option<Result<Config>> {
-        lock(&self.saved_config).take()
+    fn changed_config(&self) -> Option<Result<ConfigFile>> {
+        Some(lock(&self.saved_config).take()?.map(|config| {
+            let text = format!("{config:?}");
+            lock(&self.configs_read).insert(text.clone(), config.clone());
+            ConfigFile { config, text }
+        }))
+    }
+
+    fn load_policy(&self) -> Option<Result<Config>> {
+        lock(&self.stored_policy).clone()
+    }
+
+    fn save_policy(&self, text: &str) -> Result<()> {
+        *lock(&self.stored_policy) = Some(Ok(lock(&self.configs_read)[text].clone()));
+        Ok(())
+    }
+
+    fn load_answers(&self) -> Result<Vec<StandingAnswer>> {
+        Ok(lock(&self.saved_answers).clone())
+    }
+
+    fn save_answers(&self, answers: &[StandingAnswer]) -> Result<()> {
+        *lock(&self.saved_answers) = answers.to_vec();
+        Ok(())
     }
 
     fn desktop_language(&self) -> Language {

@@ -36,6 +36,21 @@ const TERMINALS: &[&str] = &[
     "yakuake",
 ];
 
+/// What people type is often a script that starts a program with such an ending, as with soffice and firefox.
+const ENDINGS: [&str; 3] = [".bin", "-bin", "-esr"];
+
+/// An app's name as people know it.
+pub fn short_name(name: &str) -> String {
+    let name = name.to_lowercase();
+    ENDINGS.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name).to_owned()
+}
+
+/// Every name that means the same app, in lower case.
+pub fn spellings(name: &str) -> Vec<String> {
+    let short = short_name(name);
+    [""].iter().chain(&ENDINGS).map(|ending| format!("{short}{ending}")).collect()
+}
+
 /// Who a process is. Only `aliases` holds anything that a window can claim for itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct App {
@@ -51,7 +66,7 @@ pub struct App {
 
 impl App {
     pub fn is(&self, name_or_path: &str) -> bool {
-        let fits = self.name.to_lowercase() == name_or_path.to_lowercase() || self.program == name_or_path;
+        let fits = short_name(&self.name) == short_name(name_or_path) || self.program == name_or_path;
         fits && !name_or_path.is_empty()
     }
 
@@ -337,6 +352,15 @@ mod tests {
         assert!(!impostor.app.is("editor"));
         assert_eq!(resolved(&Desktop { windows: vec![impostor.clone()] }, "editor"), 1);
         assert_eq!(resolved(&Desktop { windows: vec![impostor, window(2, "editor")] }, "editor"), 2);
+    }
+
+    #[test]
+    fn a_program_is_known_by_the_name_of_the_script_that_starts_it() {
+        for (process, typed) in [("thunderbird-bin", "Thunderbird"), ("soffice.bin", "soffice")] {
+            assert!(window(1, process).app.is(typed) && window(1, typed).app.is(process));
+            assert!(spellings(typed).contains(&process.to_owned()));
+        }
+        assert!(!window(1, "thunderbird-bin").app.is("thunder"));
     }
 
     #[test]

@@ -57,6 +57,11 @@ impl Image {
         }
     }
 
+    /// Each pixel in the part of `area` that the image has.
+    pub fn colors(&self, area: Rect) -> impl Iterator<Item = Color> {
+        self.rows(area.intersection(self.bounds)).flat_map(|row| self.pixels[row].iter().copied())
+    }
+
     /// The brightness of each pixel in the part of `area` that the image has.
     pub fn grey(&self, area: Rect) -> Vec<u8> {
         let area = area.intersection(self.bounds);

@@ -44,7 +44,7 @@ pub fn scene_with_menus(drawing: &str, menus: Vec<Rect>) -> Scene {
     std::iter::repeat_with(|| reading.as_mut().now_or_never()).flatten().next().unwrap()
 }
 
-/// Each line is `role [Label_with_spaces] [=value] [+state] [-state] x y width height`, and its
+/// Each line is `role [Label_with_spaces] [=value] [|start..end] [+state] [-state] x y width height`, and its
 /// number is its handle.
 pub struct Drawing {
     nodes: HashMap<Handle, Node>,
@@ -67,6 +67,10 @@ impl Drawing {
             for word in &words[1..] {
                 match word.split_at_checked(1) {
                     Some(("=", value)) => node.value = Some(value.into()),
+                    Some(("|", range)) => {
+                        let (start, end) = range.split_once("..").unwrap();
+                        node.selection = Some(start.parse().unwrap()..end.parse().unwrap());
+                    }
                     Some((sign @ ("+" | "-"), state)) => {
                         node.states.set(parse_word::<State>("state", state).unwrap(), sign == "+")
                     }

@@ -61,7 +61,16 @@ pub fn clip(text: &str, limit: usize) -> String {
 
 /// A label as it appears in a message. Its own quotes are changed, so that it cannot seem to end.
 pub fn quote(label: &str) -> String {
-    format!("\"{}\"", clip(&plain(label).replace(['"', '“', '”'], "'"), LABEL_CHARS))
+    quote_up_to(label, LABEL_CHARS)
+}
+
+/// The same, for where the end of a name matters as much as its start.
+pub fn quote_whole(name: &str) -> String {
+    quote_up_to(name, usize::MAX)
+}
+
+fn quote_up_to(text: &str, limit: usize) -> String {
+    format!("\"{}\"", clip(&plain(text).replace(['"', '“', '”'], "'"), limit))
 }
 
 /// The text with its times of day and countdowns blanked, since those change by themselves.
@@ -72,6 +81,26 @@ pub fn without_clocks(text: &str) -> String {
         )
     });
     String::from_utf8_lossy(&CLOCK.replace_all(text.as_bytes(), b"#".as_slice())).into_owned()
+}
+
+/// Whether two texts differ only as a clock does within two minutes. A booking's time that was changed does not.
+pub fn has_only_ticked(before: &str, after: &str) -> bool {
+    static TIME: LazyLock<Regex> = LazyLock::new(|| ascii_regex(r"\b\d{1,2}:\d\d(:\d\d)?"));
+    // In seconds, where a time of two parts is taken for hours and minutes.
+    let times = |text: &str| -> Vec<u32> {
+        let seconds = |time: &[u8]| {
+            let number =
+                |digits: &[u8]| digits.iter().fold(0, |sum, digit| 10 * sum + u32::from(digit - b'0'));
+            time.split(|it| *it == b':')
+                .map(number)
+                .zip([3_600, 60, 1])
+                .map(|(count, unit)| count * unit)
+                .sum()
+        };
+        TIME.find_iter(text.as_bytes()).map(|time| seconds(time.as_bytes())).collect()
+    };
+    without_clocks(before) == without_clocks(after)
+        && times(before).into_iter().zip(times(after)).all(|(before, after)| before.abs_diff(after) <= 120)
 }
 
 /// Reads a caller's word for one of an enum's variants. `field` names it in the error.
@@ -87,6 +116,13 @@ pub fn parse_word<T: Word>(field: &str, word: &str) -> Result<T> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_clock_ticks_and_does_not_jump() {
+        assert!(has_only_ticked("Now 09:59", "Now 10:00") && has_only_ticked("9:41:07 AM", "9:41:55 AM"));
+        assert!(!has_only_ticked("At 09:30", "At 17:45") && !has_only_ticked("At 09:30", "At 09:45"));
+        assert!(!has_only_ticked("Kim 09:30", "Lee 09:30"));
+    }
 
     #[test]
     fn a_label_cannot_hide_reorder_or_fake_its_end() {

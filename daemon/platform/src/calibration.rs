@@ -8,6 +8,8 @@ use foreclick_core::geometry::{Point, Rect};
 /// A toolkit may leave out a border of its own this wide, on each side.
 const MAX_BORDER: i32 = 12;
 const MAX_TITLE_BAR: i32 = 60;
+const MAX_ROUNDING: u32 = 3;
+const MAX_SCROLL_BAR: u32 = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Calibration {
@@ -45,11 +47,37 @@ impl Calibration {
         Self::new(reported, &[Rect::new(actual.x + side, actual.y + top, width, height)]).filter(|_| fits)
     }
 
-    /// For the parts of a window that its toolkit reports in the screen's own pixels, unlike the rest.
-    pub fn unscaled(self) -> Self {
+    /// For an X11 window on a compositor that gives it `density` pixels for each unit of the screen.
+    pub fn at_density(reported: Rect, actual: &[Rect], density: f64) -> Option<Self> {
+        let times = |factor: f64| move |length: i32| (f64::from(length) * factor).round() as i32;
+        let in_pixels = |area: &Rect| {
+            let [x, y, width, height] = [area.x, area.y, area.width, area.height].map(times(density));
+            Rect::new(x, y, width, height)
+        };
+        let fit = Self::new(reported, &actual.iter().map(in_pixels).collect::<Vec<_>>())?;
+        let [x, y] = [fit.screen_origin.x, fit.screen_origin.y].map(times(density.recip()));
+        Some(Self { screen_origin: Point { x, y }, scale: fit.scale / density, ..fit })
+    }
+
+    /// For what a toolkit counts in the window's own pixels, of which `density` make one unit of the screen.
+    pub fn in_pixels(self, density: f64) -> Self {
         let [x, y] = [self.reported_origin.x, self.reported_origin.y]
-            .map(|at| (f64::from(at) * self.scale).round() as i32);
-        Self { reported_origin: Point { x, y }, scale: 1.0, ..self }
+            .map(|at| (f64::from(at) * self.scale * density).round() as i32);
+        Self { reported_origin: Point { x, y }, scale: density.recip(), ..self }
+    }
+
+    /// Which of the densities puts a page, which is reported in pixels, onto the part of the window that holds it.
+    /// The two are measured by different processes, so with a wrong idea of either there is none.
+    pub fn density_of_page(self, page: Rect, holder: Rect, densities: &[f64]) -> Option<f64> {
+        let misfit = |density: &f64| {
+            let page = self.in_pixels(*density).to_screen(page);
+            let corner = page.x.abs_diff(holder.x).max(page.y.abs_diff(holder.y));
+            let size = page.width.abs_diff(holder.width).max(page.height.abs_diff(holder.height));
+            let unit = self.scale.ceil() as u32;
+            (corner <= MAX_ROUNDING * unit && size <= MAX_SCROLL_BAR * unit)
+                .then_some((corner + size, *density))
+        };
+        densities.iter().filter_map(misfit).min_by_key(|(misfit, _)| *misfit).map(|(_, density)| density)
     }
 
     pub fn shifted(self, by: Point) -> Self {
@@ -122,7 +150,28 @@ mod tests {
         let calibration =
             Calibration::new(Rect::new(10, 0, 620, 500), &[Rect::new(20, 0, 1240, 1000)]).unwrap();
         assert_eq!(calibration.to_screen(Rect::new(14, 87, 612, 409)), Rect::new(28, 174, 1224, 818));
-        assert_eq!(calibration.unscaled().to_screen(Rect::new(40, 186, 69, 43)), Rect::new(40, 186, 69, 43));
+        assert_eq!(
+            calibration.in_pixels(1.0).to_screen(Rect::new(40, 186, 69, 43)),
+            Rect::new(40, 186, 69, 43)
+        );
+    }
+
+    #[test]
+    fn a_page_gets_the_density_that_puts_it_in_its_place_or_none() {
+        // Chromium on GNOME 48, at 125%.
+        let window = Calibration::new(Rect::new(0, 0, 620, 520), &[Rect::new(330, 159, 620, 520)]).unwrap();
+        let (page, holder) = (Rect::new(15, 121, 745, 510), Rect::new(342, 256, 596, 408));
+        assert_eq!(window.density_of_page(page, holder, &[1.0, 1.25, 2.0]), Some(1.25));
+        assert_eq!(window.in_pixels(1.25).to_screen(Rect::new(74, 128, 50, 26)), Rect::new(389, 261, 40, 21));
+        assert_eq!(window.density_of_page(page, holder, &[1.0, 2.0]), None);
+    }
+
+    #[test]
+    fn an_x11_window_may_have_more_pixels_than_units() {
+        let (reported, actual) = (Rect::new(125, 250, 500, 400), [Rect::new(100, 200, 400, 320)]);
+        assert_eq!(Calibration::new(reported, &actual), None);
+        let calibration = Calibration::at_density(reported, &actual, 1.25).unwrap();
+        assert_eq!(calibration.to_screen(Rect::new(225, 300, 50, 25)), Rect::new(180, 240, 40, 20));
     }
 
     #[test]

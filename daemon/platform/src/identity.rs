@@ -25,11 +25,18 @@ const INTERPRETERS: &[&str] = &[
     "osascript",
 ];
 
-/// What people type is often a script that starts such a program, as with soffice and firefox.
-const ENDINGS: [&str; 3] = [".bin", "-bin", "-esr"];
+const ENDINGS: &[&str] =
+    &["py", "pyw", "pl", "rb", "tcl", "js", "mjs", "cjs", "jar", "asar", "exe", "dll", "hta", "vbs", "scpt"];
 
 fn text(part: Option<&OsStr>) -> String {
     part.unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// Without its ending. The last part of a name such as `org.gnome.Characters` is none.
+fn name_of_script(script: &Path) -> String {
+    let has_an_ending = !text(script.file_stem()).contains('.')
+        || ENDINGS.contains(&&*text(script.extension()).to_lowercase());
+    text(if has_an_ending { script.file_stem() } else { script.file_name() })
 }
 
 /// A process that hides its program, or runs on another machine.
@@ -53,18 +60,13 @@ pub fn app(executable: &Path, arguments: &[String], working_folder: Option<&Path
     };
     let mut app = match is_interpreter.then(script).flatten() {
         Some(script) => App {
-            name: text(script.file_stem()),
+            name: name_of_script(&script),
             program: text(Some(script.as_os_str())),
             aliases: vec![text(script.file_name()), name],
             ..App::default()
         },
         None if is_interpreter => App { name, ..App::default() },
-        None => App {
-            aliases: ENDINGS.iter().filter_map(|end| Some(name.strip_suffix(end)?.to_owned())).collect(),
-            name,
-            program: text(Some(executable.as_os_str())),
-            ..App::default()
-        },
+        None => App { name, program: text(Some(executable.as_os_str())), ..App::default() },
     };
     app.aliases.extend(is_exe.then_some(file));
     let names_profile =
@@ -88,6 +90,13 @@ mod tests {
             of("/msedge.exe", &["msedge", r"--user-data-dir=C:\a\foreclick-console-profile\msedge.exe"])
                 .hosts_console
         );
+    }
+
+    #[test]
+    fn scripts_of_one_maker_do_not_share_a_name() {
+        for (file, name) in [("org.gnome.Characters", "org.gnome.Characters"), ("tool-1.2.jar", "tool-1.2")] {
+            assert_eq!(name_of_script(Path::new(file)), name);
+        }
     }
 
     #[test]

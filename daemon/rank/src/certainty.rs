@@ -22,6 +22,8 @@ pub enum Doubt {
     Reordered,
     DistantSpelling,
     MisspelledRecord,
+    AnotherName,
+    AnotherRow,
     OnlyContext,
     IgnoresFrame,
     WeakContext,
@@ -57,6 +59,8 @@ impl Doubt {
             Self::Reordered => "the words are in another order",
             Self::DistantSpelling => "a word may be another word",
             Self::MisspelledRecord => "another spelling may be another record",
+            Self::AnotherName => "its name is not written quite like that",
+            Self::AnotherRow => "the name beside it is not written quite like that",
             Self::OnlyContext => "the label only says where to look",
             Self::IgnoresFrame => "the words may be a text to enter",
             Self::WeakContext => "the other words only lie above it",
@@ -109,13 +113,16 @@ pub fn of_label_match(interpretation: &Interpretation, scored: &Scored) -> Optio
     if interpretation.ignores_the_frame(scored) {
         return Some(Doubt::IgnoresFrame);
     }
+    if interpretation.quotes_the_whole_label(scored) {
+        return None;
+    }
     if interpretation.is_only_context(scored) {
         return Some(Doubt::OnlyContext);
     }
     if !scored.is_complete() {
         return Some(Doubt::UnexplainedWords);
     }
-    if scored.is_named() && fit.coverage < coverage::WHOLE {
+    if scored.is_named() && (fit.coverage < coverage::WHOLE || fit.has_another_word) {
         return Some(Doubt::PartOfLabel);
     }
     if scored.is_named() && fit.is_reordered {
@@ -124,7 +131,7 @@ pub fn of_label_match(interpretation: &Interpretation, scored: &Scored) -> Optio
     if fit.kind > MatchKind::Typo {
         return Some(Doubt::DistantSpelling);
     }
-    if fit.kind == MatchKind::Typo && is_a_record {
+    if (fit.kind == MatchKind::Typo && is_a_record) || context.misspelt != 0 {
         return Some(Doubt::MisspelledRecord);
     }
     if context.is_weak {
@@ -136,8 +143,11 @@ pub fn of_label_match(interpretation: &Interpretation, scored: &Scored) -> Optio
     if scored.role.is_wrong {
         return Some(Doubt::WrongRole);
     }
+    if interpretation.lies_in_another_record(scored) {
+        return Some(Doubt::AnotherRow);
+    }
     if scored.is_named() {
-        return None;
+        return interpretation.names_another_record(scored).then_some(Doubt::AnotherName);
     }
 
     // The remaining rules are for a control that is meant by its role and what lies around it.
@@ -147,7 +157,7 @@ pub fn of_label_match(interpretation: &Interpretation, scored: &Scored) -> Optio
     if unmatched.ordinal.is_some() && (scored.unexplained() != 0 || unmatched.region.is_some()) {
         return Some(Doubt::CountedInUnknownScope);
     }
-    if context.distance.is_some() && context.partly != 0 {
+    if (context.distance.is_some() || element.role.is_field()) && context.partly != 0 {
         return Some(Doubt::PartOfCaption);
     }
     None

@@ -3,15 +3,15 @@
 use foldhash::{HashMap, HashMapExt, HashSet};
 
 use super::{
-    certainty,
-    interpretation::Scored,
+    certainty::{self, Doubt},
+    interpretation::{Match, Scored},
     labels::MatchKind,
     lexicon::Relation,
     params::{CLOSE, coverage, penalty},
     phrase::Tokens,
     reading_order,
 };
-use crate::scene::{Element, Role, Scene};
+use crate::scene::{Element, Role, Scene, State};
 
 /// The controls that have one role and match the same words.
 #[derive(Clone, Copy, Default)]
@@ -48,13 +48,51 @@ pub fn demote_outdone(scene: &Scene, scored: &mut Vec<Scored>) {
             it.doubt = it.doubt.or(Some(doubt));
         }
         let another_has_more = own != 0 && sure.iter().any(|other| other & own == own && *other != own);
-        if another_has_more {
+        let another_has_the_name =
+            matches!(it.doubt, Some(Doubt::AnotherName | Doubt::AnotherRow)) && sure.contains(&own);
+        if another_has_more || another_has_the_name {
             it.score -= penalty::OUTDONE;
         }
         // The words that were to tell it from its twins do not fit it.
         let is_the_wrong_twin = twins.count > 1 && it.fit.coverage >= coverage::WHOLE && !it.is_complete();
         !is_the_wrong_twin
     });
+}
+
+/// Whether a click on the inner one is a click on the outer, as with a cell and the same cell in it.
+fn is_one_control(outer: &Element, inner: &Element) -> bool {
+    let nests = matches!(inner.role, Role::TreeItem | Role::ListItem | Role::MenuItem);
+    let is_its_face = matches!(inner.role, Role::Text | Role::Link | Role::Image | Role::Cell)
+        || (inner.role == outer.role && !nests)
+        || (outer.role, inner.role) == (Role::Button, Role::ToggleButton);
+    is_its_face
+        && (outer.role.is_actionable() || matches!(outer.role, Role::Heading | Role::Row))
+        && !outer.label.is_empty()
+        && outer.label == inner.label
+        && outer.bounds.contains(inner.bounds.center())
+}
+
+/// Of a control and its own part, keeps the better match, or else the part. Drops a match that a dialog has put
+/// out of reach, if another is as good. `matches` are in document order.
+pub fn drop_stand_ins(scene: &Scene, matches: &mut Vec<Match>) {
+    let elements = scene.elements();
+    let mut dropped = HashSet::default();
+    for (inner, _) in &*matches {
+        for position in scene.ancestors(inner.position) {
+            if is_one_control(&elements[position], &elements[inner.position])
+                && let Ok(outer) = matches.binary_search_by_key(&position, |(it, _)| it.position)
+            {
+                dropped.insert(if matches[outer].0.score > inner.score { inner.position } else { position });
+            }
+        }
+    }
+    matches.retain(|(it, _)| !dropped.contains(&it.position));
+    if elements.iter().any(|it| it.is(State::Modal)) {
+        let is_in_reach = |it: &Scored| scene.dialog_over(&elements[it.position]).is_none();
+        let in_reach = matches.iter().filter(|(it, _)| is_in_reach(it));
+        let best = in_reach.map(|(it, _)| it.score).fold(f64::MIN, f64::max);
+        matches.retain(|(it, _)| it.score - best >= CLOSE || is_in_reach(it));
+    }
 }
 
 /// Keeps, of the best matches, the one that an ordinal names.

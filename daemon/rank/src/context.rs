@@ -24,6 +24,8 @@ pub struct ContextMatch {
     pub tokens: Tokens,
     /// The tokens that are only a part of some other text, or only like it.
     pub partly: Tokens,
+    /// The tokens that are found only in another spelling.
+    pub misspelt: Tokens,
     /// The distance in pixels, where only nearness ties the control to those words.
     pub distance: Option<i32>,
     /// Nothing says that the words belong to the control, but that they lie above it.
@@ -32,16 +34,17 @@ pub struct ContextMatch {
     pub has_header: bool,
 }
 
-/// The tokens that some elements have, and those that are the whole of a label.
+/// The tokens that some elements have, those that they spell alike, and those that are the whole of a label.
 #[derive(Clone, Copy, Default)]
 struct Words {
     any: Tokens,
+    alike: Tokens,
     whole: Tokens,
 }
 
 impl Words {
     fn with(self, other: Self) -> Self {
-        Self { any: self.any | other.any, whole: self.whole | other.whole }
+        Self { any: self.any | other.any, alike: self.alike | other.alike, whole: self.whole | other.whole }
     }
 }
 
@@ -74,6 +77,7 @@ impl<'a> Surroundings<'a> {
     pub fn new(scene: &'a Scene, fits: impl Iterator<Item = [LabelMatch; 2]>, token_count: usize) -> Self {
         let words = |fit: LabelMatch| Words {
             any: fit.tokens,
+            alike: if fit.kind <= MatchKind::Synonym { fit.tokens } else { 0 },
             whole: if fit.coverage > coverage::WHOLE_CONTEXT && fit.kind <= MatchKind::Synonym {
                 fit.tokens
             } else {
@@ -138,6 +142,7 @@ impl<'a> Surroundings<'a> {
         }
         ContextMatch {
             tokens: words.any & unmatched.to_explain,
+            misspelt: words.any & !words.alike & unmatched.content_words,
             partly: words.any & !words.whole & unmatched.content_words,
             ..explained
         }
@@ -151,13 +156,15 @@ impl<'a> Surroundings<'a> {
         let its = other.bounds;
         let is_said = relation >= Some(Relation::Near);
         let is_a_rival = other.role.is_field() && control.role.is_field() && relation != Some(Relation::Row);
+        // A slide's thumbnail is no caption of the text that lies beside it.
+        let is_an_item_nearby = other.role == Role::ListItem && control.role.is_field();
         if position == anchor
             || own.is_empty()
             || its.is_empty()
             || (other.role == Role::Group
                 && self.scene.subtree_end(anchor) > anchor + 2
                 && relation == Some(Relation::Below))
-            || ((is_command(other) || is_a_rival) && !is_said)
+            || ((is_command(other) || is_a_rival || is_an_item_nearby) && !is_said)
         {
             return None;
         }

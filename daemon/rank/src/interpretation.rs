@@ -1,6 +1,6 @@
 //! One way to read an instruction, and what holds for an element however it was found.
 
-use std::rc::Rc;
+use std::{cell::OnceCell, rc::Rc};
 
 use super::{
     Query,
@@ -13,6 +13,7 @@ use super::{
     params::{coverage, penalty, role_score, trust, weight},
     phrase::{Phrase, Tokens, UnmatchedTokens},
     places::region_holds,
+    records::Names,
 };
 use crate::{
     ActionType,
@@ -78,6 +79,7 @@ pub struct Interpretation<'a> {
     pub frame: Option<FrameMatch>,
     /// It takes the words as they come, although a frame fits them.
     pub ignores_a_frame: bool,
+    pub(super) names: OnceCell<Names>,
 }
 
 impl<'a> Interpretation<'a> {
@@ -88,7 +90,7 @@ impl<'a> Interpretation<'a> {
         let mut all = Vec::new();
         if let Some(phrase) = Phrase::new(&query.without_secrets(masking), masking) {
             let ignores_a_frame = frames.iter().any(|frame| !frame.is_tentative);
-            all.push(Self { scene, query, phrase, frame: None, ignores_a_frame });
+            all.push(Self { scene, query, phrase, frame: None, ignores_a_frame, names: OnceCell::new() });
         }
         for frame in frames {
             let sentence = frame.without_text(query.instruction.as_deref().unwrap_or_default());
@@ -96,7 +98,8 @@ impl<'a> Interpretation<'a> {
             let Some(mut phrase) = Phrase::new(&frame.target, masking) else { continue };
             // A frame skips "should I" as it does "please".
             phrase.is_in_a_question = sentence.is_a_question();
-            all.push(Self { scene, query, phrase, frame: Some(frame), ignores_a_frame: false });
+            let frame = Some(frame);
+            all.push(Self { scene, query, phrase, frame, ignores_a_frame: false, names: OnceCell::new() });
         }
         all
     }

@@ -42,6 +42,8 @@ pub struct LabelMatch {
     /// How much of the label the phrase has, from 0 to 1.
     pub coverage: f64,
     pub is_reordered: bool,
+    /// The label has a full word that the phrase lacks.
+    pub has_another_word: bool,
     /// The places in the phrase where the label has a word of its own that the phrase lacks.
     pub gaps: Tokens,
 }
@@ -121,6 +123,7 @@ impl Labels {
                 else {
                     at += 1;
                     is_in_a_gap |= *weight >= label_word::FULL;
+                    fit.has_another_word |= is_in_a_gap;
                     continue;
                 };
                 fit.coverage += uses[at..at + length].iter().map(|(_, weight)| weight).sum::<f64>();

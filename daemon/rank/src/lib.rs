@@ -15,10 +15,12 @@ mod params;
 mod phrase;
 mod places;
 mod query;
+mod records;
 mod score;
 mod strategy;
 #[cfg(test)]
 mod tests;
+mod verbatim;
 mod word_table;
 mod words;
 
@@ -63,6 +65,9 @@ fn reading_order(element: &Element) -> (bool, i32, i32, &Handle) {
 
 /// The best `query.limit` candidates. Values that `masking` hides match only when given whole.
 pub fn rank(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
+    if query.is_exact {
+        return rank_by_label(scene, query, masking);
+    }
     let labels = Labels::of(scene, masking);
     let interpretations = Interpretation::all(scene, query, masking);
     candidates(scene, query, strategy::by_any_means(&interpretations, &labels))
@@ -72,7 +77,8 @@ pub fn rank(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
 pub fn rank_by_label(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
     let labels = Labels::of(scene, masking);
     let interpretations = Interpretation::all(scene, query, masking);
-    candidates(scene, query, strategy::by_label(&interpretations, &labels))
+    let matches = strategy::by_label(&interpretations, &labels);
+    candidates(scene, query, if query.is_exact { strategy::only_exact(matches) } else { matches })
 }
 
 fn candidates(scene: &Scene, query: &Query, mut best: Vec<Match>) -> Vec<Candidate> {
@@ -81,6 +87,7 @@ fn candidates(scene: &Scene, query: &Query, mut best: Vec<Match>) -> Vec<Candida
         one.position.cmp(&other.position).then(other.score.total_cmp(&one.score))
     });
     best.dedup_by_key(|(scored, _)| scored.position);
+    compare::drop_stand_ins(scene, &mut best);
     let order = |(one, _): &(Scored, _), (other, _): &(Scored, _)| {
         let place = |it: &Scored| {
             let element = &scene.elements()[it.position];
@@ -96,8 +103,10 @@ fn candidates(scene: &Scene, query: &Query, mut best: Vec<Match>) -> Vec<Candida
     let candidate = |(scored, interpretation): &Match| {
         let element = &scene.elements()[scored.position];
         let implied = match query.instruction {
-            Some(_) => intent::implied(&scored.unmatched, interpretation.frame.as_ref(), element),
-            None => None,
+            Some(_) if !query.is_exact => {
+                intent::implied(&scored.unmatched, interpretation.frame.as_ref(), element)
+            }
+            _ => None,
         };
         Candidate {
             element: element.clone(),
@@ -127,7 +136,7 @@ pub fn rivals(candidates: &[Candidate]) -> &[Candidate] {
 
 /// Whether the instruction asks to start an app, which a dock can do.
 pub fn asks_to_launch(query: &Query) -> bool {
-    let words = query.instruction.as_deref().unwrap_or_default();
+    let words = query.instruction.as_deref().filter(|_| !query.is_exact).unwrap_or_default();
     query.action == Some(ActionType::Launch)
         || query.role == Some(Role::DockItem)
         || Phrase::new(words, Masking::Raw)

@@ -26,6 +26,8 @@ pub struct Query {
     pub limit: usize,
     /// What is to be done to it, if the caller has said so apart from the instruction.
     pub action: Option<ActionType>,
+    /// The instruction is a whole label, letter for letter.
+    pub is_exact: bool,
 }
 
 impl Query {
@@ -47,7 +49,19 @@ impl Query {
             min_confidence: within("min_confidence", min_confidence, 0.0..=1.0, 0.0)?,
             limit: within("max_candidates", max_candidates, 1..=1_000, 20)? as usize,
             action: None,
+            is_exact: false,
         })
+    }
+
+    /// The same query, with its instruction taken for a whole label.
+    pub fn exactly(self) -> Result<Self> {
+        let Some(label) = &self.instruction else {
+            return Err(
+                Reason::BadRequest.error("`exact` needs a label", "Give the label as the instruction.")
+            );
+        };
+        // It is compared in this form, so its masked values must be counted in it too.
+        Ok(Self { instruction: Some(crate::text::plain(label)), is_exact: true, ..self })
     }
 
     pub fn of(instruction: &str) -> Result<Self> {
@@ -59,6 +73,9 @@ impl Query {
     }
 
     pub(super) fn frame_matches(&self) -> Vec<FrameMatch> {
+        if self.is_exact {
+            return Vec::new();
+        }
         self.instruction.as_deref().map(frames::frame_matches).unwrap_or_default()
     }
 

@@ -8,6 +8,7 @@ use super::{
     params::{CLOSE_WHEN_ROUNDED, STEP},
     places,
 };
+use crate::{scene::Role, text::plain};
 
 /// The way of matching that decides an instruction.
 pub enum Strategy<'a> {
@@ -50,6 +51,18 @@ pub fn by_label<'a>(interpretations: &'a [Interpretation], labels: &Labels) -> V
         .flat_map(scored)
         .map(rounded)
         .collect()
+}
+
+/// Those whose label, or whose value if they are cells, is the instruction itself. That leaves no doubt.
+pub fn only_exact(mut found: Vec<Match>) -> Vec<Match> {
+    found.retain_mut(|(scored, interpretation)| {
+        let element = interpretation.element(scored);
+        let wanted = plain(interpretation.query.instruction.as_deref().unwrap_or_default());
+        let value = element.value.as_deref().filter(|_| element.role == Role::Cell);
+        scored.doubt = None;
+        plain(&element.label) == wanted || value.is_some_and(|value| plain(value) == wanted)
+    });
+    found
 }
 
 /// The strategy for an instruction, given what matching by label has found.

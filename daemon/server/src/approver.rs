@@ -36,9 +36,12 @@ fn read_answer(request: &pb::DecideRequest) -> Result<Answer> {
         "approve" => Ok(Answer::Approve),
         "deny" => Ok(Answer::Deny),
         "grant" => Ok(Answer::Grant),
+        "always" => Ok(Answer::Always),
         "pick" => Ok(Answer::Pick(request.number as usize)),
-        other => Err(Reason::BadRequest
-            .error(format!("{} is not a decision", quote(other)), "Use approve, deny, grant or pick.")),
+        other => Err(Reason::BadRequest.error(
+            format!("{} is not a decision", quote(other)),
+            "Use approve, deny, grant, always or pick.",
+        )),
     }
 }
 
@@ -49,8 +52,10 @@ fn read_grant(request: pb::CreateGrantRequest) -> Result<GrantRequest> {
     Ok(GrantRequest { client: client_or_local(client)?, app, actions, ttl_secs, uses })
 }
 
-fn read_filter(request: pb::ListAuditRequest) -> Result<Filter> {
-    let pb::ListAuditRequest { event, client, app, session_id, since, cursor, limit, oldest_first } = request;
+/// `app_names` stand for the request's app.
+fn read_filter(request: pb::ListAuditRequest, app_names: Option<Vec<String>>) -> Result<Filter> {
+    let pb::ListAuditRequest { event, client, app: _, session_id, since, cursor, limit, oldest_first } =
+        request;
     let read_time = |text: String| {
         Timestamp::parse(&text).ok_or_else(|| {
             Reason::BadRequest
@@ -62,24 +67,42 @@ fn read_filter(request: pb::ListAuditRequest) -> Result<Filter> {
         since: since.map(read_time).transpose()?,
         limit: within("limit", limit, 1..=1_000, 50)?,
         client,
-        app,
+        app_names,
         session_id,
         cursor,
         oldest_first,
     })
 }
 
+impl Daemon {
+    /// A misspelt name must not look like an app in which nothing was done.
+    async fn names_in_the_record(&self, given: &str) -> std::result::Result<Vec<String>, tonic::Status> {
+        let (names, is_known) = self.gate.person.names_of_app(given).await;
+        if !is_known {
+            let recorded = self.checked(self.audit.apps().await)?;
+            if !recorded.iter().any(|app| names.contains(&app.to_lowercase())) {
+                return Err(status(self.gate.person.no_such_app(given, &recorded).await));
+            }
+        }
+        Ok(names)
+    }
+}
+
 #[tonic::async_trait]
 impl ApproverService for Daemon {
-    async fn list_approvals(&self, _: Request<pb::ListApprovalsRequest>) -> Reply<pb::ListApprovalsResponse> {
-        let approvals = self.gate.person.pending().into_iter().map(wire::approval).collect();
+    async fn list_approvals(
+        &self,
+        request: Request<pb::ListApprovalsRequest>,
+    ) -> Reply<pb::ListApprovalsResponse> {
+        let approvals =
+            self.gate.person.pending(open(request)?.0.channel()).into_iter().map(wire::approval).collect();
         reply(Ok(pb::ListApprovalsResponse { approvals }))
     }
 
     async fn decide(&self, request: Request<pb::DecideRequest>) -> Reply<pb::DecideResponse> {
         let (approver, request) = open(request)?;
         let answer = self.checked(read_answer(&request))?;
-        let answered = self.gate.person.decide(&approver, &request.approval_id, answer).await;
+        let answered = self.gate.person.decide(&approver, &request.approval_id, answer, request.code).await;
         reply(answered.map(|prompt| pb::DecideResponse {
             approval: Some(wire::approval(prompt)),
             decision: request.decision,
@@ -142,14 +165,16 @@ impl ApproverService for Daemon {
     async fn list_grants(&self, _: Request<pb::ListGrantsRequest>) -> Reply<pb::ListGrantsResponse> {
         reply(Ok(pb::ListGrantsResponse {
             grants: self.gate.person.grants().into_iter().map(wire::grant).collect(),
+            answers: self.gate.person.answers().into_iter().map(wire::answer).collect(),
         }))
     }
 
     async fn revoke_grant(&self, request: Request<pb::RevokeGrantRequest>) -> Reply<pb::RevokeGrantResponse> {
         let (approver, request) = open(request)?;
         let revoked = self.gate.person.revoke(approver.channel(), request.grant_id.as_deref()).await;
-        reply(revoked.map(|revoked| pb::RevokeGrantResponse {
-            revoked: revoked.into_iter().map(wire::grant).collect(),
+        reply(revoked.map(|(grants, answers)| pb::RevokeGrantResponse {
+            revoked: grants.into_iter().map(wire::grant).collect(),
+            revoked_answers: answers.into_iter().map(wire::answer).collect(),
         }))
     }
 
@@ -190,7 +215,12 @@ impl ApproverService for Daemon {
     }
 
     async fn list_audit(&self, request: Request<pb::ListAuditRequest>) -> Reply<pb::ListAuditResponse> {
-        let filter = self.checked(read_filter(request.into_inner()))?;
+        let request = request.into_inner();
+        let app_names = match &request.app {
+            Some(given) => Some(self.names_in_the_record(given.trim()).await?),
+            None => None,
+        };
+        let filter = self.checked(read_filter(request, app_names))?;
         let (records, next_cursor) = self.checked(self.audit.page(filter).await)?;
         reply(Ok(pb::ListAuditResponse {
             records: records.into_iter().map(wire::record).collect(),

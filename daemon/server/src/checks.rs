@@ -2,7 +2,10 @@
 
 use std::{fs, path::Path};
 
-use foreclick_core::{Error, Reason, Result, grant::Grant};
+use foreclick_core::{
+    Error, Reason, Result,
+    grant::{Grant, StandingAnswer},
+};
 use foreclick_proto::home::{Home, read_credential};
 use serde::de::{DeserializeOwned, IgnoredAny};
 
@@ -10,12 +13,15 @@ use crate::{
     audit::{self, Audit},
     clients, logins,
     state_file::{self, Fault, key_remedy, set_aside},
+    store, stored_policy,
 };
 
 type Check = fn(&Path) -> std::result::Result<(), Fault>;
 
 /// Every JSON file in the state folder, with the check of its contents.
-const STATE_FILES: [(&str, Check); 4] = [
+const STATE_FILES: [(&str, Check); 6] = [
+    ("policy.json", |path| stored_policy::read(path).map(drop)),
+    (store::ANSWERS_FILE, check_list::<StandingAnswer>),
     ("grants.json", check_list::<Grant>),
     (clients::FILE, check_list::<clients::Token>),
     (logins::FILE, check_list::<logins::Secret>),

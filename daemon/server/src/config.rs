@@ -6,7 +6,11 @@ use std::{
     path::Path,
 };
 
-use foreclick_core::{Reason, Result, config::Config, text::plain};
+use foreclick_core::{
+    Reason, Result,
+    config::{Config, ConfigFile},
+    text::plain,
+};
 
 const MAX_BYTES: u64 = 256 << 10;
 
@@ -16,7 +20,7 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn parse(path: &Path, bytes: &[u8]) -> Result<Config> {
+pub fn parse(path: &Path, bytes: &[u8]) -> Result<ConfigFile> {
     let invalid = |place: String, problem: &str| {
         Reason::ConfigInvalid.error(
             format!("{}{place}: {}", path.display(), plain(problem)),
@@ -59,7 +63,7 @@ pub fn parse(path: &Path, bytes: &[u8]) -> Result<Config> {
     files
         .chain(config.exec.workspaces.iter_mut().map(|folder| &mut folder.0))
         .for_each(|file| *file = whole(file));
-    Ok(config)
+    Ok(ConfigFile { config, text })
 }
 
 #[cfg(test)]
@@ -70,7 +74,7 @@ mod tests {
         "version = 1\n[exec]\nenabled = true\n\n[[rule]]\napp = \"메모장\"\ndecision = \"deny\"\n";
 
     fn parsed(bytes: &[u8]) -> Result<Config> {
-        parse(Path::new("config.toml"), bytes)
+        parse(Path::new("config.toml"), bytes).map(|file| file.config)
     }
 
     #[test]
@@ -99,6 +103,7 @@ mod tests {
             ("true", "\"yes\"", "line 3, key `exec.enabled`: invalid type"),
             ("true", "yes", "line 3, key `enabled`"),
             ("deny", "never", "line 7, key `rule[0].decision`: unknown variant"),
+            ("\"deny\"", "\"deny\"\nask_labels = [\"Send\"]", "go only with decision = \"allow\""),
             ("메모장", "keepass*", "line 6, key `rule[0].app`"),
             ("version = 1", "version = 2", "line 1, key `version`"),
             (

@@ -16,6 +16,7 @@ mod requests;
 mod service;
 mod state_file;
 mod store;
+mod stored_policy;
 mod strangers;
 mod summary;
 mod updates;
@@ -91,8 +92,10 @@ pub async fn serve(
     let clock = Arc::new(clock::SystemClock);
     let audit = Arc::new(audit::Audit::new(&home.state_dir, clock.clone()));
     let overlay = Arc::new(overlay::Overlay::start(sibling_program("foreclick-overlay").map_err(internal)?));
-    let store = Arc::new(store::Files::new(home.clone()));
+    let is_the_first_start = !home.policy_file().exists() && !audit.has_had_a_policy().await;
+    let store = Arc::new(store::Files::new(home.clone(), is_the_first_start));
     let gate = Gate::start(Ports { desktop, overlay, audit: audit.clone(), store, clock }).await;
+    note_stored_policy(&home, &audit).await;
     let daemon = Arc::new(Daemon {
         clients: clients::Clients::new(&home),
         logins: logins::Logins::new(&home),
@@ -152,7 +155,15 @@ pub async fn serve(
         served = server => served.map_err(internal),
         () = wind_down => Ok(()),
     };
+    note_stored_policy(&daemon.home, &daemon.audit).await;
     // Before the instance lock is released, which is what `foreclick down` waits for.
     daemon.audit.close().await;
     served
+}
+
+async fn note_stored_policy(home: &Home, audit: &audit::Audit) {
+    if home.policy_file().exists() {
+        // A record that cannot be written blocks every action, and says so itself.
+        let _ = audit.note_stored_policy().await;
+    }
 }

@@ -15,16 +15,10 @@ use foreclick_proto::v1 as pb;
 pub fn read_query(query: Option<pb::Query>) -> Result<(WindowSelector, Query)> {
     let query = query.unwrap_or_default();
     let hint = query.hint_rect.map(|hint| Rect::new(hint.x, hint.y, hint.width, hint.height));
-    Ok((
-        WindowSelector::new(query.app_name, query.window_id.as_deref())?,
-        Query::new(
-            query.instruction,
-            query.target_role.as_deref(),
-            hint,
-            query.min_confidence,
-            query.max_candidates,
-        )?,
-    ))
+    let window = WindowSelector::new(query.app_name, query.window_id.as_deref())?;
+    let role = query.target_role.as_deref();
+    let read = Query::new(query.instruction, role, hint, query.min_confidence, query.max_candidates)?;
+    Ok((window, if query.exact { read.exactly()? } else { read }))
 }
 
 pub fn read_action(action: Option<pb::Action>) -> Result<Option<Action>> {

@@ -10,7 +10,7 @@ use foreclick_core::{Error, Reason, Result, crypto::random_hex, time::Timestamp}
 use foreclick_proto::home::{create_private_folder, ignore_missing, write_private};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = 1;
 
 /// Why a stored file cannot be used. Each kind has its own remedy.
 #[derive(Debug)]

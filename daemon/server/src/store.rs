@@ -1,12 +1,17 @@
-//! The person's files: configuration, ticket key, stop marker and grants.
+//! The person's files: configuration, ticket key, stop marker, grants and answers.
 
-use std::{env, io, net::SocketAddr, sync::Mutex};
+use std::{
+    env, io,
+    net::SocketAddr,
+    path::{Path, PathBuf},
+    sync::Mutex,
+};
 
 use foreclick_core::{
     Reason, Result,
-    config::{Config, Language},
+    config::{Config, ConfigFile, Language},
     crypto::Key,
-    grant::Grant,
+    grant::{Grant, StandingAnswer},
     lock,
     ports::Store,
 };
@@ -18,34 +23,43 @@ use foreclick_proto::{
 use crate::{
     config,
     state_file::{Fault, key_remedy, load_list, read_list, save_list, set_aside},
+    stored_policy,
 };
+
+pub const ANSWERS_FILE: &str = "answers.json";
 
 pub struct Files {
     home: Home,
+    is_the_first_start: bool,
     /// The file is small, and its contents cannot miss a change as its time stamp can.
     last_config: Mutex<Option<std::result::Result<Vec<u8>, io::ErrorKind>>>,
 }
 
 impl Files {
-    pub fn new(home: Home) -> Self {
-        Self { home, last_config: Mutex::default() }
+    pub fn new(home: Home, is_the_first_start: bool) -> Self {
+        Self { home, is_the_first_start, last_config: Mutex::default() }
     }
 
-    /// The daemon starts without the grants that it cannot read, and would then write over their file.
-    fn keep_unreadable_grants(&self) {
-        let path = self.home.grants_file();
-        if let Err(Fault::Damaged(_) | Fault::Newer(_)) = read_list::<Grant>(&path) {
+    fn answers_file(&self) -> PathBuf {
+        self.home.state_dir.join(ANSWERS_FILE)
+    }
+
+    /// The daemon starts without a file that it cannot read, and would then write over it.
+    fn keep_if_unreadable<T>(&self, path: PathBuf, read: fn(&Path) -> std::result::Result<T, Fault>) {
+        if let Err(Fault::Damaged(_) | Fault::Newer(_)) = read(&path) {
             // A full disk must not keep the person from stopping or revoking.
-            match set_aside(&self.home.state_dir, &[path]) {
-                Ok(folder) => tracing::warn!("unreadable grants were moved to {}", folder.display()),
-                Err(error) => tracing::warn!("unreadable grants could not be kept: {error}"),
+            match set_aside(&self.home.state_dir, std::slice::from_ref(&path)) {
+                Ok(folder) => {
+                    tracing::warn!("unreadable {} was moved to {}", path.display(), folder.display())
+                }
+                Err(error) => tracing::warn!("unreadable {} could not be kept: {error}", path.display()),
             }
         }
     }
 }
 
 impl Store for Files {
-    fn changed_config(&self) -> Option<Result<Config>> {
+    fn changed_config(&self) -> Option<Result<ConfigFile>> {
         let path = self.home.config_file();
         let contents = config::read(&path).map_err(|error| error.kind());
         let mut last = lock(&self.last_config);
@@ -54,10 +68,28 @@ impl Store for Files {
         }
         Some(match last.insert(contents) {
             Ok(bytes) => config::parse(&path, bytes),
-            Err(io::ErrorKind::NotFound) => Ok(Config::default()),
+            Err(io::ErrorKind::NotFound) => Ok(ConfigFile::default()),
             Err(cause) => Err(Reason::ConfigInvalid
                 .error(format!("cannot read {}: {cause}", path.display()), "Check that file.")),
         })
+    }
+
+    fn load_policy(&self) -> Option<Result<Config>> {
+        let path = self.home.policy_file();
+        match stored_policy::read(&path) {
+            Ok(None) if self.is_the_first_start => None,
+            Ok(None) => Some(Err(Fault::Damaged("it is gone".to_owned()).into_error("read", &path))),
+            Ok(Some(text)) => {
+                Some(config::parse(&self.home.config_file(), text.as_bytes()).map(|file| file.config))
+            }
+            Err(fault) => Some(Err(fault.into_error("read", &path))),
+        }
+    }
+
+    fn save_policy(&self, text: &str) -> Result<()> {
+        let path = self.home.policy_file();
+        self.keep_if_unreadable(path.clone(), stored_policy::read);
+        stored_policy::write(&path, text).map_err(|fault| fault.into_error("write", &path))
     }
 
     fn desktop_language(&self) -> Language {
@@ -111,7 +143,7 @@ impl Store for Files {
     }
 
     fn save_stopped(&self, stopped: bool) -> Result<()> {
-        self.keep_unreadable_grants();
+        self.keep_if_unreadable(self.home.grants_file(), read_list::<Grant>);
         self.home
             .set_stopped(stopped)
             .map_err(|error| Fault::from(error).into_error("keep the stop in", &self.home.state_dir))
@@ -122,8 +154,17 @@ impl Store for Files {
     }
 
     fn save_grants(&self, grants: &[Grant]) -> Result<()> {
-        self.keep_unreadable_grants();
+        self.keep_if_unreadable(self.home.grants_file(), read_list::<Grant>);
         save_list(&self.home.grants_file(), grants)
+    }
+
+    fn load_answers(&self) -> Result<Vec<StandingAnswer>> {
+        load_list(&self.answers_file())
+    }
+
+    fn save_answers(&self, answers: &[StandingAnswer]) -> Result<()> {
+        self.keep_if_unreadable(self.answers_file(), read_list::<StandingAnswer>);
+        save_list(&self.answers_file(), answers)
     }
 }
 

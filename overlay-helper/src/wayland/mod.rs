@@ -130,7 +130,8 @@ impl Layers {
             &surface,
             Some(&monitor.output),
             zwlr_layer_shell_v1::Layer::Overlay,
-            "foreclick".to_owned(),
+            // KWin takes this for the kind of window, and would let most others fade in and out.
+            "utility".to_owned(),
             &handle,
             (),
         );

@@ -37,6 +37,10 @@ pub struct Filter {
     #[serde(alias = "target_role")]
     #[schemars(description = role_help(), extend("x-api-name" = "target_role"))]
     pub role: Option<String>,
+    /// Take the instruction as the whole label, letter for letter
+    #[arg(long)]
+    #[serde(default)]
+    pub exact: bool,
     #[command(flatten)]
     #[serde(flatten)]
     pub target: Target,
@@ -73,7 +77,7 @@ pub struct Scene {
 
 impl From<Query> for pb::Query {
     fn from(Query { instruction, filter }: Query) -> Self {
-        let Filter { role, target, hint_rect, min_confidence, max_candidates } = filter;
+        let Filter { role, exact, target, hint_rect, min_confidence, max_candidates } = filter;
         Self {
             instruction,
             target_role: role,
@@ -82,6 +86,7 @@ impl From<Query> for pb::Query {
             hint_rect,
             min_confidence,
             max_candidates,
+            exact,
         }
     }
 }

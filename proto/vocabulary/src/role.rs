@@ -17,6 +17,7 @@ pub enum Role {
     ScrollArea,
     ToolBar,
     StatusBar,
+    ToolTip,
     MenuBar,
     Menu,
     MenuItem,

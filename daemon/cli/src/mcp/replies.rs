@@ -34,6 +34,12 @@ fn advice(reason: Reason) -> &'static str {
         | Reason::WaitTimeout => {
             "Call `scene` to see how things stand, and then decide whether to try again."
         }
+        Reason::ValueMismatch => {
+            "The field does not hold what you gave. Correct it, or tell the person, before anything is saved."
+        }
+        Reason::PersonInterrupted => {
+            "The person is using that window. Call `scene` to see how things stand, and ask them before you go on."
+        }
         Reason::ApprovalDenied => {
             "The person said no. Do not try this again, or another way, unless they ask."
         }

@@ -49,6 +49,7 @@ fn question() -> Value {
     json!({
         "approval_id": "a1", "kind": "action", "client": "local", "summary": "Type into the text field \"이름\"",
         "text": "홍길동", "context": "Orders", "risks": ["sends"], "choices": ["이름", "Name"], "number": 1,
+        "applies_to": "Selected: \"Lee\"", "changed": "the selection moved from \"Kim\" to \"Lee\"",
         "channels": ["keys", "terminal"], "approve_key": "Ctrl+Alt+Enter", "deny_key": "Esc",
     })
 }
@@ -56,6 +57,7 @@ fn question() -> Value {
 fn result() -> Value {
     json!({
         "effect": "verified", "elapsed_ms": 41,
+        "control": with(element("e4", "e0", "text_field", "이름"), "value", json!("홍길동")),
         "new_windows": [{ "window_id": "0x2b", "window_title": "Saved" }],
         "changes": [
             { "kind": "value", "role": "text_field", "label": "이름", "before": "", "after": "홍길동" },

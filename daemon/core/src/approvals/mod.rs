@@ -2,31 +2,38 @@
 
 mod pending;
 mod question;
+mod standing;
 
-use std::{fmt, sync::Arc};
+use std::{fmt, sync::Arc, time::Duration};
+
+use tokio::time::sleep;
 
 pub(crate) use pending::{Delivery, PendingApproval, Response};
-use question::Question;
+use question::{Ending, Question};
+pub(crate) use standing::Standing;
 
 use crate::{
-    Error, Reason, Result,
-    audit::AuditEvent,
+    Error, Result,
     binding::Binding,
     call::Call,
-    config::{Channel, RuleVerdict},
-    crypto::random_hex,
+    config::Channel,
     desktop::Window,
-    grant::Grant,
     hotkeys::HotkeyGrabs,
     overlay::Overlay,
     policy::Policy,
     ports::Clock,
-    prompt::{Answer, Choices, Prompt, PromptKind, Subject, candidate_outlines},
+    prompt::{Answer, Choices, Code, Offer, Prompt, PromptKind, Subject, candidate_outlines},
     recorder::Recorder,
     scene_reader::ReadPorts,
     scheduler::{InputLock, Scheduler},
     stop::StopToken,
 };
+
+/// How often the person is asked again about a window that keeps changing.
+const MAX_REPEATS: usize = 5;
+
+/// A click on Approve may be the first of two. The second would land on a window that had been raised by then.
+const DOUBLE_CLICK: Duration = Duration::from_millis(600);
 
 pub(crate) struct Approvals {
     pub pending: PendingApproval,
@@ -114,23 +121,6 @@ pub(crate) struct Request {
 }
 
 impl Approvals {
-    async fn rule_verdict(&self, binding: &Binding) -> Result<RuleVerdict> {
-        self.policy.rule_verdict(binding.app(), binding.window(), binding.is_risky()).await
-    }
-
-    /// Whether the person would be asked, were the ranking sure.
-    pub async fn needs_person(&self, request: &Request) -> Result<bool> {
-        let Subject { client, binding, .. } = &request.subject;
-        Ok(match self.rule_verdict(binding).await? {
-            RuleVerdict::Allowed => false,
-            RuleVerdict::Grantable => {
-                request.plan.is_none()
-                    && !self.policy.grants.covers(client, binding.app(), binding.action().action_type())
-            }
-            RuleVerdict::MustAsk => true,
-        })
-    }
-
     /// Gets a yes, from the person if nothing else gives one. `withdrawn` ends a question early.
     pub async fn decide<F: Future<Output = Error>>(
         &self,
@@ -149,25 +139,7 @@ impl Approvals {
         answered
     }
 
-    async fn standing_approver(&self, request: &Request) -> Result<Option<Approver>> {
-        let Subject { client, binding, .. } = &request.subject;
-        let verdict = self.rule_verdict(binding).await?;
-        if request.is_a_guess {
-            return Ok(None);
-        }
-        Ok(match (verdict, &request.plan) {
-            (RuleVerdict::Allowed, _) => Some(Approver::Rule),
-            (RuleVerdict::Grantable, Some(plan)) => Some(Approver::Plan(plan.id.clone())),
-            (RuleVerdict::Grantable, None) => self
-                .policy
-                .grants
-                .take_use(client, binding.app(), binding.action().action_type())?
-                .map(Approver::Grant),
-            (RuleVerdict::MustAsk, _) => None,
-        })
-    }
-
-    /// Asks until the answer is something other than a pick.
+    /// Asks until the answer is a yes to the window as it then is.
     async fn ask_about<F: Future<Output = Error>>(
         &self,
         call: &Call,
@@ -175,75 +147,67 @@ impl Approvals {
         request: Request,
         withdrawn: impl Fn() -> F,
     ) -> Result<Approved> {
-        let Request { choices, mut subject, .. } = request;
+        let Request { mut choices, mut subject, .. } = request;
         let mut surface = None;
+        let mut repeats = 0;
+        // It lasts through a pick, so that one command can pick and approve.
+        let mut code = Code::random();
+        let mut changed = call.stop.unless_interrupted(self.look_again(&subject)).await??;
         loop {
-            let is_known = !subject.binding.app().program.is_empty();
-            subject.grantable =
-                self.rule_verdict(&subject.binding).await? == RuleVerdict::Grantable && is_known;
-            let response = self.ask(call, lock, self.question_about(&subject, &choices), withdrawn()).await?;
+            if let Some(changed) = changed.take() {
+                repeats += 1;
+                if repeats > MAX_REPEATS {
+                    return Err(changed.error);
+                }
+                subject = choices.rebind(&subject, changed.scene, changed.what).map_err(|_| changed.error)?;
+                self.look_for_a_mark(&mut subject.binding).await?;
+                call.describe_subject(&subject);
+                code = Code::random();
+            }
+            subject.offer = self.offer(&subject).await?;
+            let question = self.question_about(&subject, &choices, &code);
+            let response = match self.ask(call, lock, question, withdrawn()).await? {
+                Ending::Answered(response) => response,
+                Ending::Changed(it) => {
+                    changed = Some(it);
+                    continue;
+                }
+            };
             surface = response.surface.or(surface);
             if let Answer::Pick(number) = response.answer {
                 // A control that cannot take the action is not picked, and the question stands.
                 if let Ok(picked) = choices.subject(number) {
                     subject = picked;
+                    self.look_for_a_mark(&mut subject.binding).await?;
                     call.describe_subject(&subject);
                 }
                 continue;
             }
-            if response.answer == Answer::Grant {
-                self.grant_its_app(call, &subject, response.channel).await?;
+            let_the_click_end(call, response.channel).await?;
+            changed = call.stop.unless_interrupted(self.look_again(&subject)).await??;
+            if changed.is_some() {
+                continue;
             }
+            let taken = match response.answer {
+                Answer::Grant => subject.offer,
+                Answer::Always => Offer { app: false, ..subject.offer },
+                _ => Offer::default(),
+            };
+            self.take_up(call, &subject, taken, response.channel).await?;
             let approver = Approver::Person(response.channel);
             let stop = call.stop.on_behalf_of(&subject.client);
             return Ok(Approved { subject, approver, surface, stop });
         }
     }
 
-    fn question_about(&self, subject: &Subject, choices: &Choices) -> Question {
+    fn question_about(&self, subject: &Subject, choices: &Choices, code: &Code) -> Question {
         let settings = &self.policy.config_or_default().approval;
         let mut prompt = Prompt::new(PromptKind::Action, &subject.client, subject.summary(), settings);
         prompt.subject = Some(subject.clone());
+        prompt.code = code.clone();
         let mut others = candidate_outlines(&subject.session_id, &choices.candidates);
         others.remove(subject.number - 1);
         Question { prompt, owner: subject.session_id.clone(), others }
-    }
-
-    async fn grant_its_app(&self, call: &Call, subject: &Subject, channel: Channel) -> Result<()> {
-        let grant = Grant {
-            id: random_hex(4),
-            client: subject.client.clone(),
-            app: subject.binding.app().program.clone(),
-            actions: Vec::new(),
-            expires_at: self.clock.now() + self.policy.config_or_default().approval.grant_secs.duration(),
-            uses_left: None,
-        };
-        self.add_grant(grant, channel, &call.stop).await
-    }
-
-    /// Records a grant that the person has given through `channel`, and puts it in force.
-    pub async fn add_grant(&self, grant: Grant, channel: Channel, asked: &StopToken) -> Result<()> {
-        self.policy.grants.check_room()?;
-        asked.check_may_act()?;
-        let recorded = self.recorder.record(grant.audit_entry(AuditEvent::Grant, channel)).await?;
-        self.policy.grants.add(grant, asked, recorded)
-    }
-
-    /// Checks, right before the input, that what said yes would still do so.
-    pub async fn check_still_stands(&self, approved: &Approved) -> Result<()> {
-        let verdict = self.rule_verdict(approved.binding()).await?;
-        approved.stop.check_may_act()?;
-        let stands = match &approved.approver {
-            Approver::Rule => verdict == RuleVerdict::Allowed,
-            Approver::Grant(id) => verdict != RuleVerdict::MustAsk && self.policy.grants.stands(id),
-            Approver::Plan(_) => verdict != RuleVerdict::MustAsk,
-            Approver::Person(_) => true,
-        };
-        if !stands {
-            return Err(Reason::PolicyDenied
-                .error("the rule or grant that allowed this no longer does", "Propose again."));
-        }
-        Ok(())
     }
 
     pub async fn approve_plan(&self, call: &Call, prompt: Prompt) -> Result<ApprovedPlan> {
@@ -257,8 +221,21 @@ impl Approvals {
         let lock = self.scheduler.give_way_to_tickets(lock).await?;
         let owner = prompt.id.clone();
         let question = Question { prompt, owner: owner.clone(), others: Vec::new() };
-        let response = self.ask(call, &lock, question, std::future::pending()).await;
+        let ending = self.ask(call, &lock, question, std::future::pending()).await;
         self.overlay.remove(&owner).await;
-        Ok(response?.channel)
+        match ending? {
+            Ending::Answered(response) => {
+                let_the_click_end(call, response.channel).await?;
+                Ok(response.channel)
+            }
+            Ending::Changed(changed) => Err(changed.error),
+        }
     }
+}
+
+async fn let_the_click_end(call: &Call, channel: Channel) -> Result<()> {
+    if channel == Channel::Console {
+        call.stop.unless_interrupted(sleep(DOUBLE_CLICK)).await?;
+    }
+    Ok(())
 }

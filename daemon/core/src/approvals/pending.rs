@@ -18,11 +18,18 @@ const ARMING_DELAY: Duration = Duration::from_millis(500);
 /// For this long after a question goes unanswered, the person may still be thinking of it.
 const LINGER: Duration = Duration::from_secs(10);
 
+/// Wrong codes end a question, and too many of them leave only the keys and the console for a while.
+const WRONG_CODES_PER_QUESTION: usize = 3;
+const WRONG_CODES_IN_ALL: usize = 10;
+const WRONG_CODE_MEMORY: Duration = Duration::from_secs(600);
+
 /// An answer, and where it came from.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub(crate) struct Response {
     pub answer: Answer,
     pub channel: Channel,
+    /// What was typed for the caption's code.
+    pub code: Option<String>,
     /// The window that the person answered in.
     pub surface: Option<Window>,
 }
@@ -36,6 +43,7 @@ pub(crate) enum Delivery {
 struct Waiting {
     prompt: Prompt,
     armed_at: Option<Instant>,
+    wrong_codes: usize,
     respond: oneshot::Sender<Response>,
 }
 
@@ -43,6 +51,32 @@ struct Waiting {
 struct State {
     waiting: Option<Waiting>,
     last_unanswered: Option<Instant>,
+    wrong_codes: Vec<Instant>,
+}
+
+impl State {
+    fn check_code(&mut self, waiting: &mut Waiting, response: &Response) -> Result<()> {
+        if response.channel != Channel::Code {
+            return Ok(());
+        }
+        self.wrong_codes.retain(|at| at.elapsed() < WRONG_CODE_MEMORY);
+        if self.wrong_codes.len() >= WRONG_CODES_IN_ALL {
+            return Err(Reason::PolicyDenied.error(
+                format!("after {WRONG_CODES_IN_ALL} wrong codes, none is taken for up to 10 minutes"),
+                "Answer with the keys or in the console, or wait.",
+            ));
+        }
+        if response.code.as_deref().is_some_and(|typed| waiting.prompt.code.is(typed)) {
+            return Ok(());
+        }
+        self.wrong_codes.push(Instant::now());
+        waiting.wrong_codes += 1;
+        let hint = match WRONG_CODES_PER_QUESTION - waiting.wrong_codes {
+            0 => "The question has ended as a no.".to_owned(),
+            left => format!("Read it off the caption again. Tries left: {left}."),
+        };
+        Err(Reason::PolicyDenied.error("that is not the code of the question on the screen", hint))
+    }
 }
 
 #[derive(Default)]
@@ -53,7 +87,7 @@ impl PendingApproval {
         let (respond, response) = oneshot::channel();
         let mut state = lock(&self.0);
         prompt.replaced_unanswered = state.last_unanswered.is_some_and(|at| at.elapsed() < LINGER);
-        state.waiting = Some(Waiting { prompt, armed_at: None, respond });
+        state.waiting = Some(Waiting { prompt, armed_at: None, wrong_codes: 0, respond });
         response
     }
 
@@ -89,15 +123,20 @@ impl PendingApproval {
     /// Hands an answer over. `id` is `None` for a key, which answers whatever was armed when it was pressed.
     pub fn deliver(&self, id: Option<&str>, response: Response, given_at: Instant) -> Result<Delivery> {
         let mut state = lock(&self.0);
-        let Some(waiting) = state.waiting.take_if(|waiting| id.is_none_or(|id| id == waiting.prompt.id))
+        let Some(mut waiting) = state.waiting.take_if(|waiting| id.is_none_or(|id| id == waiting.prompt.id))
         else {
             return Err(Reason::NotFound.error(
                 "that question is not on the screen: it was answered, withdrawn or timed out",
                 "See `foreclick approvals`.",
             ));
         };
-        let is_yes = matches!(response.answer, Answer::Approve | Answer::Grant);
-        let refused = match waiting.prompt.check_takes(response.answer, response.channel) {
+        let is_yes = matches!(response.answer, Answer::Approve | Answer::Grant | Answer::Always);
+        let checked = waiting.prompt.check_takes(response.answer, response.channel);
+        let refused = match checked.and_then(|()| state.check_code(&mut waiting, &response)) {
+            Err(error) if waiting.wrong_codes == WRONG_CODES_PER_QUESTION => {
+                let _ = waiting.respond.send(Response { answer: Answer::Deny, ..response });
+                return Err(error);
+            }
             Err(error) => Err(error),
             Ok(()) if is_yes && waiting.armed_at.is_none_or(|at| given_at < at) => Ok(Delivery::TooEarly),
             Ok(()) => {

@@ -1,6 +1,6 @@
 //! Showing one question, and waiting for the person's answer.
 
-use std::{convert::Infallible, time::Duration};
+use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep, sleep_until};
 
@@ -14,6 +14,7 @@ use crate::{
     geometry::Rect,
     ports::{Caption, Highlights, Outline},
     prompt::{Answer, Prompt, Subject},
+    scene::Scene,
     scheduler::InputLock,
 };
 
@@ -27,6 +28,21 @@ pub(super) struct Question {
     pub owner: String,
     /// The outlines of the controls that can be picked instead.
     pub others: Vec<Outline>,
+}
+
+/// How a question has ended, if not in an error.
+pub(super) enum Ending {
+    /// With a yes or a pick.
+    Answered(Response),
+    Changed(Changed),
+}
+
+/// The window no longer holds what the person was shown.
+pub(super) struct Changed {
+    pub scene: Arc<Scene>,
+    pub what: String,
+    /// For where the person is not asked again.
+    pub error: Error,
 }
 
 /// Withdraws the question and gives its keys back, however the wait for it ends.
@@ -50,7 +66,7 @@ impl Drop for Posted<'_> {
 }
 
 impl Approvals {
-    /// Returns a yes or a pick. Anything else is an error, and `withdrawn` ends the question early.
+    /// A no is an error, and `withdrawn` ends the question early.
     /// The caption stays up for its owner to replace or remove.
     pub(super) async fn ask(
         &self,
@@ -58,10 +74,11 @@ impl Approvals {
         lock: &InputLock,
         mut question: Question,
         withdrawn: impl Future<Output = Error>,
-    ) -> Result<Response> {
+    ) -> Result<Ending> {
         let settings = question.prompt.settings.clone();
         let deadline = Instant::now() + settings.timeout_secs.duration();
         question.prompt.expires_at = self.clock.now() + settings.timeout_secs.duration();
+        question.prompt.keys_can_approve = self.hotkeys.can_approve().await;
         lock.note_question();
         call.tell_of_question(&question.prompt);
 
@@ -76,30 +93,34 @@ impl Approvals {
             tokio::select! {
                 biased;
                 error = withdrawn => Err(error),
-                response = response => response.map_err(Error::internal),
+                response = response => response.map(Ending::Answered).map_err(Error::internal),
                 () = sleep_until(deadline) => Err(Reason::ApprovalTimeout.error(
                     format!("nobody answered within {} s", settings.timeout_secs.0),
                     "No answer means no. Tell the person what you need, then try again.",
                 )),
-                Err(error) = self.keep_showing(question, deadline) => Err(error),
+                changed = self.keep_showing(question, deadline) => changed.map(Ending::Changed),
             }
         };
         let answered = call.stop.unless_interrupted(answered).await;
         drop(posted);
         self.hotkeys.apply().await;
 
-        let response = answered??;
-        if response.answer == Answer::Deny {
-            return Err(Reason::ApprovalDenied.error(
-                format!("the person said no ({})", response.channel),
-                "Do not try this again unless they ask for it.",
-            ));
+        let ending = answered??;
+        if let Ending::Answered(response) = &ending
+            && response.answer == Answer::Deny
+        {
+            let cause = match response.channel {
+                Channel::Code => "too many wrong codes were given".to_owned(),
+                channel => format!("the person said no ({channel})"),
+            };
+            return Err(Reason::ApprovalDenied.error(cause, "Do not try this again unless they ask for it."));
         }
-        Ok(response)
+        Ok(ending)
     }
 
-    /// Keeps the outlines on their controls, and fails once one is no longer what was asked about.
-    async fn keep_showing(&self, question: Question, deadline: Instant) -> Result<Infallible> {
+    /// Keeps the outlines on their controls, until the window's contents change. It fails once a control is no
+    /// longer what was asked about.
+    async fn keep_showing(&self, question: Question, deadline: Instant) -> Result<Changed> {
         let Question { prompt, owner, mut others } = question;
         let mut places = prompt.subject.as_ref().map(|subject| subject.binding.places()).unwrap_or_default();
         let mut console: Option<Rect> = None;
@@ -119,10 +140,12 @@ impl Approvals {
 
             let desktop = self.ports.focus.desktop().await?;
             console = desktop.focused().filter(|window| window.is_console()).map(|window| window.bounds);
-            if let Some(subject) = &prompt.subject
-                && let Some(now) = self.locate(subject, &desktop).await?
-                && now != places
-            {
+            let Some(subject) = &prompt.subject else { continue };
+            let Some((now, scene)) = self.locate(subject, &desktop).await? else { continue };
+            if let Some(changed) = self.changed_in(subject, scene).await? {
+                return Ok(changed);
+            }
+            if now != places {
                 self.pending.disarm();
                 places = now;
                 // They may now be on the wrong controls.
@@ -131,8 +154,45 @@ impl Approvals {
         }
     }
 
-    /// Where the subject is now. `None` if that cannot be seen, in which case the probe before the input tells.
-    async fn locate(&self, subject: &Subject, desktop: &Desktop) -> Result<Option<Places>> {
+    /// Looks at the window once more, for right before a question and right after its yes.
+    pub(super) async fn look_again(&self, subject: &Subject) -> Result<Option<Changed>> {
+        if subject.binding.contents().is_none() {
+            return Ok(None);
+        }
+        match self.locate(subject, &self.ports.focus.desktop().await?).await? {
+            Some((_, scene)) => self.changed_in(subject, scene).await,
+            None => Ok(None),
+        }
+    }
+
+    async fn changed_in(&self, subject: &Subject, scene: Option<Arc<Scene>>) -> Result<Option<Changed>> {
+        let Some((contents, scene)) = subject.binding.contents().zip(scene) else { return Ok(None) };
+        let differences = contents.differences(&scene);
+        let Some(first) = differences.first() else { return Ok(None) };
+        // No yes is taken until it is known whether that is harmless.
+        self.pending.disarm();
+        let reader = self.policy.scene_reader(&self.ports);
+        match contents.excuse(&differences, scene.clone(), &reader).await {
+            Err(error) if error.reason == Reason::SceneDrift => {
+                let what = contents.describe(first, &scene);
+                // What the watch has outlasted is no use for binding, and the control must still be the same.
+                let (_, latest) = subject.binding.track(&self.ports.focus.desktop().await?, &reader).await?;
+                let mut scene = latest.unwrap_or(scene);
+                if subject.binding.was_found_in_pixels() {
+                    scene = reader.read_like(&scene, &scene.window).await?;
+                }
+                Ok(Some(Changed { scene, what, error }))
+            }
+            excused => excused.map(|()| None),
+        }
+    }
+
+    /// Where the subject is now, with the reading that says so. `None` if that cannot be seen, in which case the probe before the input tells.
+    async fn locate(
+        &self,
+        subject: &Subject,
+        desktop: &Desktop,
+    ) -> Result<Option<(Places, Option<Arc<Scene>>)>> {
         if let Some(control) = subject.binding.as_control()
             && control.was_found_in_pixels()
             && self.ports.camera.sees_the_overlay()
@@ -142,7 +202,7 @@ impl Approvals {
             return Ok(None);
         }
         match subject.binding.track(desktop, &self.policy.scene_reader(&self.ports)).await {
-            Ok(places) => Ok(Some(places)),
+            Ok(tracked) => Ok(Some(tracked)),
             // A busy app may well be back by the time the person answers.
             Err(error) if error.reason == Reason::AppUnresponsive => Ok(None),
             Err(error) => Err(error),

@@ -10,54 +10,6 @@ const MAX_ARGUMENTS: usize = 256;
 const MAX_LINE_CHARS: usize = 10_000;
 const MAX_INPUT_BYTES: usize = 16 << 10;
 
-/// These run whatever they are given. A version after the name makes no difference.
-const INTERPRETERS: &[&str] = &[
-    "ash",
-    "awk",
-    "bash",
-    "bun",
-    "busybox",
-    "cmd",
-    "cscript",
-    "csh",
-    "dash",
-    "deno",
-    "doas",
-    "env",
-    "fish",
-    "gawk",
-    "gjs",
-    "java",
-    "ksh",
-    "lua",
-    "mawk",
-    "mshta",
-    "nice",
-    "node",
-    "nohup",
-    "npx",
-    "osascript",
-    "perl",
-    "php",
-    "powershell",
-    "pwsh",
-    "py",
-    "python",
-    "ruby",
-    "rundll",
-    "setsid",
-    "sh",
-    "ssh",
-    "sudo",
-    "tclsh",
-    "tcsh",
-    "timeout",
-    "wscript",
-    "wsl",
-    "xargs",
-    "zsh",
-];
-
 /// The port that finds programs and folders.
 pub trait Programs: Send + Sync {
     /// Finds a program by its path, or by its name on the daemon's own PATH.
@@ -123,7 +75,6 @@ pub struct Command {
     pub app: App,
     /// With no link in it. `None` for a new, empty one.
     pub folder: Option<PathBuf>,
-    pub runs_code: bool,
 }
 
 /// As a shell would take it, so that where each word ends can be seen. No shell ever gets it.
@@ -197,12 +148,7 @@ impl Request {
                 "Run it yourself.",
             ));
         }
-        let is_interpreter = |name: &String| {
-            INTERPRETERS
-                .contains(&name.to_lowercase().trim_end_matches(|it: char| it.is_ascii_digit() || it == '.'))
-        };
         Ok(Command {
-            runs_code: names.iter().any(is_interpreter),
             app: App {
                 name: name_of(&file),
                 program: file.to_string_lossy().into_owned(),

@@ -10,7 +10,7 @@ use crate::{
     Reason, Result,
     desktop::{App, AppInstance},
     rank::is_same_label,
-    risk::{self, Risk},
+    risk::{self, Risk, Stakes},
     text::quote,
 };
 
@@ -78,6 +78,13 @@ impl Export {
             risks.push(Risk::Terminal);
         }
         risk::in_order(&risks)
+    }
+
+    pub fn stakes(&self, argument: Option<&str>) -> Stakes {
+        match self.kind {
+            ExportKind::Menu => Stakes::of_menu(&self.command.path),
+            ExportKind::Script => Stakes::of_script(&self.command.path.concat(), argument),
+        }
     }
 }
 

@@ -24,6 +24,8 @@ pub struct Anchors {
     card: Option<Handle>,
     dialog: Option<Handle>,
     tabs: Vec<Handle>,
+    /// The window shows a web page.
+    is_a_browser: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -52,6 +54,7 @@ impl Anchors {
             card: card(scene, target).filter(|_| !stands_alone).map(handle),
             dialog: dialog.map(handle),
             tabs: tabs.map(handle).collect(),
+            is_a_browser: scene.elements().iter().any(Element::is_a_page),
         }
     }
 
@@ -87,8 +90,11 @@ impl Anchors {
         let line = anchor(&self.line).map(|line| on_line(scene, line, target)).unwrap_or_default();
         let row = texts(inside(&self.row).filter(|inner| tells_of(scene, inner, target)).chain(line));
 
+        // The combo box of GTK shows whichever of its items the pointer is on.
+        let is_its_combo_box = |it: &Element| it.role == Role::ComboBox && target.is(State::InPopup);
         let is_named_group = |outer: &&Element| {
             outer.parent.is_some()
+                && !is_its_combo_box(outer)
                 && outer.named_by.is_none()
                 && outer.label != target.label
                 && !matches!(outer.role, Role::Document | Role::Tab | Role::TabList)
@@ -103,22 +109,23 @@ impl Anchors {
         let is_listed = |inner: &Element| {
             scene.lineage(inner).any(|outer| matches!(outer.role, Role::Table | Role::Tree | Role::List))
         };
-        let dialog =
-            texts(inside(&self.dialog).filter(|inner| tells_of(scene, inner, target) && !is_listed(inner)));
+        let is_its_question = |inner: &&Element| {
+            tells_of(scene, inner, target) && !is_listed(inner) && !is_its_combo_box(inner)
+        };
+        let dialog = texts(inside(&self.dialog).filter(is_its_question));
         Context { row, group, dialog, document: self.documents(scene, target) }
     }
 
     fn documents(&self, scene: &Scene, target: &Element) -> Vec<String> {
         let pages = scene.lineage(target).filter(|outer| outer.role == Role::Document);
         let mut documents: Vec<String> = pages.filter_map(|page| page.value.clone()).collect();
-        let is_on_a_page = !documents.is_empty();
         for tab in self.tabs.iter().map(|tab| scene.get(tab).filter(|tab| tab.is(State::Selected))) {
             let is_the_pages_own =
                 |tab: &Element| scene.lineage(tab).any(|outer| outer.role == Role::Document);
             match tab {
                 None => documents.push("another tab".to_owned()),
                 // A browser's tab repeats the page's title, which may change freely.
-                Some(tab) if is_on_a_page && !is_the_pages_own(tab) => {}
+                Some(tab) if self.is_a_browser && !is_the_pages_own(tab) => {}
                 Some(tab) => documents.push(plain(tab.label.trim_matches(['*', '•', '●', ' ']))),
             }
         }

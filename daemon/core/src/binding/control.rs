@@ -1,26 +1,39 @@
 //! An action on a control, and the probe that checks that it still means the same.
 
-use std::sync::Arc;
+use std::{
+    sync::{Arc, OnceLock},
+    time::Duration,
+};
 
 use async_trait::async_trait;
 use tokio::time::{Instant, sleep};
 
 use super::{
     FOCUS_LAG, FOCUS_POLL, Places, Probed,
+    contents::Contents,
     context::{Anchors, Context},
     find_window, wheel_point,
 };
 use crate::{
-    Reason, Result,
+    Error, Reason, Result,
     action::Action,
+    chord::{Key, NamedKey},
     desktop::{Desktop, Surface, Window},
     geometry::Rect,
-    ports::{ExecutionBinding, ProbeResult},
-    risk::{self, Risk},
+    ports::{Camera, ExecutionBinding, ProbeResult},
+    risk::{self, Risk, Stakes},
     scene::{Element, Handle, Role, Scene, State, scrolling::Spot, walk::Extent},
     scene_reader::{ReadPorts, SceneReader},
-    text::without_clocks,
 };
+
+/// How many times a probe waits to see whether what has changed does so by itself.
+pub(super) const MAX_WATCHES: usize = 4;
+
+const PASSING_POPUP: Duration = Duration::from_millis(1_500);
+
+pub(super) fn keeps_changing() -> Error {
+    Reason::SceneDrift.drift("the window keeps changing in new places")
+}
 
 /// An action on an element, as they were when they were shown.
 #[derive(Clone, Debug)]
@@ -30,75 +43,88 @@ pub(crate) struct ControlBinding {
     pub action: Action,
     pub context: Context,
     pub risks: Vec<Risk>,
+    pub stakes: Stakes,
     /// Where a drag ends.
     pub destination: Option<Box<ControlBinding>>,
     anchors: Anchors,
     extent: Extent,
     page: Option<Handle>,
+    /// The button that it is or is in, measured from its own corner.
+    button: Option<Rect>,
     /// For a target that was found in pixels: everything that was, since any of it may be its context.
     seen: Vec<Element>,
-    /// For an action that deletes, sends or pays: what it would do that to.
-    operands: Vec<(Handle, String)>,
+    /// For an action that can run a command: what that would act on.
+    pub contents: Option<Contents>,
 }
 
 struct Validation<'a> {
     binding: &'a ControlBinding,
     reader: &'a SceneReader<'a>,
+    /// The reading that the result was made from.
+    scene: OnceLock<Arc<Scene>>,
 }
 
 #[async_trait]
 impl ExecutionBinding for Validation<'_> {
     async fn validate(&self) -> Result<ProbeResult> {
-        self.binding.validate(self.reader).await
+        for _ in 0..MAX_WATCHES {
+            let (probed, scene) = self.binding.validate(self.reader).await?;
+            if !self.binding.had_to_watch(&scene, self.reader).await? {
+                self.scene.get_or_init(|| scene);
+                return Ok(probed);
+            }
+        }
+        Err(keeps_changing())
     }
 }
 
-fn is_grave(risks: &[Risk]) -> bool {
-    risks.iter().any(|risk| matches!(risk, Risk::Deletes | Risk::Sends | Risk::Pays))
+/// A probe's result, with the reading that it was made from.
+pub(crate) struct Probe {
+    pub probed: Probed<ProbeResult>,
+    pub scene: Arc<Scene>,
 }
 
-/// Everything in the window that is selected, ticked or filled in.
-fn operands(scene: &Scene) -> Vec<(Handle, String)> {
-    let operand = |element: &Element| {
-        let is_item = matches!(element.role, Role::Row | Role::Cell | Role::ListItem | Role::TreeItem);
-        let text = if element.fingerprint.is_some() {
-            // Pixels do not say what is selected, so anything but a clock may be acted on.
-            Some(element.text().to_owned()).filter(|text| without_clocks(text) == *text)?
-        } else if element.is(State::Editable) {
-            element.value.clone()?
-        } else if (is_item && element.is(State::Selected))
-            || element.is(State::Checked)
-            || element.role == Role::ComboBox
-        {
-            scene.subtree(element).iter().map(Element::text).collect()
-        } else {
-            return None;
-        };
-        Some((element.handle.clone(), text))
-    };
-    scene.elements().iter().filter_map(operand).collect()
+/// Whether the action can run a command, which then acts on whatever the window holds.
+fn is_a_command(scene: &Scene, element: &Element, action: &Action) -> bool {
+    match action {
+        Action::TypeText(_) | Action::SetValue(_) => risk::may_press_others(scene, element, action),
+        Action::Hover
+        | Action::Focus
+        | Action::Scroll(..)
+        | Action::Expand
+        | Action::Collapse
+        | Action::ActivateWindow => false,
+        _ => true,
+    }
 }
 
 impl ControlBinding {
-    pub fn new(scene: &Scene, element: &Element, action: Action) -> Self {
+    pub fn new(scene: &Arc<Scene>, element: &Element, action: Action) -> Self {
         // A control of the tree is bound by the tree alone, which is all that its probe reads.
-        let tree_alone = (element.fingerprint.is_none() && scene.found_in_pixels().next().is_some())
-            .then(|| scene.without_pixels());
-        let scene = tree_alone.as_ref().unwrap_or(scene);
+        let has_pixels_besides = element.fingerprint.is_none() && scene.found_in_pixels().next().is_some();
+        let scene = &if has_pixels_besides { Arc::new(scene.without_pixels()) } else { scene.clone() };
         let anchors = Anchors::choose(scene, element);
-        let risks = risk::assess(scene, element, &action);
+        let contents = is_a_command(scene, element, &action).then(|| Contents::new(scene.clone(), element));
+        let page = scene.page_of(element).map(|page| page.handle.clone());
+        // Only the browser's own controls tell whether a page really has the keyboard.
+        let needs_the_focus = page.is_some() && (action.uses_keyboard() || action == Action::Focus);
         let concerns_window = element.parent.is_none()
             || element.fingerprint.is_some()
             || matches!(action, Action::Scroll(..))
-            || is_grave(&risks)
-            || risk::may_press_others(scene, element, &action);
+            || scene.is_behind_a_popover(element)
+            || contents.is_some()
+            || needs_the_focus;
         Self {
             window: scene.window.clone(),
             element: element.clone(),
-            page: scene.page_of(element).map(|page| page.handle.clone()),
+            page,
+            button: Some(risk::pressed_control(scene, element))
+                .filter(|control| control.role == Role::Button)
+                .map(|button| button.visible.relative_to(element.visible)),
             seen: scene.found_in_pixels().cloned().collect(),
-            operands: if is_grave(&risks) { operands(scene) } else { Vec::new() },
-            risks,
+            contents,
+            risks: risk::assess(scene, element, &action),
+            stakes: Stakes::of_control(scene, element, &action),
             action,
             context: anchors.context(scene, element),
             extent: if concerns_window { Extent::Whole } else { anchors.extent(scene, element) },
@@ -108,24 +134,65 @@ impl ControlBinding {
     }
 
     /// Binds where a drag ends. Dropping a thing on a control does what pressing that control would.
-    pub fn ending_at(mut self, scene: &Scene, destination: &Element) -> Self {
-        let destination = Self::new(scene, destination, Action::Click);
-        self.add_risks(scene, &destination.risks);
-        Self { destination: Some(Box::new(destination)), ..self }
+    pub fn ending_at(mut self, scene: &Arc<Scene>, destination: &Element) -> Self {
+        // The source's probe checks the contents.
+        let destination = Self { contents: None, ..Self::new(scene, destination, Action::Click) };
+        self.add_risks(&destination.risks);
+        let stakes = self.stakes.ending_at(&destination.element);
+        Self { destination: Some(Box::new(destination)), stakes, ..self }
     }
 
-    /// Takes on the risks of something that is done along with it, and binds what they would apply to.
-    pub(super) fn add_risks(&mut self, scene: &Scene, risks: &[Risk]) {
+    pub(super) async fn look_for_a_mark(&mut self, camera: &dyn Camera) -> Result<()> {
+        let is_a_press = match self.action {
+            Action::Key(chord) => matches!(chord.key, Key::Named(NamedKey::Enter | NamedKey::Space)),
+            _ => matches!(self.action, Action::Click | Action::DoubleClick),
+        };
+        // Where each picture makes the overlay blink, a mild label is taken at its word.
+        let is_worth_it = self.stakes.unfamiliar.is_some() || !camera.sees_the_overlay();
+        let Some(button) = self.button.filter(|_| is_a_press && self.risks.is_empty() && is_worth_it) else {
+            return Ok(());
+        };
+        let picture = match camera.capture(&self.window).await {
+            // This desktop gives no pictures at all.
+            Err(error) if matches!(error.reason, Reason::Unsupported | Reason::PermissionMissing) => {
+                return Ok(());
+            }
+            picture => picture?,
+        };
+        if risk::is_painted_as_destructive(&picture, button.placed_in(self.element.visible)) {
+            self.risks.push(Risk::Destructive);
+        }
+        Ok(())
+    }
+
+    /// Takes on the risks of something that is done along with it.
+    pub(super) fn add_risks(&mut self, risks: &[Risk]) {
         for risk in risks {
             if !self.risks.contains(risk) {
                 self.risks.push(*risk);
             }
         }
-        if is_grave(&self.risks) {
-            self.operands =
-                if self.was_found_in_pixels() { operands(scene) } else { operands(&scene.without_pixels()) };
-            self.extent = Extent::Whole;
-        }
+    }
+
+    /// Binds the window's contents, for an action that is done along with a command.
+    pub(super) fn with_contents(self, scene: &Arc<Scene>) -> Self {
+        Self { contents: Some(Contents::new(scene.clone(), scene.root())), extent: Extent::Whole, ..self }
+    }
+
+    /// The same, for after the pointer has arrived.
+    pub fn after_our_own_move(&self) -> Self {
+        Self { contents: self.contents.as_ref().map(Contents::after_our_own_move), ..self.clone() }
+    }
+
+    /// Binds an item that is pressed on the way, such as a menu's. It acts on what was shown for this one.
+    pub fn step(&self, scene: &Arc<Scene>, item: &Element, action: Action) -> Self {
+        let contents = self.contents.as_ref().map(|contents| contents.for_item(item));
+        Self { contents, ..Self::new(scene, item, action) }
+    }
+
+    /// Whether its probe reads all of the window.
+    pub fn reads_whole_window(&self) -> bool {
+        !self.extent.is_partial()
     }
 
     /// Where it was last seen.
@@ -159,35 +226,60 @@ impl ControlBinding {
         }
     }
 
-    /// Checks that the target is still the same thing, wherever the focus is.
-    pub async fn track(&self, desktop: &Desktop, reader: &SceneReader<'_>) -> Result<Element> {
+    /// Checks that the target is still the same thing, wherever the focus is. Returns where it is, and the reading.
+    pub async fn track(&self, desktop: &Desktop, reader: &SceneReader<'_>) -> Result<(Rect, Arc<Scene>)> {
         let scene = self.read(reader, self.find_window(desktop)?, &self.extent).await?;
-        self.find_element(&scene).cloned()
+        Ok((self.find_element(&scene)?.visible, scene))
+    }
+
+    /// Checks the window's contents. True if that took a while, so that the reading is out of date.
+    pub(super) async fn had_to_watch(&self, scene: &Arc<Scene>, reader: &SceneReader<'_>) -> Result<bool> {
+        let Some(contents) = &self.contents else { return Ok(false) };
+        let differences = contents.differences(scene);
+        if differences.is_empty() {
+            return Ok(false);
+        }
+        contents.excuse(&differences, scene.clone(), reader).await?;
+        Ok(true)
+    }
+
+    /// Probes the control alone, for before a question or a probe that looks at the contents itself.
+    pub(super) async fn check(&self, reader: &SceneReader<'_>, just_raised: bool) -> Result<Rect> {
+        let alone = Self { contents: None, ..self.clone() };
+        Ok(alone.probe(reader, just_raised).await?.probed.element.visible)
     }
 
     /// The whole check: the same thing, with the focus, and with nothing in the way. Right after a
     /// raise, the app gets a moment to notice that it has the focus.
-    pub async fn probe(&self, reader: &SceneReader<'_>, just_raised: bool) -> Result<Probed<ProbeResult>> {
+    pub async fn probe(&self, reader: &SceneReader<'_>, just_raised: bool) -> Result<Probe> {
         let patience = Instant::now() + FOCUS_LAG;
         loop {
-            match reader.ports.focus.validate_execution_binding(&Validation { binding: self, reader }).await {
+            let validation = Validation { binding: self, reader, scene: OnceLock::new() };
+            match reader.ports.focus.validate_execution_binding(&validation).await {
                 Err(error)
                     if just_raised && error.reason == Reason::FocusDrift && Instant::now() < patience =>
                 {
                     sleep(FOCUS_POLL).await
                 }
-                result => return result.map(Probed),
+                result => {
+                    let probed = Probed(result?);
+                    let scene = validation.scene.into_inner();
+                    return Ok(Probe {
+                        probed,
+                        scene: scene.ok_or_else(|| Error::internal("a probe read nothing"))?,
+                    });
+                }
             }
         }
     }
 
-    async fn validate(&self, reader: &SceneReader<'_>) -> Result<ProbeResult> {
+    async fn validate(&self, reader: &SceneReader<'_>) -> Result<(ProbeResult, Arc<Scene>)> {
         let ReadPorts { focus, finder, .. } = reader.ports;
         let expected = self.element.visible.center();
         if let Some(page) = &self.page {
             finder.catch_up_with_page(self.find_window(&focus.desktop().await?)?, page, expected).await?;
         }
-        let desktop = focus.desktop().await?;
+        let desktop = self.desktop_without_passing_popup(reader).await?;
         let window = self.find_window(&desktop)?;
         if !window.takes_input() {
             let holder = desktop.focused().filter(|holder| holder.id != window.id);
@@ -209,8 +301,17 @@ impl ControlBinding {
             |by: String| Reason::SceneDrift.drift(format!("{} is covered by {by}", element.describe()));
         if self.action.uses_keyboard() {
             self.check_keyboard(&scene, element)?;
+        } else if element.parent.is_some() && scene.is_behind_a_popover(element) {
+            return Err(Reason::SceneDrift.error(
+                format!("an open popover would take the click that is meant for {}", element.describe()),
+                "Press escape to close it, and try again.",
+            ));
         }
-        let Spot { point, scroll_bar } = match (&self.action, scene.click_point(element)) {
+        let aim = match self.action {
+            Action::Expand | Action::Collapse | Action::Menu(_) => scene.opening_point(element),
+            _ => scene.click_point(element),
+        };
+        let Spot { point, scroll_bar } = match (&self.action, aim) {
             (Action::Scroll(direction, _), _) => wheel_point(&scene, element, *direction)?,
             (_, Ok(point)) => point.into(),
             // These press nothing at the point.
@@ -236,14 +337,28 @@ impl ControlBinding {
         let probed = ProbeResult { window: window.clone(), element: element.clone(), point, scroll_bar };
         let is_above_page = element.is(State::InPopup) || matches!(self.action, Action::Scroll(..));
         let Some(page) = self.page.as_ref().filter(|page| **page != element.handle && !is_above_page) else {
-            return Ok(probed);
+            return Ok((probed, scene.clone()));
         };
         if point != expected {
             finder.catch_up_with_page(window, page, point).await?;
         }
         match finder.obstacle(page, &probed).await? {
             Some(obstacle) => Err(covered(obstacle)),
-            None => Ok(probed),
+            None => Ok((probed, scene.clone())),
+        }
+    }
+
+    /// An input method shows its language for a second, in a popup that looks like any menu of the app's.
+    async fn desktop_without_passing_popup(&self, reader: &SceneReader<'_>) -> Result<Desktop> {
+        let is_in_the_way =
+            self.action.uses_keyboard() && self.element.parent.is_some() && !self.element.is(State::InPopup);
+        let patience = Instant::now() + PASSING_POPUP;
+        loop {
+            let desktop = reader.ports.focus.desktop().await?;
+            if !(is_in_the_way && self.find_window(&desktop)?.menu_open() && Instant::now() < patience) {
+                return Ok(desktop);
+            }
+            sleep(FOCUS_POLL).await;
         }
     }
 
@@ -268,22 +383,18 @@ impl ControlBinding {
             (State::Enabled, "enabled", "disabled"),
             (State::Offscreen, "scrolled out of view", "in view"),
             (State::Checked, "checked", "unchecked"),
+            (State::Mixed, "partly checked", "no longer partly checked"),
             (State::Editable, "editable", "read-only"),
             (State::Password, "a password field", "not a password field"),
         ] {
-            let ends_the_same =
-                state == State::Checked && matches!(self.action, Action::Check | Action::Uncheck);
+            let ends_the_same = matches!(state, State::Checked | State::Mixed)
+                && matches!(self.action, Action::Check | Action::Uncheck);
             if now.is(state) != was.is(state) && !ends_the_same {
                 return drift(format!("is now {}", if now.is(state) { gained } else { lost }));
             }
         }
         if let Some(difference) = self.context.difference(&self.anchors.context(scene, now)) {
             return drift(format!("means something else: {difference}"));
-        }
-        if is_grave(&self.risks) && operands(scene) != self.operands {
-            return drift(
-                "would act on something else: the selection, a check box or a field has changed".into(),
-            );
         }
         match risk::assess(scene, now, &self.action).into_iter().find(|risk| !self.risks.contains(risk)) {
             Some(risk) => drift(format!("has become risky ({risk})")),

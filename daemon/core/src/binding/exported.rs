@@ -2,7 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{ControlBinding, Probed, behind_dialog, context::Context, find_window};
+use super::{
+    Contents, ControlBinding, Probed, behind_dialog,
+    context::Context,
+    control::{MAX_WATCHES, keeps_changing},
+    find_window,
+};
 use crate::{
     Reason, Result,
     action::Action,
@@ -24,14 +29,18 @@ pub(crate) struct ExportBinding {
 }
 
 impl ExportBinding {
-    pub fn new(export: Arc<Export>, scene: Option<&Scene>, action: Action) -> Self {
+    pub fn new(export: Arc<Export>, scene: Option<&Arc<Scene>>, action: Action) -> Self {
         let focused = scene.filter(|scene| scene.has_tree()).map(|scene| {
             let mut focused =
                 ControlBinding::new(scene, scene.focused().unwrap_or(scene.root()), Action::Hover);
-            focused.add_risks(scene, &export.risks());
-            focused
+            focused.add_risks(&export.risks());
+            focused.with_contents(scene)
         });
         Self { export, action, focused }
+    }
+
+    pub fn contents(&self) -> Option<&Contents> {
+        self.focused.as_ref()?.contents.as_ref()
     }
 
     pub fn context(&self) -> Context {
@@ -49,29 +58,43 @@ impl ExportBinding {
         Target::Exported(self.export.clone()).describe()
     }
 
-    /// Checks that the app would take it as it would have, and returns its window's frame.
-    pub async fn track(&self, desktop: &Desktop, reader: &SceneReader<'_>) -> Result<Rect> {
+    /// Checks that the app would take it as it would have, and returns its window's frame and reading.
+    pub async fn track(
+        &self,
+        desktop: &Desktop,
+        reader: &SceneReader<'_>,
+    ) -> Result<(Rect, Option<Arc<Scene>>)> {
         let owner = &self.export.owner;
         // An app carries out what it is asked by name even while a dialog blocks the person.
         let mut dialogs = desktop.windows.iter().filter(|window| window.modal && window.process.pid != 0);
         if let Some(dialog) = dialogs.find(|dialog| dialog.process == owner.process) {
             return Err(behind_dialog(&self.describe(), dialog));
         }
-        let Some(window) = &owner.window else { return Ok(Rect::default()) };
+        let Some(window) = &owner.window else { return Ok((Rect::default(), None)) };
         let frame = find_window(desktop, window, &self.describe())?.frame();
-        if let Some(focused) = &self.focused {
-            focused.track(desktop, reader).await?;
-        }
-        Ok(frame)
+        let Some(focused) = &self.focused else { return Ok((frame, None)) };
+        Ok((frame, Some(focused.track(desktop, reader).await?.1)))
     }
 
-    /// Checks that the command is unchanged too, and returns the call with its window's frame.
-    pub async fn probe(&self, reader: &SceneReader<'_>) -> Result<(Probed<ExportCall>, Rect)> {
+    /// Probes the command alone, for before a question or a probe that looks at the contents itself.
+    pub async fn check(&self, reader: &SceneReader<'_>) -> Result<(Rect, Option<Arc<Scene>>)> {
         self.check_listed(reader).await?;
-        let frame = self.track(&reader.ports.focus.desktop().await?, reader).await?;
-        let call =
-            ExportCall { export: Export::clone(&self.export), argument: self.action.text().map(Into::into) };
-        Ok((Probed(call), frame))
+        self.track(&reader.ports.focus.desktop().await?, reader).await
+    }
+
+    /// Checks that the command and the contents are unchanged too, and returns the call with its window's frame.
+    pub async fn probe(&self, reader: &SceneReader<'_>) -> Result<(Probed<ExportCall>, Rect)> {
+        for _ in 0..MAX_WATCHES {
+            let (frame, scene) = self.check(reader).await?;
+            if let (Some(focused), Some(scene)) = (&self.focused, &scene)
+                && focused.had_to_watch(scene, reader).await?
+            {
+                continue;
+            }
+            let argument = self.action.text().map(Into::into);
+            return Ok((Probed(ExportCall { export: Export::clone(&self.export), argument }), frame));
+        }
+        Err(keeps_changing())
     }
 
     async fn check_listed(&self, reader: &SceneReader<'_>) -> Result<()> {

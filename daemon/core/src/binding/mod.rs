@@ -1,6 +1,7 @@
 //! What an approval is an approval of, and the probes that check that it still holds. All of its
 //! text is unmasked.
 
+mod contents;
 pub mod context;
 mod control;
 mod exported;
@@ -9,7 +10,8 @@ mod tests;
 
 use std::{ops::Deref, sync::Arc, time::Duration};
 
-pub(crate) use control::ControlBinding;
+pub(crate) use contents::{Contents, Operand};
+pub(crate) use control::{ControlBinding, Probe};
 pub(crate) use exported::ExportBinding;
 
 use crate::{
@@ -22,8 +24,8 @@ use crate::{
     console,
     desktop::{App, Desktop, Window},
     geometry::Rect,
-    ports::ProbeResult,
-    risk::{self, Risk},
+    ports::{Camera, ProbeResult},
+    risk::{self, Risk, Stakes},
     scene::{Element, Scene, scrolling::Spot, walk::Extent},
     scene_reader::SceneReader,
     target::Target,
@@ -69,7 +71,7 @@ pub(crate) struct Places {
 
 impl Binding {
     /// Binds an action to a target as `scene` shows it. Only a control needs a scene.
-    pub fn new(target: &Target, scene: Option<&Scene>, action: Action) -> Result<Self> {
+    pub fn new(target: &Target, scene: Option<&Arc<Scene>>, action: Action) -> Result<Self> {
         Ok(match target {
             Target::Control(element) => {
                 let scene = scene.ok_or_else(|| Error::internal("a control was found in no scene"))?;
@@ -130,9 +132,28 @@ impl Binding {
         match self {
             Self::Control(control) => control.risks.clone(),
             Self::Exported(exported) => exported.export.risks(),
-            Self::Launch(installed) => risk::of_words(&installed.name).collect(),
-            Self::Program(command) if command.runs_code => vec![Risk::Terminal],
-            Self::Program(_) => Vec::new(),
+            Self::Launch(installed) => risk::of_words(&installed.name),
+            Self::Program(command) => risk::of_program(&command.app),
+        }
+    }
+
+    pub fn stakes(&self) -> Stakes {
+        match self {
+            Self::Control(control) => control.stakes.clone(),
+            Self::Exported(exported) => exported.export.stakes(exported.action.text()),
+            Self::Launch(installed) => Stakes::of_launch(&installed.name),
+            Self::Program(command) => {
+                let is_harmless = risk::is_a_harmless_program(&command.app);
+                Stakes::of_command(&command.line(), &command.describe_place(), is_harmless)
+            }
+        }
+    }
+
+    /// Adds the risk of a button that its app paints as destructive.
+    pub async fn look_for_a_mark(&mut self, camera: &dyn Camera) -> Result<()> {
+        match self {
+            Self::Control(control) => control.look_for_a_mark(camera).await,
+            _ => Ok(()),
         }
     }
 
@@ -147,6 +168,15 @@ impl Binding {
             Self::Exported(exported) => exported.context().summary(),
             Self::Launch(installed) => command::spelled(&installed.command),
             Self::Program(command) => command.describe_place(),
+        }
+    }
+
+    /// What it would act on, if it can run a command in a window.
+    pub fn contents(&self) -> Option<&Contents> {
+        match self {
+            Self::Control(control) => control.contents.as_ref(),
+            Self::Exported(exported) => exported.contents(),
+            Self::Launch(_) | Self::Program(_) => None,
         }
     }
 
@@ -176,33 +206,39 @@ impl Binding {
         }
     }
 
-    /// Checks that it is still the same thing, wherever the focus is, and says where it is.
-    pub async fn track(&self, desktop: &Desktop, reader: &SceneReader<'_>) -> Result<Places> {
-        let mut places = Places::default();
-        match self {
-            Self::Control(control) => places.target = control.track(desktop, reader).await?.visible,
-            Self::Exported(exported) => places.target = exported.track(desktop, reader).await?,
-            Self::Launch(_) | Self::Program(_) => {}
-        }
+    /// Checks that it is still the same thing, wherever the focus is. Returns where it is, and the reading.
+    pub async fn track(
+        &self,
+        desktop: &Desktop,
+        reader: &SceneReader<'_>,
+    ) -> Result<(Places, Option<Arc<Scene>>)> {
+        let (target, scene) = match self {
+            Self::Control(control) => {
+                let (target, scene) = control.track(desktop, reader).await?;
+                (target, Some(scene))
+            }
+            Self::Exported(exported) => exported.track(desktop, reader).await?,
+            Self::Launch(_) | Self::Program(_) => (Rect::default(), None),
+        };
+        let mut places = Places { target, destination: None };
         if let Some(end) = self.destination() {
-            places.destination = Some(end.track(desktop, reader).await?.visible);
+            places.destination = Some(end.track(desktop, reader).await?.0);
         }
-        Ok(places)
+        Ok((places, scene))
     }
 
-    /// Probes it without doing anything, so that nobody is asked about what could not be done.
+    /// Probes it without doing anything, so that nobody is asked about what could not be done. The window's
+    /// contents are left to the question and to the probe before the input.
     pub async fn check(&self, reader: &SceneReader<'_>, just_raised: bool) -> Result<Places> {
         let mut places = Places::default();
         match self {
-            Self::Control(control) => {
-                places.target = control.probe(reader, just_raised).await?.element.visible
-            }
-            Self::Exported(exported) => places.target = exported.probe(reader).await?.1,
+            Self::Control(control) => places.target = control.check(reader, just_raised).await?,
+            Self::Exported(exported) => places.target = exported.check(reader).await?.0,
             Self::Launch(installed) => drop(probe_launch(installed, reader).await?),
             Self::Program(command) => drop(probe_program(command, reader)?),
         }
         if let Some(end) = self.destination() {
-            places.destination = Some(end.probe(reader, just_raised).await?.element.visible);
+            places.destination = Some(end.check(reader, just_raised).await?);
         }
         Ok(places)
     }
@@ -259,6 +295,13 @@ pub(crate) async fn probe_open_menu(
 }
 
 fn wheel_point(scene: &Scene, pane: &Element, direction: Direction) -> Result<Spot> {
+    if let Some(dialog) = scene.dialog_over(pane) {
+        return Err(Reason::SceneDrift.drift(format!(
+            "{} is covered by {}",
+            pane.describe(),
+            dialog.describe()
+        )));
+    }
     scene.wheel_point(pane, direction).ok_or_else(|| {
         Reason::Unsupported.error(
             format!("anywhere in {}, the wheel could turn a control", pane.describe()),

@@ -1,5 +1,6 @@
 //! The person's settings. Each type refuses a bad value as it is read, so errors can name the line.
 
+mod loosening;
 pub mod overrides;
 mod rules;
 
@@ -13,10 +14,9 @@ use serde::Deserialize;
 use strum::{Display, IntoStaticStr, VariantArray};
 
 use overrides::Override;
-pub use rules::RuleVerdict;
+pub use rules::{AppPattern, Decision, Rule};
 
 use crate::{
-    Word,
     chord::{Chord, Key, Modifiers},
     privacy::Masking,
 };
@@ -36,6 +36,13 @@ pub struct Config {
     pub overrides: Vec<Override>,
     #[serde(rename = "icon")]
     pub icons: Vec<Icon>,
+}
+
+/// A configuration, with the text that it was read from.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ConfigFile {
+    pub config: Config,
+    pub text: String,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
@@ -131,6 +138,9 @@ impl Default for Web {
 #[strum(serialize_all = "snake_case")]
 pub enum Channel {
     Keys,
+    /// A terminal, with the code that only the caption shows.
+    Code,
+    /// Any terminal of this user, with no proof that the person is at it.
     Terminal,
     Console,
 }
@@ -159,7 +169,7 @@ pub struct ApprovalSettings {
 impl Default for ApprovalSettings {
     fn default() -> Self {
         Self {
-            channels: Channels(Channel::ALL.to_vec()),
+            channels: Channels(vec![Channel::Keys, Channel::Code, Channel::Console]),
             timeout_secs: Within(50),
             grant_secs: Within(600),
             language: None,
@@ -308,50 +318,6 @@ pub struct Audit {
 impl Default for Audit {
     fn default() -> Self {
         Self { retention_days: 365 }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Display, IntoStaticStr, VariantArray)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Decision {
-    Allow,
-    Ask,
-    Deny,
-}
-
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Rule {
-    pub app: AppPattern,
-    pub decision: Decision,
-    #[serde(default)]
-    pub risky: bool,
-}
-
-/// A program's name, its path, or `*`.
-#[derive(Clone, Debug, PartialEq, Deserialize)]
-#[serde(try_from = "String")]
-pub struct AppPattern(pub String);
-
-impl AppPattern {
-    pub fn is_any(&self) -> bool {
-        self.0 == "*"
-    }
-}
-
-impl TryFrom<String> for AppPattern {
-    type Error = &'static str;
-
-    /// A deny rule that silently matched nothing would protect nothing.
-    fn try_from(app: String) -> Result<Self, Self::Error> {
-        match app.trim() {
-            "" => Err("it is empty; give a name from `foreclick windows`, or \"*\""),
-            name if name != "*" && name.contains(['*', '?']) => {
-                Err("\"*\" stands only by itself; write one rule for each app")
-            }
-            name => Ok(Self(name.to_owned())),
-        }
     }
 }
 

@@ -1,6 +1,9 @@
-//! What the rules refuse, what they ask about, and what needs no asking.
+//! The person's rules, and the apps that may be neither read nor changed.
 
-use super::{Config, Decision, Rule};
+use serde::Deserialize;
+use strum::Display;
+
+use super::Config;
 use crate::{Reason, Result, desktop::App, text::quote};
 
 /// Matched within an app's names, which covers their helpers and reverse-domain ids.
@@ -38,13 +41,70 @@ const PASSWORD_MANAGERS: &[&str] = &[
     "securityagent",
 ];
 
-/// What the rules say about an action that they do not deny.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum RuleVerdict {
-    Allowed,
-    /// A grant would do instead of the person.
-    Grantable,
-    MustAsk,
+/// Each is stricter than the one before it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Deserialize, Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Decision {
+    Allow,
+    Ask,
+    ReadOnly,
+    Deny,
+}
+
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(remote = "Self", deny_unknown_fields)]
+pub struct Rule {
+    pub app: AppPattern,
+    pub decision: Decision,
+    #[serde(default)]
+    pub risky: bool,
+    /// Controls that need no question, though they are not known to be harmless.
+    #[serde(default)]
+    pub allow_labels: Vec<String>,
+    /// Controls that always need one.
+    #[serde(default)]
+    pub ask_labels: Vec<String>,
+}
+
+impl<'de> Deserialize<'de> for Rule {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> std::result::Result<Self, D::Error> {
+        let rule = Self::deserialize(deserializer)?;
+        let mut labels = rule.allow_labels.iter().chain(&rule.ask_labels).peekable();
+        if labels.peek().is_some() && rule.decision != Decision::Allow {
+            return Err(serde::de::Error::custom("lists of labels go only with decision = \"allow\""));
+        }
+        if labels.any(|label| label.trim().is_empty()) {
+            return Err(serde::de::Error::custom("one of its labels is empty"));
+        }
+        Ok(rule)
+    }
+}
+
+/// A program's name, its path, or `*`.
+#[derive(Clone, Debug, PartialEq, Deserialize)]
+#[serde(try_from = "String")]
+pub struct AppPattern(pub String);
+
+impl AppPattern {
+    pub fn is_any(&self) -> bool {
+        self.0 == "*"
+    }
+}
+
+impl TryFrom<String> for AppPattern {
+    type Error = &'static str;
+
+    /// A deny rule that silently matched nothing would protect nothing.
+    fn try_from(app: String) -> std::result::Result<Self, Self::Error> {
+        match app.trim() {
+            "" => Err("it is empty; give a name from `foreclick windows`, or \"*\""),
+            name if name != "*" && name.contains(['*', '?']) => {
+                Err("\"*\" stands only by itself; write one rule for each app")
+            }
+            name => Ok(Self(name.to_owned())),
+        }
+    }
 }
 
 impl Rule {
@@ -52,21 +112,25 @@ impl Rule {
     fn names(&self, app: &App) -> bool {
         if self.decision == Decision::Allow { app.is(&self.app.0) } else { app.goes_by(&self.app.0) }
     }
+
+    /// Whether it lets a password manager be read and operated, if it names one.
+    pub(super) fn opens_passwords(&self) -> bool {
+        self.decision <= Decision::Ask && !self.app.is_any()
+    }
 }
 
 impl Config {
-    fn rules_for<'a>(&'a self, app: &'a App, decision: Decision) -> impl Iterator<Item = &'a Rule> {
+    pub fn rules_for<'a>(&'a self, app: &'a App, decision: Decision) -> impl Iterator<Item = &'a Rule> {
         self.rules
             .iter()
             .filter(move |rule| rule.decision == decision && (rule.app.is_any() || rule.names(app)))
     }
 
     pub fn check_may_read(&self, app: &App) -> Result<()> {
+        self.check_has_no_rule(app, Decision::Deny, "reading and acting")?;
         let names = || std::iter::once(&app.name).chain(&app.aliases).map(|name| name.to_lowercase());
         let guards_passwords = names().any(|name| PASSWORD_MANAGERS.iter().any(|known| name.contains(known)));
-        if !guards_passwords
-            || self.rules.iter().any(|rule| rule.decision != Decision::Deny && app.is(&rule.app.0))
-        {
+        if !guards_passwords || self.rules.iter().any(|rule| rule.opens_passwords() && app.is(&rule.app.0)) {
             return Ok(());
         }
         Err(Reason::PrivacyDenied.error(
@@ -76,119 +140,17 @@ impl Config {
     }
 
     pub fn check_may_change(&self, app: &App) -> Result<()> {
-        if self.rules_for(app, Decision::Deny).next().is_some() {
-            return Err(Reason::PolicyDenied.error(
-                format!("a rule denies actions in {}", quote(&app.name)),
-                "Only the person can change that [[rule]], in config.toml.",
-            ));
-        }
+        self.check_has_no_rule(app, Decision::ReadOnly, "actions")?;
         self.check_may_read(app)
     }
 
-    pub fn rule_verdict(&self, app: &App, risky: bool) -> Result<RuleVerdict> {
-        self.check_may_change(app)?;
-        Ok(if self.rules_for(app, Decision::Ask).next().is_some() {
-            RuleVerdict::MustAsk
-        } else if self.rules_for(app, Decision::Allow).any(|rule| rule.risky || !risky) {
-            RuleVerdict::Allowed
-        } else if risky {
-            RuleVerdict::MustAsk
-        } else {
-            RuleVerdict::Grantable
-        })
-    }
-
-    /// The settings in which this permits something that `old` does not.
-    pub fn loosenings(&self, old: &Self) -> Vec<String> {
-        let days = |config: &Self| config.audit.retention_days.wrapping_sub(1);
-        let settings = [
-            (self.exec.enabled && !old.exec.enabled, "exec.enabled"),
-            (self.exec.allow_remote && !old.exec.allow_remote, "exec.allow_remote"),
-            (
-                self.exec.allowed_commands.0.iter().any(|new| !old.exec.allowed_commands.0.contains(new)),
-                "exec.allowed_commands",
-            ),
-            (self.exec.workspaces.iter().any(|new| !old.exec.workspaces.contains(new)), "exec.workspaces"),
-            (self.exec.command_secs > old.exec.command_secs, "exec.command_secs"),
-            (self.exec.command_output_kib > old.exec.command_output_kib, "exec.command_output_kib"),
-            (self.web.allow_external && !old.web.allow_external, "web.allow_external"),
-            (
-                self.approval.channels.0.iter().any(|new| !old.approval.channels.has(*new)),
-                "approval.channels",
-            ),
-            (self.approval.grant_secs > old.approval.grant_secs, "approval.grant_secs"),
-            (self.approval.keys != old.approval.keys, "approval.keys"),
-            (self.privacy.masking < old.privacy.masking, "privacy.masking"),
-            (self.privacy.screenshots && !old.privacy.screenshots, "privacy.screenshots"),
-            // These decide what a control is called, and so whether it counts as risky.
-            (self.overrides != old.overrides, "an [[override]]"),
-            (self.icons != old.icons, "an [[icon]]"),
-            (days(self) < days(old), "audit.retention_days"),
-        ];
-        let describe = |verb: &str, rule: &Rule| {
-            let risky = if rule.risky { ", risky too" } else { "" };
-            format!("{verb} {} {}{risky}", rule.decision, quote(&rule.app.0))
-        };
-        // An ask rule that names a password manager opens it.
-        let opens = |rule: &Rule| {
-            rule.decision == Decision::Allow || (rule.decision == Decision::Ask && !rule.app.is_any())
-        };
-        let added = self.rules.iter().filter(|rule| opens(rule) && !old.rules.contains(rule));
-        let dropped =
-            old.rules.iter().filter(|rule| rule.decision != Decision::Allow && !self.rules.contains(rule));
-        (settings.into_iter().filter(|(looser, _)| *looser).map(|(_, name)| name.to_owned()))
-            .chain(added.map(|rule| describe("adds", rule)))
-            .chain(dropped.map(|rule| describe("drops", rule)))
-            .collect()
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::{Decision::*, *};
-    use crate::testing::{rule, window};
-
-    fn rule_verdict(rules: &[Rule], app: &str, risky: bool) -> std::result::Result<RuleVerdict, Reason> {
-        let config = Config { rules: rules.to_vec(), ..Config::default() };
-        config.rule_verdict(&window(1, app).app, risky).map_err(|error| error.reason)
-    }
-
-    #[test]
-    fn deny_outranks_ask_which_outranks_allow_in_any_order() {
-        let mut rules = vec![rule("*", Allow), rule("mail", Ask), rule("bank", Deny), rule("bank", Allow)];
-        for _ in 0..2 {
-            assert_eq!(rule_verdict(&rules, "editor", false), Ok(RuleVerdict::Allowed));
-            assert_eq!(rule_verdict(&rules, "mail", false), Ok(RuleVerdict::MustAsk));
-            assert_eq!(rule_verdict(&rules, "bank", false), Err(Reason::PolicyDenied));
-            rules.reverse();
+    fn check_has_no_rule(&self, app: &App, decision: Decision, what_it_denies: &str) -> Result<()> {
+        if self.rules_for(app, decision).next().is_none() {
+            return Ok(());
         }
-        assert_eq!(rule_verdict(&[], "editor", false), Ok(RuleVerdict::Grantable));
-    }
-
-    #[test]
-    fn risky_actions_ask_unless_the_rule_says_risky() {
-        assert_eq!(rule_verdict(&[rule("editor", Allow)], "editor", true), Ok(RuleVerdict::MustAsk));
-        assert_eq!(
-            rule_verdict(&[Rule { risky: true, ..rule("editor", Allow) }], "editor", true),
-            Ok(RuleVerdict::Allowed)
-        );
-    }
-
-    #[test]
-    fn only_a_rule_by_name_opens_a_password_manager() {
-        assert_eq!(rule_verdict(&[rule("*", Allow)], "keepassxc", false), Err(Reason::PrivacyDenied));
-        assert_eq!(rule_verdict(&[rule("keepassxc", Ask)], "keepassxc", false), Ok(RuleVerdict::MustAsk));
-    }
-
-    #[test]
-    fn loosening_is_told_from_tightening() {
-        let strict = Config { rules: vec![rule("bank", Deny)], ..Config::default() };
-        let mut loose = Config { rules: vec![rule("editor", Allow)], ..Config::default() };
-        loose.exec.enabled = true;
-        assert_eq!(
-            loose.loosenings(&strict),
-            ["exec.enabled", "adds allow \"editor\"", "drops deny \"bank\""]
-        );
-        assert!(strict.loosenings(&loose).is_empty());
+        Err(Reason::PolicyDenied.error(
+            format!("a rule denies {what_it_denies} in {}", quote(&app.name)),
+            "Only the person can change that [[rule]], in config.toml.",
+        ))
     }
 }

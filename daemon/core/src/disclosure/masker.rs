@@ -148,7 +148,7 @@ impl<'a> Masker<'a> {
         }
     }
 
-    fn target(&self, target: &Target) -> ElementView {
+    pub fn target(&self, target: &Target) -> ElementView {
         let source = match target {
             Target::Control(element) => return self.element(element),
             Target::Exported(_) => Source::Exported,
@@ -230,7 +230,7 @@ impl<'a> Masker<'a> {
             summary: self.text(&prompt.summary),
             steps: prompt.steps.iter().map(|step| self.text(step)).collect(),
             subject: prompt.subject.as_ref().map(|subject| self.subject(subject)),
-            settings: prompt.settings.clone(),
+            settings: prompt.usable_settings(),
             expires_at: prompt.expires_at,
             armed: prompt.armed,
             replaced_unanswered: prompt.replaced_unanswered,
@@ -255,11 +255,13 @@ impl<'a> Masker<'a> {
             text: subject.text().map(|text| self.text(&text)),
             detail: subject.detail().map(|detail| self.text(&detail)),
             context: self.clipped(&binding.context(), 2_000),
+            applies_to: self.text(&subject.applies_to()),
+            changed: self.text(subject.changed.as_deref().unwrap_or_default()),
             risks: binding.risks(),
             choices: subject.choices.iter().map(|choice| self.text(&choice.describe())).collect(),
             controls,
             number: subject.number,
-            grantable: subject.grantable,
+            offer: subject.offer,
         }
     }
 

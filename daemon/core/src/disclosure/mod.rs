@@ -6,6 +6,7 @@
 
 mod guesses;
 mod masker;
+mod output;
 pub mod views;
 
 use std::{
@@ -16,6 +17,8 @@ use std::{
 use guesses::Guesses;
 pub use masker::Masked;
 pub(crate) use masker::Masker;
+pub use output::MaskedBytes;
+pub(crate) use output::OutputStream;
 
 use crate::{
     Result,
@@ -130,6 +133,15 @@ impl Discloser {
 
     pub fn masker(&self) -> Masker<'_> {
         Masker::new(self.level(), &self.shared.id_key)
+    }
+
+    pub fn whole_lines(&self, stream: &mut OutputStream) -> Option<MaskedBytes> {
+        stream.take_lines(self.level())
+    }
+
+    /// For when the program has ended, or waits at a prompt.
+    pub fn rest(&self, stream: &mut OutputStream) -> Option<MaskedBytes> {
+        stream.take_all(self.level())
     }
 
     pub fn rank(&self, scene: &Scene, query: &Query) -> Result<Vec<rank::Candidate>> {

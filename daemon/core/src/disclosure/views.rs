@@ -11,7 +11,7 @@ use crate::{
     config::ApprovalSettings,
     desktop::WindowId,
     geometry::Rect,
-    prompt::PromptKind,
+    prompt::{Offer, PromptKind},
     risk::Risk,
     scene::{Role, Source, States},
     time::Timestamp,
@@ -101,8 +101,13 @@ pub struct ChangeView {
 #[derive(Clone, Debug)]
 pub struct ExecutionView {
     pub effect: Effect,
+    /// The window could be read, and is as it was.
+    pub saw_nothing: bool,
     /// None of it, if the control was already as asked.
     pub dispatched: Dispatched,
+    /// What was acted on, as it is afterwards, and the box of its window.
+    pub control: ElementView,
+    pub frame: Option<Rect>,
     pub changes: Vec<ChangeView>,
     pub new_windows: Vec<WindowView>,
     /// What a script has answered.
@@ -146,12 +151,14 @@ pub struct SubjectView {
     pub text: Option<Masked>,
     pub detail: Option<Masked>,
     pub context: Masked,
+    pub applies_to: Masked,
+    pub changed: Masked,
     pub risks: Vec<Risk>,
     /// Every highlighted control in words, if there are several.
     pub choices: Vec<Masked>,
     pub controls: Vec<ControlView>,
     pub number: usize,
-    pub grantable: bool,
+    pub offer: Offer,
 }
 
 #[derive(Clone, Debug)]

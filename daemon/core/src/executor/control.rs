@@ -1,29 +1,51 @@
 //! Turns an action on a control into gestures. Each has its own outline, probe and permit.
 
+use std::{sync::Arc, time::Duration};
+
+use tokio::time::{Instant, sleep};
+
 use super::Attempt;
 use crate::{
     Error, Result,
     action::{Action, Button},
-    binding::{ControlBinding, Places, Probed},
+    binding::{ControlBinding, Places, Probe, Probed},
     permit::Gesture,
     ports::ProbeResult,
-    scene::Role,
+    scene::{Role, Scene, State},
     verify::is_achieved,
 };
+
+/// How long a box that was partly ticked may take to show what a click has made of it.
+const TICKING: Duration = Duration::from_secs(1);
+const POLL: Duration = Duration::from_millis(20);
 
 /// A control as a probe has just found it, and where a drag from it ends.
 pub(super) struct Located {
     pub control: Probed<ProbeResult>,
+    pub scene: Arc<Scene>,
     destination: Option<Probed<ProbeResult>>,
 }
 
 impl Attempt<'_> {
     pub(super) async fn act_on(&mut self, binding: &ControlBinding, just_raised: bool) -> Result<()> {
-        let Located { control, destination } = self.locate(binding, just_raised).await?;
-        if is_achieved(&binding.action, &control.element) == Some(true) {
+        self.check_no_mode_takes_the_input(binding).await?;
+        let mut located = self.locate(binding, just_raised).await?;
+        let is_done =
+            |located: &Located| is_achieved(&binding.action, &located.control.element) == Some(true);
+        if !is_done(&located) && begins_with_a_press(&binding.action, located.control.element.role) {
+            located = self.arrive(binding, located).await?;
+        }
+        if binding.reads_whole_window() {
+            self.baseline = Some(located.scene.clone());
+        }
+        if is_done(&located) {
             return Ok(());
         }
+        let Located { control, destination, scene } = located;
         let gesture = match &binding.action {
+            Action::Check | Action::Uncheck if control.element.is(State::Mixed) => {
+                return self.click_past_the_other_state(binding, control).await;
+            }
             Action::Click | Action::Check | Action::Uncheck | Action::Select(None) => {
                 Gesture::Click(Button::Left, 1)
             }
@@ -48,14 +70,37 @@ impl Attempt<'_> {
                 return self.choose_within(binding, option).await;
             }
             Action::Select(Some(option)) => {
-                return self.open_and_follow(binding, &control, std::slice::from_ref(option)).await;
+                return self.open_and_follow(binding, control, scene, std::slice::from_ref(option)).await;
             }
-            Action::Menu(path) => return self.open_and_follow(binding, &control, &path[1..]).await,
+            Action::Menu(path) => return self.open_and_follow(binding, control, scene, &path[1..]).await,
             Action::Launch | Action::Script(..) | Action::Run(_) => {
                 return Err(Error::internal("an action that is for no control was fitted to one"));
             }
         };
         self.send(gesture, control).await
+    }
+
+    /// A click on a partly ticked box may tick or clear it. If it is the other of the two, that takes one more.
+    async fn click_past_the_other_state(
+        &mut self,
+        binding: &ControlBinding,
+        control: Probed<ProbeResult>,
+    ) -> Result<()> {
+        self.send(Gesture::Click(Button::Left, 1), control).await?;
+        // The click has changed the boxes that this one stands for.
+        let mut binding = binding.clone();
+        binding.contents = None;
+        let deadline = Instant::now() + TICKING;
+        let mut located = self.locate(&binding, false).await?;
+        while located.control.element.is(State::Mixed) && Instant::now() < deadline {
+            sleep(POLL).await;
+            located = self.locate(&binding, false).await?;
+        }
+        let element = &located.control.element;
+        if element.is(State::Mixed) || is_achieved(&binding.action, element) == Some(true) {
+            return Ok(());
+        }
+        self.send(Gesture::Click(Button::Left, 1), located.control).await
     }
 
     /// Probes a control whose outline is showing, and moves the outline after it.
@@ -64,15 +109,15 @@ impl Attempt<'_> {
         let probe = || async {
             let mut destination = None;
             if let Some(end) = &binding.destination {
-                destination = Some(end.probe(&reader, just_raised).await?);
+                destination = Some(end.probe(&reader, just_raised).await?.probed);
             }
             // This one comes last, so that as little as possible can happen between it and the input.
-            let control = binding.probe(&reader, just_raised).await?;
+            let Probe { probed: control, scene } = binding.probe(&reader, just_raised).await?;
             let places = Places {
                 target: control.element.visible,
                 destination: destination.as_ref().map(|end| end.element.visible),
             };
-            Ok((Located { control, destination }, places))
+            Ok((Located { control, scene, destination }, places))
         };
         self.probe_outlined(binding.places(), probe).await
     }
@@ -83,5 +128,22 @@ impl Attempt<'_> {
             _ => String::new(),
         };
         self.executor.drivers.input.perform(self.permit(control).with_gesture(gesture)).await
+    }
+}
+
+fn begins_with_a_press(action: &Action, role: Role) -> bool {
+    match action {
+        Action::Select(Some(_)) => role == Role::ComboBox,
+        Action::Click
+        | Action::DoubleClick
+        | Action::RightClick
+        | Action::Check
+        | Action::Uncheck
+        | Action::Select(None)
+        | Action::Expand
+        | Action::Drag(_)
+        | Action::Menu(_) => true,
+        Action::Collapse => role != Role::ComboBox,
+        _ => false,
     }
 }

@@ -8,11 +8,12 @@ use super::{Attempt, scroll::Scroller};
 use crate::{
     Error, Reason, Result,
     action::{Action, Button},
-    binding::{self, ControlBinding},
+    binding::{self, ControlBinding, Probed},
     permit::Gesture,
     ports::ProbeResult,
     privacy::Masking,
     rank::is_same_label,
+    risk,
     scene::{Element, Role, Scene, State, walk::Extent},
     target::Target,
     text::quote,
@@ -22,6 +23,9 @@ use crate::{
 const OPENING: Duration = Duration::from_secs(3);
 const FILLING: Duration = Duration::from_millis(300);
 const CLOSING: Duration = Duration::from_millis(60);
+
+/// While a page's list grows open, Firefox goes on giving the boxes that its items had at first.
+const ANIMATION: Duration = Duration::from_millis(450);
 const POLL: Duration = Duration::from_millis(15);
 
 /// Which elements of a scene can be the item.
@@ -44,6 +48,11 @@ impl Attempt<'_> {
         if item.is(State::Selected) {
             return Ok(());
         }
+        // Choosing is approved as harmless, and a list can hold buttons that are not.
+        if matches!(item.role, Role::Button | Role::Link) && !risk::is_a_mild_press(&scene, &item) {
+            return Err(Reason::CandidateInvalid
+                .error(format!("{} is a command, and not an option", item.describe()), "Click it instead."));
+        }
         self.press(list, &scene, &item).await
     }
 
@@ -51,15 +60,14 @@ impl Attempt<'_> {
     pub(super) async fn open_and_follow(
         &mut self,
         opener: &ControlBinding,
-        probed: &ProbeResult,
+        probed: Probed<ProbeResult>,
+        closed: Arc<Scene>,
         labels: &[String],
     ) -> Result<()> {
         if probed.window.menu_open() && !probed.element.is(State::InPopup) {
             return Err(Reason::CandidateInvalid.error("a menu is open already", "Press escape first."));
         }
-        let closed = self.read(opener, &Extent::Whole).await?;
-        let located = self.locate(opener, false).await?;
-        self.send(Gesture::Click(Button::Left, 1), located.control).await?;
+        self.send(Gesture::Click(Button::Left, 1), probed).await?;
         let followed = self.follow(opener, closed, labels).await;
         if followed.is_err() {
             self.close_menus(opener, labels.len() + 1).await?;
@@ -113,6 +121,7 @@ impl Attempt<'_> {
     ) -> Result<Arc<Scene>> {
         let mut deadline = Instant::now() + OPENING;
         let mut last_place = None;
+        let mut first_shown = None;
         loop {
             let scene = self.read(opener, &Extent::Whole).await?;
             let is_shown =
@@ -121,8 +130,13 @@ impl Attempt<'_> {
             if !shown.is_empty() {
                 deadline = deadline.min(Instant::now() + FILLING);
             }
+            let is_drawn_by_a_page =
+                |item: &&Element| scene.page_of(item).is_some() && !item.is(State::InPopup);
+            let may_be_growing = shown.iter().any(is_drawn_by_a_page)
+                && first_shown.get_or_insert_with(Instant::now).elapsed() < ANIMATION;
             let place = shown.iter().find(|item| is_same_label(&item.label, label)).map(|item| item.visible);
-            if (place.is_some() && place == last_place) || Instant::now() >= deadline {
+            let is_still = place.is_some() && place == last_place;
+            if !may_be_growing && (is_still || Instant::now() >= deadline) {
                 return Ok(scene);
             }
             last_place = place;
@@ -153,8 +167,8 @@ impl Attempt<'_> {
         Ok((scene, item))
     }
 
-    async fn press(&mut self, holder: &ControlBinding, scene: &Scene, item: &Element) -> Result<()> {
-        let step = ControlBinding::new(scene, item, Target::Control(item.clone()).fit(&Action::Click)?);
+    async fn press(&mut self, holder: &ControlBinding, scene: &Arc<Scene>, item: &Element) -> Result<()> {
+        let step = holder.step(scene, item, Target::Control(item.clone()).fit(&Action::Click)?);
         if let Some(risk) = step.risks.iter().find(|risk| !holder.risks.contains(risk)) {
             return Err(
                 Reason::SceneDrift.drift(format!("{} turns out to be risky ({risk})", item.describe()))
@@ -162,6 +176,7 @@ impl Attempt<'_> {
         }
         self.executor.show(self.approved, step.places()).await?;
         let located = self.locate(&step, false).await?;
+        let located = self.arrive(&step, located).await?;
         self.send(Gesture::Click(Button::Left, 1), located.control).await
     }
 }

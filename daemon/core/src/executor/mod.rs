@@ -1,20 +1,24 @@
 //! Carries out what was approved. Only this module hands out permits.
 
+mod arrival;
 mod control;
+mod focus_loan;
 mod menus;
 mod prepare;
 mod scroll;
 mod verification;
 
-use std::{sync::Arc, time::Duration};
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
-use tokio::time::Instant;
+use tokio::time::{Instant, sleep};
 
+pub(crate) use focus_loan::FocusLoans;
 pub(crate) use verification::Verification;
 
 use crate::{
-    Dispatched, Reason, Result,
-    approvals::{Approvals, Approved},
+    Dispatched, Error, Reason, Result,
+    action::Action,
+    approvals::{Approvals, Approved, Approver},
     apps::{ExportCall, command::Job, installed::Installed},
     audit::{AuditEvent, Entry},
     binding::{self, Binding, ExportBinding, Places, Probed},
@@ -29,6 +33,7 @@ use crate::{
     scene::Scene,
     scene_reader::{ReadPorts, SceneReader},
     scheduler::{InputLock, Scheduler},
+    verify::{Verdict, value},
 };
 
 /// How often the outline is moved after a target before it counts as not holding still.
@@ -37,7 +42,11 @@ const MAX_FOLLOWS: usize = 3;
 /// The approval chord may still be held, and would change what the input means.
 const CHORD_PAUSE: Duration = Duration::from_millis(5);
 
+/// How often it is checked that the person is keeping their hands off.
+const INTERRUPTION_POLL: Duration = Duration::from_millis(10);
+
 pub(crate) struct Executor {
+    pub loans: Arc<FocusLoans>,
     pub drivers: DesktopPorts,
     pub ports: Arc<ReadPorts>,
     pub policy: Arc<Policy>,
@@ -52,6 +61,7 @@ pub(crate) struct Executed {
     pub verification: Verification,
     /// `None` if nothing had to be sent.
     pub first_input: Option<Instant>,
+    pub input_ended: Instant,
     pub product: Product,
 }
 
@@ -72,12 +82,22 @@ impl Executed {
 /// One approved action under way, with the proofs that its permits need.
 struct Attempt<'a> {
     executor: &'a Executor,
+    call: &'a Call,
     lock: &'a InputLock,
     approved: &'a Approved,
     recorded: Recorded,
     receipt: InputReceipt,
     /// The label of what was clicked last.
     last_pressed: String,
+    /// The window as it was before the input.
+    baseline: Option<Arc<Scene>>,
+}
+
+pub(crate) fn person_interrupted() -> Error {
+    Reason::PersonInterrupted.error(
+        "the person typed or clicked while the action had the focus",
+        "Read the window to see what their input has done, and try again when they have finished.",
+    )
 }
 
 impl Executor {
@@ -91,7 +111,7 @@ impl Executor {
         call: &Call,
         lock: &InputLock,
         approved: &Approved,
-        baseline: Option<&Scene>,
+        baseline: Option<Arc<Scene>>,
     ) -> Result<Executed> {
         let subject = approved.subject();
         let entry = |event| Entry { client: subject.client.clone(), ..call.entry(event) };
@@ -105,35 +125,63 @@ impl Executor {
         shown?;
         let mut attempt = Attempt {
             executor: self,
+            call,
             lock,
             approved,
             recorded: recorded?,
             receipt: InputReceipt::default(),
             last_pressed: subject.binding.target().label().to_owned(),
+            baseline,
         };
         let focus = focus?;
-        let performed = attempt.perform(&focus.desktop, focus.was_raised).await;
+        let performed = attempt.perform_undisturbed(&focus.desktop, focus.was_raised).await;
         // Its permits end here.
-        let Attempt { receipt, last_pressed, .. } = attempt;
+        let Attempt { receipt, last_pressed, baseline, .. } = attempt;
         let first_input = receipt.first_input();
+        let input_ended = Instant::now();
         drop(receipt);
+        if first_input.is_some() {
+            self.ports.activity.note_input(subject.binding.as_control().map(|it| it.element.handle.clone()));
+        }
+        self.loans
+            .note_done(matches!(subject.binding.action(), Action::ActivateWindow | Action::Launch))
+            .await;
         let sent_so_far = if first_input.is_some() { Dispatched::Partial } else { Dispatched::None };
         let product = performed.map_err(|error| error.or_dispatched(sent_so_far))?;
 
         if subject.binding.was_found_in_pixels() && self.ports.camera.sees_the_overlay() {
             self.overlay.remove(&subject.session_id).await;
         }
-        let verification = self.verify(approved, baseline, &focus.desktop, &last_pressed).await;
-        let executed = Executed { verification, first_input, product };
-        let Verification { effect, changes, new_windows } = &executed.verification;
+        let verification = self.verify(approved, baseline.as_deref(), &focus.desktop, &last_pressed).await;
+        if matches!(subject.binding.action(), Action::TypeText(_) | Action::SetValue(_)) {
+            self.ports.activity.note_text();
+        }
+        let executed = Executed { verification, first_input, input_ended, product };
+        let Verification { verdict, changes, new_windows, control } = &executed.verification;
+        if let (Verdict::Mismatch(actual), Some(field)) = (verdict, control) {
+            return Err(value::mismatch(field, actual).or_dispatched(executed.dispatched()));
+        }
         let result = Entry {
-            effect: effect.to_string(),
+            effect: verdict.effect().to_string(),
             dispatched: executed.dispatched().to_string(),
             detail: format!("{} changes, {} new windows", changes.len(), new_windows.len()),
             ..entry(AuditEvent::Executed)
         };
         self.recorder.record_or_log(result).await;
         Ok(executed)
+    }
+
+    /// Whether a key or a click of the person's has reached an app since then.
+    pub async fn has_person_acted(&self, since: Instant) -> bool {
+        self.drivers.keyboard.recent_input().await.last_delivered > Some(since)
+    }
+
+    async fn halt_when_person_acts(&self, since: Instant, receipt: InputReceipt) -> Infallible {
+        while !self.has_person_acted(since).await {
+            sleep(INTERRUPTION_POLL).await;
+        }
+        receipt.halt(person_interrupted());
+        std::future::pending().await
     }
 
     /// Paints what is being done, and nothing else.
@@ -149,6 +197,32 @@ impl Executor {
 impl Attempt<'_> {
     fn permit<Operation>(&self, probed: Probed<Operation>) -> Permit<Operation> {
         Permit::act(self.lock, self.approved, &self.recorded, probed, &self.receipt)
+    }
+
+    /// Performs the action, unless the person's own input may have gone into its window.
+    async fn perform_undisturbed(&mut self, desktop: &Desktop, just_raised: bool) -> Result<Product> {
+        let executor = self.executor;
+        if self.approved.binding().as_control().is_none() {
+            return self.perform(desktop, just_raised).await;
+        }
+        // Up to their yes, the person was free to use the window, and has been shown what came of that.
+        let was_asked = matches!(self.approved.approver(), Approver::Person(_));
+        let since = executor.loans.since().await.filter(|_| !was_asked).unwrap_or_else(Instant::now);
+        let watching = executor.halt_when_person_acts(since, self.receipt.clone());
+        let performed = tokio::select! {
+            biased;
+            never = watching => match never {},
+            performed = self.perform(desktop, just_raised) => performed,
+        };
+        match performed {
+            Ok(_) if executor.has_person_acted(since).await && self.receipt.first_input().is_some() => {
+                Err(person_interrupted().or_dispatched(Dispatched::Complete))
+            }
+            Err(error) if error.reason != Reason::Stopped && executor.has_person_acted(since).await => {
+                Err(Error { dispatched: error.dispatched, ..person_interrupted() })
+            }
+            performed => performed,
+        }
     }
 
     async fn perform(&mut self, desktop: &Desktop, just_raised: bool) -> Result<Product> {
@@ -176,7 +250,7 @@ impl Attempt<'_> {
         F: Future<Output = Result<(T, Places)>>,
     {
         for _ in 0..MAX_FOLLOWS {
-            let (probed, places) = probe().await?;
+            let (probed, places) = self.approved.stop().unless_fired(probe()).await??;
             if places == outlined {
                 return Ok(probed);
             }
@@ -197,13 +271,14 @@ impl Attempt<'_> {
 
     /// Starts the app, or raises it if it has a window.
     async fn launch(&self, installed: &Arc<Installed>, desktop: &Desktop) -> Result<()> {
-        let Executor { drivers, policy, .. } = self.executor;
+        let Executor { drivers, policy, loans, .. } = self.executor;
         let probed = binding::probe_launch(installed, &self.executor.reader()).await?;
         let Some(window) = installed.window_in(desktop) else {
             return drivers.apps.launch(self.permit(probed)).await;
         };
+        self.executor.wait_for_quiet_keyboard(self.lock, prepare::TYPING_PAUSE).await?;
         policy.verdict_on_window(window).await?;
         let raise = Preparation::Raise(window.clone());
-        drivers.input.perform(Permit::prepare(self.lock, &self.recorded, raise, &self.receipt)).await
+        loans.raise(self.call, window, Permit::prepare(self.lock, &self.recorded, raise, &self.receipt)).await
     }
 }

@@ -11,14 +11,15 @@ use crate::{
     call::Call,
     desktop::{Desktop, Window},
     permit::{InputReceipt, Permit, Preparation},
+    ports::PersonsInput,
     prompt::Subject,
     recorder::Recorded,
     scene::{Element, Scene},
     scheduler::InputLock,
 };
 
-/// A window is raised only after the keyboard has been quiet for this long.
-const TYPING_PAUSE: Duration = Duration::from_millis(500);
+/// A window is raised only after the keyboard and the buttons have been quiet for this long.
+pub(super) const TYPING_PAUSE: Duration = Duration::from_millis(500);
 const TYPING_PATIENCE: Duration = Duration::from_secs(10);
 const TYPING_POLL: Duration = Duration::from_millis(10);
 
@@ -40,8 +41,8 @@ impl Executor {
         Ok(true)
     }
 
-    /// Gives the focus back to the subject's window if the caller's window, the console or `surface`
-    /// has it, or if it has not been `presented` yet. Anything else is left for the probe to refuse.
+    /// Gives the focus back to the subject's window if the caller's window, the console, `surface` or the window
+    /// that the person works in has it, or if it has not been `presented` yet. Anything else is left for the probe to refuse.
     pub async fn hand_back(
         &self,
         call: &Call,
@@ -50,6 +51,7 @@ impl Executor {
         surface: Option<&Window>,
         presented: bool,
     ) -> Result<HandedBack> {
+        self.loans.end_if_abandoned().await;
         let desktop = self.ports.focus.desktop().await?;
         let is_expected = |holder: &Window| {
             holder.is_console()
@@ -63,7 +65,10 @@ impl Executor {
             && !window.is_dock
             && !window.is_unplaced
             && desktop.blocking_modal(window).is_none();
-        let was_raised = can_be_raised && (!presented || desktop.focused().is_some_and(is_expected));
+        let mut was_raised = can_be_raised && !presented;
+        if can_be_raised && let Some(holder) = desktop.focused() {
+            was_raised |= is_expected(holder) || self.loans.is_lender(holder).await;
+        }
         if was_raised {
             self.raise(call, lock, window).await?;
         }
@@ -73,10 +78,9 @@ impl Executor {
     async fn raise(&self, call: &Call, lock: &InputLock, window: &Window) -> Result<()> {
         let recorded = self.prepare(call, lock, AuditEvent::Raised, window).await?;
         let receipt = InputReceipt::default();
-        self.drivers
-            .input
-            .perform(Permit::prepare(lock, &recorded, Preparation::Raise(window.clone()), &receipt))
-            .await
+        let permit = Permit::prepare(lock, &recorded, Preparation::Raise(window.clone()), &receipt);
+        self.ports.activity.note_input(None);
+        self.loans.raise(call, window, permit).await
     }
 
     /// Scrolls to a control. `everything` has what is out of view too, and the scene returned has what is then in view.
@@ -105,10 +109,17 @@ impl Executor {
 
     pub(super) async fn wait_for_quiet_keyboard(&self, lock: &InputLock, pause: Duration) -> Result<()> {
         let patience = Instant::now() + TYPING_PATIENCE;
-        while self.drivers.keyboard.last_busy().await.is_some_and(|busy| busy.elapsed() < pause) {
+        let is_busy = |it: PersonsInput| {
+            it.is_holding
+                || (it.is_dragging && pause == TYPING_PAUSE)
+                || it.last_press().is_some_and(|at| at.elapsed() < pause)
+        };
+        while is_busy(self.drivers.keyboard.recent_input().await) {
             if Instant::now() >= patience {
-                return Err(Reason::Busy
-                    .error("the person is typing, or a key is held down", "Try again in a moment."));
+                return Err(Reason::Busy.error(
+                    "the person is typing, or a key or a button is held down",
+                    "Try again in a moment.",
+                ));
             }
             lock.stop().unless_interrupted(sleep(TYPING_POLL)).await?;
         }

@@ -60,6 +60,7 @@ impl Scroller<'_> {
 
     async fn send(&self, scroll: Preparation) -> Result<()> {
         let receipt = InputReceipt::default();
+        self.executor.ports.activity.note_input(None);
         self.executor.drivers.input.perform(Permit::prepare(self.lock, self.recorded, scroll, &receipt)).await
     }
 

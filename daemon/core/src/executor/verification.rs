@@ -11,8 +11,8 @@ use crate::{
     approvals::Approved,
     binding::Binding,
     desktop::{Desktop, Window},
-    scene::Scene,
-    verify::{self, Change, ChangeKind, Effect},
+    scene::{Element, Scene},
+    verify::{self, Change, ChangeKind, Comparison, Spot, Verdict},
 };
 
 /// How long an action may take to show its effect.
@@ -27,16 +27,29 @@ const LAUNCH_PATIENCE: Duration = Duration::from_secs(20);
 const EFFECT_POLL: Duration = Duration::from_millis(25);
 const WINDOW_POLL: Duration = Duration::from_millis(50);
 
+/// A page can take this long to tell of its last characters, so a wrong value is not believed sooner.
+const VALUE_PATIENCE: Duration = Duration::from_secs(3);
+
+/// A change away from the target is the action's doing only if its spot has been seen to hold still for a while.
+/// A ticker is far less likely to hit the moment of the input than the second after it, so that needs less.
+const PROMPT: Duration = Duration::from_millis(300);
+const STILL_IF_PROMPT: Duration = Duration::from_millis(2_200);
+const STILL_IF_LATE: Duration = Duration::from_millis(6_200);
+const MAX_SPOTS: usize = 256;
+const STILL_POLL: Duration = Duration::from_millis(150);
+
 #[derive(PartialEq)]
 pub(crate) struct Verification {
-    pub effect: Effect,
+    pub verdict: Verdict,
     pub changes: Vec<Change>,
     pub new_windows: Vec<Window>,
+    /// The control as it is now, unless it has gone.
+    pub control: Option<Element>,
 }
 
 impl Verification {
-    fn only(effect: Effect) -> Self {
-        Self { effect, changes: Vec::new(), new_windows: Vec::new() }
+    fn only(verdict: Verdict) -> Self {
+        Self { verdict, changes: Vec::new(), new_windows: Vec::new(), control: None }
     }
 
     /// Whether it shows the action's effect, rather than only its beginning.
@@ -47,7 +60,22 @@ impl Verification {
         {
             return false;
         }
-        self.effect == Effect::Verified || !self.new_windows.is_empty()
+        self.verdict == Verdict::Verified || !self.new_windows.is_empty()
+    }
+}
+
+/// When each spot that may show the effect was last seen unchanged, counted from the input.
+#[derive(Default)]
+struct Delays(Vec<(Spot, Duration)>);
+
+impl Delays {
+    /// `unchanged_at` counts for a spot that is new.
+    fn of(&mut self, spot: &Spot, unchanged_at: Duration) -> Duration {
+        if let Some((_, delay)) = self.0.iter().find(|(known, _)| known.is_same(spot)) {
+            return *delay;
+        }
+        self.0.push((spot.clone(), unchanged_at));
+        unchanged_at
     }
 }
 
@@ -61,22 +89,22 @@ impl Executor {
         last_pressed: &str,
     ) -> Verification {
         match (approved.binding(), baseline) {
-            (Binding::Program(_), _) => Verification::only(Effect::Verified),
+            (Binding::Program(_), _) => Verification::only(Verdict::Verified),
             (Binding::Launch(installed), _) => {
                 let has_come = |now: &Desktop, opened: &[Window]| {
                     opened.iter().any(|window| installed.owns(window))
                         || installed.window_in(now).is_some_and(|window| window.focused)
                 };
-                self.watch_for_window(approved, before, LAUNCH_PATIENCE, Effect::NoEffect, has_come).await
+                self.watch_for_window(approved, before, LAUNCH_PATIENCE, Verdict::NothingSeen, has_come).await
             }
             (_, Some(baseline)) => self.watch_window(approved, baseline, before, last_pressed).await,
             (Binding::Exported(exported), None) => {
                 let process = exported.export.owner.process;
                 let has_come =
                     |_: &Desktop, opened: &[Window]| opened.iter().any(|window| window.process == process);
-                self.watch_for_window(approved, before, EFFECT_PATIENCE, Effect::Unknown, has_come).await
+                self.watch_for_window(approved, before, EFFECT_PATIENCE, Verdict::Unknown, has_come).await
             }
-            (Binding::Control(_), None) => Verification::only(Effect::Unknown),
+            (Binding::Control(_), None) => Verification::only(Verdict::Unknown),
         }
     }
 
@@ -93,22 +121,58 @@ impl Executor {
             || last_pressed.ends_with("...")
             || baseline.window.is_dock
             || action == Action::CloseWindow;
-        let deadline = Instant::now() + if is_slow { WINDOW_PATIENCE } else { EFFECT_PATIENCE };
+        let patience = if is_slow { WINDOW_PATIENCE } else { EFFECT_PATIENCE };
+        let began = Instant::now();
+        let mut delays = Delays::default();
         let mut previous: Option<Verification> = None;
+        let mut previous_look = Duration::ZERO;
         loop {
-            let seen = self.compare(approved.binding(), baseline, before).await.ok();
-            let is_settled =
-                seen == previous && seen.as_ref().is_some_and(|seen| seen.is_conclusive(&action));
-            if is_settled || Instant::now() >= deadline {
-                let last_good = previous.filter(|previous| previous.effect == Effect::Verified);
-                return seen.or(last_good).unwrap_or_else(|| Verification::only(Effect::Unknown));
+            let look = began.elapsed();
+            let mut seen = self.compare(approved.binding(), baseline, before).await.ok();
+            let mut limit = patience;
+            if let Some(seen) = &mut seen {
+                if let Verdict::VerifiedIfStill(spots) = &seen.verdict {
+                    let mut timely: Vec<(&Spot, Duration)> = spots
+                        .iter()
+                        .take(MAX_SPOTS)
+                        .map(|spot| (spot, delays.of(spot, previous_look)))
+                        .collect();
+                    timely.retain(|(_, delay)| *delay < patience);
+                    if timely.iter().any(|(spot, delay)| self.is_still(baseline, spot, *delay)) {
+                        seen.verdict = Verdict::Verified;
+                    } else if !timely.is_empty() {
+                        limit = patience + 2 * STILL_IF_LATE;
+                    }
+                }
+                if matches!(seen.verdict, Verdict::Mismatch(_)) {
+                    limit = VALUE_PATIENCE;
+                }
+            }
+            let is_settled = seen.as_ref().zip(previous.as_ref()).is_some_and(|(seen, previous)| {
+                seen.is_conclusive(&action) && (seen == previous || look >= patience)
+            });
+            if is_settled
+                || began.elapsed() >= limit && previous.is_some()
+                || began.elapsed() >= limit + EFFECT_PATIENCE
+            {
+                let last_good = previous.filter(|previous| previous.verdict == Verdict::Verified);
+                return seen.or(last_good).unwrap_or_else(|| Verification::only(Verdict::Unknown));
             }
             if approved.stop().check_not_fired().is_err() {
-                return cut_short(seen.unwrap_or_else(|| Verification::only(Effect::Unknown)));
+                return cut_short(seen.unwrap_or_else(|| Verification::only(Verdict::Unknown)));
             }
             previous = seen;
-            sleep(EFFECT_POLL).await;
+            previous_look = look;
+            sleep(if look < PROMPT { EFFECT_POLL } else { STILL_POLL }).await;
         }
+    }
+
+    fn is_still(&self, baseline: &Scene, spot: &Spot, delay: Duration) -> bool {
+        // Carousels and feeds rest for longer than tickers do.
+        let may_be_a_carousel = spot.is_structural && baseline.elements().iter().any(Element::is_a_page);
+        let needed = if delay < PROMPT && !may_be_a_carousel { STILL_IF_PROMPT } else { STILL_IF_LATE };
+        let habit = self.ports.activity.habit(baseline, spot);
+        habit.still_for >= needed && (!may_be_a_carousel || habit.surroundings_still_for >= needed)
     }
 
     async fn compare(&self, binding: &Binding, baseline: &Scene, before: &Desktop) -> Result<Verification> {
@@ -118,44 +182,48 @@ impl Executor {
             None => None,
         };
         let new_windows = desktop.opened_since(before);
-        let changes = verify::changes(baseline, scene.as_deref());
-        let action = binding.action();
-        let effect = match binding.as_control() {
-            Some(control) => verify::effect(
-                &action,
-                &control.element,
-                baseline,
-                scene.as_deref(),
-                &changes,
-                new_windows.len(),
-            ),
-            None => verify::effect_on_window(&action, baseline, &changes, new_windows.len()),
+        let mut changes = verify::changes(baseline, scene.as_deref());
+        let target = binding.as_control().map(|it| baseline.get(&it.element.handle).unwrap_or(&it.element));
+        changes.retain(|change| {
+            let is_the_targets = target.is_some_and(|it| it.handle == change.element().handle)
+                && change.kind != ChangeKind::Label;
+            is_the_targets || !self.ports.activity.habit(baseline, &change.spot).is_restless
+        });
+        let comparison = Comparison {
+            action: &binding.action(),
+            target,
+            destination: binding.destination().map(|end| &end.element),
+            before: baseline,
+            after: scene.as_deref(),
+            changes: &changes,
+            new_windows: &new_windows,
         };
-        Ok(Verification { effect, changes, new_windows })
+        let (verdict, control) = (comparison.verdict(), comparison.target_now().cloned());
+        Ok(Verification { verdict, changes, new_windows, control })
     }
 
-    /// With no window to compare, only one that comes is evidence. `if_none` is the effect if none opens at all.
+    /// With no window to compare, only one that comes is evidence. `if_none` is the verdict if none opens at all.
     async fn watch_for_window(
         &self,
         approved: &Approved,
         before: &Desktop,
         patience: Duration,
-        if_none: Effect,
+        if_none: Verdict,
         has_come: impl Fn(&Desktop, &[Window]) -> bool,
     ) -> Verification {
         let deadline = Instant::now() + patience;
         loop {
             let now = self.ports.focus.desktop().await.unwrap_or_default();
             let new_windows = now.opened_since(before);
-            let effect = if has_come(&now, &new_windows) {
-                Effect::Verified
+            let verdict = if has_come(&now, &new_windows) {
+                Verdict::Verified
             } else if new_windows.is_empty() {
-                if_none
+                if_none.clone()
             } else {
-                Effect::Unknown
+                Verdict::Unknown
             };
-            let seen = Verification { effect, changes: Vec::new(), new_windows };
-            if effect == Effect::Verified || Instant::now() >= deadline {
+            let seen = Verification { new_windows, ..Verification::only(verdict) };
+            if seen.verdict == Verdict::Verified || Instant::now() >= deadline {
                 return seen;
             }
             if approved.stop().check_not_fired().is_err() {
@@ -168,5 +236,5 @@ impl Executor {
 
 /// A stop ends the watch early, and an effect that has not shown yet may still come.
 fn cut_short(seen: Verification) -> Verification {
-    if seen.effect == Effect::NoEffect { Verification { effect: Effect::Unknown, ..seen } } else { seen }
+    if seen.verdict == Verdict::Verified { seen } else { Verification { verdict: Verdict::Unknown, ..seen } }
 }

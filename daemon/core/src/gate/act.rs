@@ -12,7 +12,7 @@ use crate::{
     commands::{RunResult, RunUpdates},
     desktop::WindowSelector,
     disclosure::views::Reply,
-    executor::Product,
+    executor::{Executed, Product},
     rank::Query,
     scheduler::CycleLock,
     sessions::{ReadingId, Session},
@@ -94,10 +94,10 @@ impl Gate {
             let found = Found::not_running(vec![candidate], command.app.clone());
             let session =
                 gate.open_session(&call, None, async { Ok((found, ReadingId::new(&*gate.clock))) }).await?;
-            let (_, product) =
+            let (_, executed) =
                 gate.complete(&call, &cycle, &session, Some(Action::Run(command.line())), None).await?;
             drop(cycle);
-            let Product::Job(job) = product else {
+            let Product::Job(job) = executed.product else {
                 return Err(Error::internal("the program left no job").into());
             };
             Ok(gate.commands.supervise(&call, admitted, job, updates).await)
@@ -140,6 +140,9 @@ impl Gate {
     ) -> Result<Arc<Session>> {
         let needs_focus =
             action.is_some_and(Action::uses_keyboard) || query.names_nothing() || query.has_text_to_type();
+        if !matches!(action, Some(Action::TypeText(_) | Action::SetValue(_))) && !query.has_text_to_type() {
+            self.ports.activity.wait_for_answer_to_text().await;
+        }
         // A short list must not hide a rival.
         let query = Query {
             limit: query.limit.max(MAX_RIVALS + 1),
@@ -157,7 +160,7 @@ impl Gate {
         session: &Arc<Session>,
         action: Option<Action>,
         plan: Option<ApprovedPlan>,
-    ) -> Outcome<(Acted, Product)> {
+    ) -> Outcome<(Acted, Executed)> {
         let steps = async {
             self.verdict_on(session).await?;
             let candidates = session.candidates();
@@ -174,7 +177,9 @@ impl Gate {
             let ticket = self.decide(call, session, confirmation, grounds).await?;
             self.redeem(call, session, &ticket).await
         };
-        self.or_end(call, session, steps).await
+        let outcome = self.or_end(call, session, Box::pin(steps)).await;
+        self.executor.loans.end(call).await;
+        outcome
     }
 }
 

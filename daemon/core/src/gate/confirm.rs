@@ -8,7 +8,7 @@ use super::Gate;
 use crate::{
     Reason, Result,
     action::Action,
-    approvals::{Approved, ApprovedPlan, Approver, Request},
+    approvals::{Approved, ApprovedPlan, Approver, Request, Standing},
     call::{Call, Caller, Purpose},
     deadline::Deadline,
     disclosure::views::Reply,
@@ -87,7 +87,7 @@ impl Gate {
                 if executes_next || is_the_persons { Precedence::Always } else { Precedence::Once };
             Ok(self.issue(call, &lock, session, approved, life, precedence).await?)
         };
-        self.or_end(call, session, decided).await
+        self.or_end(call, session, Box::pin(decided)).await
     }
 
     /// Binds the action to the candidate that the caller has named.
@@ -134,8 +134,7 @@ impl Gate {
         mut request: Request,
         mut presented: bool,
     ) -> Outcome<(Approved, InputLock)> {
-        let needs_person = self.approvals.needs_person(&request).await?;
-        if request.is_a_guess && !needs_person {
+        if request.is_a_guess && self.approvals.standing(&request).await? != Standing::Person {
             return Err(ambiguous(request));
         }
         if request.subject.binding.as_control().is_some() {
@@ -146,12 +145,17 @@ impl Gate {
             }
         }
         let mut lock = while_open(session, self.scheduler.lock_input(&call.stop)).await?;
-        if needs_person {
+        let has_looked = self.approvals.look_for_a_mark(&mut request.subject.binding).await.is_ok();
+        if self.approvals.standing(&request).await?.asks() {
             lock = while_open(session, self.scheduler.give_way_to_tickets(lock)).await?;
         }
         let focus = self.executor.hand_back(call, &lock, &request.subject, None, presented).await?;
         let binding = &mut request.subject.binding;
         binding.follow(binding.check(&self.reader.scene_reader(), focus.was_raised).await?);
+        if !has_looked {
+            // A window may give a picture only once it is in front.
+            self.approvals.look_for_a_mark(binding).await?;
+        }
         let approved = self.approvals.decide(call, &lock, request, || session.ended()).await?;
         Ok((approved, lock))
     }
@@ -166,9 +170,11 @@ impl Gate {
         life: Duration,
         precedence: Precedence,
     ) -> Result<Ticket> {
+        // A probe that reads all of the window gives a fresher one.
+        let has_its_own = approved.binding().as_control().is_some_and(|it| it.reads_whole_window());
         let baseline = match approved.binding().window() {
-            Some(_) => self.read_baseline(session).await?,
-            None => None,
+            Some(_) if !has_its_own => self.read_baseline(session).await?,
+            _ => None,
         };
         let key = self.verdict_on(session).await?.ticket_key;
         call.stop.check_still_wanted()?;

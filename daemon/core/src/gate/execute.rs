@@ -11,9 +11,11 @@ use crate::{
     call::{Call, Caller, Purpose},
     disclosure::views::{ExecutionView, Reply},
     executor::{Executed, Product},
+    geometry::Rect,
     sessions::{Issued, Session, SessionKey, SessionState, SessionView},
-    target::Outcome,
+    target::{Outcome, Target},
     ticket::Ticket,
+    verify::Verdict,
 };
 
 const MAX_REPORTED_CHANGES: usize = 50;
@@ -37,7 +39,9 @@ impl Gate {
         let gate = self.clone();
         let work = |call: Arc<Call>| async move {
             let session = gate.open_for_reading(&call, &key).await?;
-            Ok(gate.redeem(&call, &session, &ticket?).await?.0)
+            let redeemed = gate.redeem(&call, &session, &ticket?).await;
+            gate.executor.loans.end(&call).await;
+            Ok(redeemed?.0)
         };
         self.calls.begin(caller, Purpose::Action).run_to_its_end(work).await
     }
@@ -47,20 +51,21 @@ impl Gate {
         call: &Call,
         session: &Session,
         ticket: &Ticket,
-    ) -> Outcome<(Acted, Product)> {
+    ) -> Outcome<(Acted, Executed)> {
         let began = Instant::now();
         let issued = self.spend(call, session, ticket).await?;
         let approved = &issued.approved;
         call.describe_subject(approved.subject());
         call.describe(|about| about.approver = approved.approver().to_string());
         call.fail_as(AuditEvent::ExecutionFailed);
-        let executed =
-            self.or_end(call, session, async { Ok(self.carry_out(call, session, issued).await?) }).await?;
+        let (target, frame) = (approved.binding().target(), approved.binding().window().map(|it| it.bounds));
+        let carried_out = async { Ok(self.carry_out(call, session, issued).await?) };
+        let executed = self.or_end(call, session, Box::pin(carried_out)).await?;
         let acted = Acted {
-            execution: self.execution_view(call, &executed, began),
+            execution: self.execution_view(call, &executed, target, frame, began),
             session: session.view(&call.masker()),
         };
-        Ok((acted, executed.product))
+        Ok((acted, executed))
     }
 
     async fn spend(&self, call: &Call, session: &Session, ticket: &Ticket) -> Result<Issued> {
@@ -78,18 +83,28 @@ impl Gate {
         let lock = timeout(deadline.time_left(), self.scheduler.lock_input_unqueued(&call.stop)).await;
         let lock = lock.map_err(|_| ticket.expired())??;
         drop(head_start);
-        let executed = self.executor.execute(call, &lock, &approved, baseline.as_deref()).await?;
+        let executed = self.executor.execute(call, &lock, &approved, baseline).await?;
         call.discloser.note_labels_found(approved.binding().action().labels());
         self.overlay.remove(&session.id).await;
         session.end(SessionState::Executed, None)?;
         Ok(executed)
     }
 
-    fn execution_view(&self, call: &Call, executed: &Executed, began: Instant) -> ExecutionView {
+    fn execution_view(
+        &self,
+        call: &Call,
+        executed: &Executed,
+        target: Target,
+        frame: Option<Rect>,
+        began: Instant,
+    ) -> ExecutionView {
         let masker = call.masker();
         let verification = &executed.verification;
         ExecutionView {
-            effect: verification.effect,
+            effect: verification.verdict.effect(),
+            saw_nothing: matches!(verification.verdict, Verdict::NoEffect | Verdict::NothingSeen),
+            control: masker.target(&verification.control.clone().map_or(target, Target::Control)),
+            frame,
             dispatched: executed.dispatched(),
             changes: verification
                 .changes

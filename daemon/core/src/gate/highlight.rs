@@ -7,6 +7,7 @@ use tokio::time::timeout;
 use super::Gate;
 use crate::{
     Reason, Result,
+    binding::Contents,
     call::{Call, Caller, Purpose},
     desktop::{Desktop, Surface, Window},
     disclosure::views::Reply,
@@ -51,7 +52,7 @@ impl Gate {
                 positions.iter().map(|position| all[*position].clone()).collect();
             Ok(self.overlay.add(&session.id, candidate_outlines(&session.id, &candidates)).await?)
         };
-        self.or_end(call, session, shown).await?;
+        self.or_end(call, session, Box::pin(shown)).await?;
         tokio::spawn(clear_when_over(self.overlay.clone(), session.clone()));
         Ok(())
     }
@@ -109,13 +110,18 @@ impl Gate {
         let Some(found_in) = session.scene() else { return Ok(()) };
         let has_hidden_rivals = session.candidates().iter().any(|other| other.target.is_offscreen());
         let in_view = if control.is(State::Offscreen) {
-            self.executor.reveal(call, found_in, control).await?
+            self.executor.reveal(call, found_in.clone(), control).await?
         } else if control.fingerprint.is_none() && has_hidden_rivals {
             // A probe reads only what is in view, so the binding must be made from the same.
             self.reader.read(call, window, &Extent::Whole).await?
         } else {
             return Ok(());
         };
+        // The binding is made from the newer reading, so what was selected must not have changed on the way.
+        let contents = Contents::new(found_in, control).after_our_own_move();
+        if let Some(change) = contents.choices_changed(&in_view).first() {
+            return Err(contents.drift(change, &in_view));
+        }
         session.move_to(self.reader.recent.share(in_view));
         self.sessions.make_room(session);
         Ok(())

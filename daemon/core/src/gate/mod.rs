@@ -11,7 +11,7 @@ mod start;
 #[cfg(test)]
 mod tests;
 
-use std::sync::Arc;
+use std::{pin::Pin, sync::Arc};
 
 use tokio::sync::watch;
 
@@ -101,12 +101,13 @@ impl Gate {
         self.policy.verdict_on(&session.app.app, session.app.window.as_ref()).await
     }
 
-    /// Runs a step that the session does not survive the failure of, even if that is a panic.
+    /// Runs a step that the session does not survive the failure of, even if that is a panic. The step is
+    /// boxed, so that a call that is still in the queue holds no room for it.
     async fn or_end<T>(
         &self,
         call: &Call,
         session: &Session,
-        step: impl Future<Output = Outcome<T>>,
+        step: Pin<Box<impl Future<Output = Outcome<T>>>>,
     ) -> Outcome<T> {
         let _on_panic = FailOnPanic(session);
         let outcome = step.await;

@@ -2,7 +2,10 @@
 
 use std::{pin::pin, sync::Arc, time::Duration};
 
-use tokio::{sync::mpsc, time::timeout};
+use tokio::{
+    sync::mpsc,
+    time::{Instant, timeout},
+};
 
 use super::Gate;
 use crate::{
@@ -11,17 +14,18 @@ use crate::{
     approvals::ApprovedPlan,
     audit::{AuditEvent, Entry},
     call::{Call, Caller, Purpose, Questions},
-    config::RuleVerdict,
     desktop::{Desktop, Window, WindowSelector},
     disclosure::views::{ExecutionView, Reply},
+    executor::person_interrupted,
     plan::{Condition, Plan, Step, Until, Work},
+    policy::RuleVerdict,
     prompt::{Prompt, PromptKind},
     reader::{Awaited, Waited},
+    risk::Stakes,
     scheduler::CycleLock,
     sessions::Session,
     target::Outcome,
     text::quote,
-    verify::Effect,
 };
 
 /// How long a step waits for a control that the one before it is to bring.
@@ -32,7 +36,7 @@ const LONGEST_WAIT_IN_TURN: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]
 pub enum StepResult {
-    Acted { execution: ExecutionView, session_id: String },
+    Acted { execution: Box<ExecutionView>, session_id: String },
     Waited(Box<Waited>),
 }
 
@@ -46,6 +50,8 @@ struct Scope {
     /// Each step's window, at that time.
     windows: Vec<Window>,
     desktop: Desktop,
+    /// When the person last had their say. Their input after that interrupts the plan.
+    left_alone_since: Instant,
 }
 
 impl Scope {
@@ -80,9 +86,9 @@ impl Gate {
         let work = |call: Arc<Call>| async move {
             let windows: Vec<WindowSelector> = plan.steps().iter().map(|step| step.window.clone()).collect();
             let mut cycle = gate.lock_cycle(&call, &windows).await?;
-            let scope = gate.approve_plan(&call, &plan).await?;
+            let mut scope = gate.approve_plan(&call, &plan).await?;
             for (index, step) in plan.steps().iter().enumerate() {
-                let ran = gate.run_step(&call, cycle, &scope, index, step, &updates).await;
+                let ran = gate.run_step(&call, cycle, &mut scope, index, step, &updates).await;
                 cycle = ran.map_err(|failure| failure.in_step(index))?;
             }
             Ok(())
@@ -114,13 +120,13 @@ impl Gate {
             entry.detail = format!("plan {}: {}", yes.id(), entry.detail);
         }
         self.recorder.record(entry).await?;
-        Ok(Scope { approved, windows, desktop })
+        Ok(Scope { approved, windows, desktop, left_alone_since: Instant::now() })
     }
 
     /// Whether even a harmless step in this window would be put to the person.
     async fn needs_person_in(&self, call: &Call, window: &Window) -> Result<bool> {
-        Ok(match self.policy.rule_verdict(&window.app, Some(window), false).await? {
-            RuleVerdict::Allowed => false,
+        Ok(match self.policy.rule_verdict(&window.app, Some(window), &[], &Stakes::default()).await? {
+            RuleVerdict::Allowed | RuleVerdict::AllowedOnceAnswered => false,
             RuleVerdict::Grantable => !self.policy.grants.covers_every_action(call.client(), &window.app),
             RuleVerdict::MustAsk => true,
         })
@@ -144,12 +150,24 @@ impl Gate {
         }
     }
 
+    /// Fails if the person has been using one of the plan's apps meanwhile.
+    async fn check_left_alone(&self, scope: &Scope) -> Result<()> {
+        if !self.executor.has_person_acted(scope.left_alone_since).await {
+            return Ok(());
+        }
+        let focused = self.ports.focus.current_focus().await?;
+        if focused.is_some_and(|focused| scope.windows.iter().any(|own| own.process == focused.process)) {
+            return Err(person_interrupted());
+        }
+        Ok(())
+    }
+
     /// Runs one step, and hands the cycle lock back.
     async fn run_step(
         &self,
         call: &Call,
         cycle: CycleLock,
-        scope: &Scope,
+        scope: &mut Scope,
         index: usize,
         step: &Step,
         updates: &StepUpdates,
@@ -166,21 +184,25 @@ impl Gate {
                 let app = scope.app_of(index);
                 let waiting = self.reader.wait_for(call, &app, &step.query, condition, Awaited::Literal);
                 let (waited, cycle) = self.wait_in_plan(call, cycle, scope, waiting).await?;
+                // A plan may wait for something that only the person can do, such as signing in.
+                scope.left_alone_since = Instant::now();
                 let _ = updates.send((index + 1, StepResult::Waited(Box::new(waited))));
                 return Ok(cycle);
             }
         };
         call.describe_action(action);
         call.stop.check_still_wanted()?;
+        self.check_left_alone(scope).await?;
         let session = self.open_for_step(call, scope, index, step, action).await?;
         // The person has not seen a hidden text, so their yes to the plan is none to this step.
         let plan = if step.hides_text() { None } else { scope.approved.clone() };
-        let (acted, _) = self.complete(call, &cycle, &session, action.cloned(), plan).await?;
+        let (acted, executed) = self.complete(call, &cycle, &session, action.cloned(), plan).await?;
+        scope.left_alone_since = executed.input_ended;
 
-        let did_nothing = acted.execution.effect == Effect::NoEffect && action != Some(&Action::Hover);
+        let did_nothing = acted.execution.saw_nothing && action != Some(&Action::Hover);
         let _ = updates.send((
             index + 1,
-            StepResult::Acted { execution: acted.execution, session_id: acted.session.id },
+            StepResult::Acted { execution: Box::new(acted.execution), session_id: acted.session.id },
         ));
         if did_nothing && !may_do_nothing {
             call.describe(|about| *about = about_the_plan);

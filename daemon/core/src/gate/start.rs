@@ -14,7 +14,7 @@ use crate::{
     commands::Commands,
     disclosure::Disclosure,
     drivers::Ports,
-    executor::Executor,
+    executor::{Executor, FocusLoans},
     health::Health,
     hotkeys::HotkeyGrabs,
     overlay::{Overlay, OverlayHidingCamera},
@@ -51,6 +51,8 @@ impl Gate {
             vision: desktop.vision.clone(),
             apps: desktop.apps.clone(),
             programs: desktop.programs.clone(),
+            reads: Default::default(),
+            activity: Default::default(),
         });
         let recorder = Arc::new(Recorder::new(audit.clone()));
         let hotkeys = Arc::new(HotkeyGrabs::new(desktop.keyboard.clone(), presses));
@@ -72,6 +74,7 @@ impl Gate {
             recorder: recorder.clone(),
         });
         let executor = Executor {
+            loans: FocusLoans::new(desktop.clone(), approvals.clone()),
             drivers: desktop.clone(),
             ports: ports.clone(),
             policy: policy.clone(),
@@ -127,6 +130,7 @@ impl Gate {
         loop {
             self.sessions.sweep();
             self.reader.recent.sweep();
+            self.ports.activity.sweep();
             self.policy.grants.follow_the_clock();
             let days = self.policy.config().await.map_or(0, |config| config.audit.retention_days);
             if days > 0 && Instant::now() >= next_pruning {

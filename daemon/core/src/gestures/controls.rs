@@ -1,6 +1,9 @@
 //! What a system must ask of an app's controls, through accessibility.
 
-use std::{ops::RangeInclusive, sync::Arc};
+use std::{
+    ops::{Range, RangeInclusive},
+    sync::Arc,
+};
 
 use async_trait::async_trait;
 
@@ -37,10 +40,27 @@ pub enum Operation {
 pub struct Quirks {
     /// It takes a key long before its page does, and tells of the page later still.
     pub echoes_keys_late: bool,
+    /// Writing to a field of one line skips its validator, and the signals that apps save on. Replacing a longer
+    /// text marks it as saved.
+    pub writes_unseen: bool,
     /// Its spin buttons take a number only as text.
     pub types_numbers: bool,
-    /// A submenu opens while the pointer rests before a click, and the click would close it again.
+    /// A write moves a page's slider, but the page hears that it has been let go only after a key or a click.
+    pub slides_unseen: bool,
+    /// Typing in a cell opens an editor, which completes the text. In other tables, Delete may remove the record.
+    pub completes_cells: bool,
+    /// Its fields turn Ctrl+Shift+U and a number into that character.
+    pub takes_code_points: bool,
+    /// A submenu opens when the pointer arrives, and the click would close it again.
     pub opens_submenus_on_hover: bool,
+}
+
+/// What a field holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct FieldText {
+    pub text: String,
+    /// The selected characters, or the caret as an empty range.
+    pub selection: Option<Range<u32>>,
 }
 
 /// A system's accessibility interface, as far as gestures need it.
@@ -58,8 +78,16 @@ pub trait Controls: Send + Sync {
     /// The length of a field's text, where the system tells it.
     async fn text_length(&self, app: &Self::App, node: &Handle) -> Result<Option<usize>>;
 
+    /// The text of a field that is no password's, where the system tells it.
+    async fn field_text(&self, app: &Self::App, node: &Handle) -> Result<Option<FieldText>>;
+
     /// The numbers that a control takes, where the system tells them.
     async fn range(&self, app: &Self::App, node: &Handle) -> Result<Option<RangeInclusive<f64>>>;
+
+    /// The number that a slider holds. Only [`Quirks::slides_unseen`] needs it.
+    async fn number(&self, _app: &Self::App, _node: &Handle) -> Result<Option<f64>> {
+        Ok(None)
+    }
 
     /// Calls [`Permit::checkpoint`] right before each change. False if the app cannot be asked or has refused,
     /// so that the pointer or the keys can do it instead. Where it is not known what the app did, that is an error.

@@ -63,6 +63,20 @@ pub struct Conventions {
     pub double_click_time: Duration,
 }
 
+/// The keys that are about to be pressed.
+pub struct KeyRun {
+    pub keys: Vec<Keypress>,
+    /// See [`Quirks::takes_code_points`](super::Quirks::takes_code_points).
+    pub takes_code_points: bool,
+}
+
+impl KeyRun {
+    /// Whether an input method could make something else of them.
+    pub fn has_text(&self) -> bool {
+        self.keys.iter().any(|key| matches!(key, Keypress::Character(character) if !character.is_control()))
+    }
+}
+
 /// A system's input devices.
 ///
 /// A method that takes a permit calls [`Permit::checkpoint`] right before its input. `send`, `hold` and `press` first
@@ -113,7 +127,7 @@ pub trait Devices: Send + Sync {
     async fn cancel_drag(&self, held: Self::Held) -> Result<()>;
 
     /// Prepares to press these keys. If it cannot press them all, it may say so here, before any has gone out.
-    async fn open_keyboard(&self, keys: &[Keypress]) -> Result<Self::Keyboard>;
+    async fn open_keyboard(&self, run: KeyRun) -> Result<Self::Keyboard>;
 
     /// Puts the key on the layout if that lacks it. True if the layout has changed.
     async fn make_room_for(&self, keyboard: &Self::Keyboard, key: Keypress) -> Result<bool>;

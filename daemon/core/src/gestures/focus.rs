@@ -75,7 +75,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
         Reason::Unsupported.error(format!("{element} cannot be given the focus without pressing it"), hint)
     }
 
-    async fn wait_for_focus(&self) -> Result<()> {
+    pub(super) async fn wait_for_focus(&self) -> Result<()> {
         let deadline = Instant::now() + APP_DEADLINE;
         while !self.is_focused().await? {
             if Instant::now() >= deadline {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::{APP_DEADLINE, Controls, Devices, Keypress, POLL, Runner, focus::Focus};
-use crate::{Error, Reason, Result, chord::Chord};
+use super::{APP_DEADLINE, Controls, Devices, FieldText, KeyRun, Keypress, POLL, Runner, focus::Focus};
+use crate::{Error, Reason, Result, chord::Chord, scene::State};
 
 /// How long a page gets to show a key in its field. One that it rejects costs all of this.
 const ECHO_PATIENCE: Duration = Duration::from_secs(1);
@@ -33,7 +33,26 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
         if keys.is_empty() {
             return Ok(());
         }
-        let keyboard = self.devices.open_keyboard(keys).await?;
+        let keyboard = self.open_keyboard(keys).await?;
+        self.send_keys_on(keyboard, focus, keys).await
+    }
+
+    /// It fails with `unsupported` if the system cannot press them all.
+    pub(super) async fn open_keyboard(&self, keys: &[Keypress]) -> Result<D::Keyboard> {
+        let element = &self.target.element;
+        // A number that was not understood would stay in a password unseen.
+        let takes_code_points = element.is(State::Editable)
+            && !element.is(State::Password)
+            && self.quirks().await?.takes_code_points;
+        self.devices.open_keyboard(KeyRun { keys: keys.to_vec(), takes_code_points }).await
+    }
+
+    pub(super) async fn send_keys_on(
+        &self,
+        keyboard: D::Keyboard,
+        focus: Focus,
+        keys: &[Keypress],
+    ) -> Result<()> {
         let sent = self.press_each(&keyboard, focus, keys).await;
         self.devices.close_keyboard(keyboard, &self.target.window).await;
         sent
@@ -50,8 +69,9 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             }
             self.check_focus(focus).await?;
             let is_last = index + 1 == keys.len();
-            let awaits_echo = echoes_late && !is_last && matches!(key, Keypress::Character(_));
-            let length = if awaits_echo { self.text_length().await? } else { None };
+            let is_typed =
+                matches!(key, Keypress::Character(character) if !is_last || !character.is_control());
+            let before = if echoes_late && is_typed { Some(self.echo().await?) } else { None };
 
             if index == 0 {
                 // Waiting here would let the probe go stale.
@@ -64,8 +84,8 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             if !has_caught_up && !is_last {
                 return Err(stopped_taking_keys());
             }
-            if awaits_echo {
-                self.wait_for_echo(length).await?;
+            if let Some(before) = before {
+                self.wait_for_echo(&before).await?;
             }
         }
         Ok(())
@@ -85,20 +105,38 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
         Ok(())
     }
 
-    async fn text_length(&self) -> Result<Option<usize>> {
-        self.controls.text_length(self.app().await?, &self.target.element.handle).await
+    /// `None` for a password, and wherever the app does not tell.
+    pub(super) async fn field_text(&self) -> Result<Option<FieldText>> {
+        let element = &self.target.element;
+        if self.is_in_pixels() || element.value.is_none() || element.is(State::Truncated) {
+            return Ok(None);
+        }
+        self.controls.field_text(self.app().await?, &element.handle).await
+    }
+
+    /// What a key changes in the target.
+    async fn echo(&self) -> Result<Echo> {
+        Ok(match self.field_text().await? {
+            Some(text) => Echo::Text(text),
+            None => {
+                Echo::Length(self.controls.text_length(self.app().await?, &self.target.element.handle).await?)
+            }
+        })
     }
 
     /// Waits for the news of a key, which brings with it any move of the focus that the key caused.
-    async fn wait_for_echo(&self, length_before: Option<usize>) -> Result<()> {
+    async fn wait_for_echo(&self, before: &Echo) -> Result<()> {
         let deadline = Instant::now() + ECHO_PATIENCE;
-        while self.text_length().await? == length_before
-            && self.is_focused().await?
-            && Instant::now() < deadline
-        {
+        while self.echo().await? == *before && self.is_focused().await? && Instant::now() < deadline {
             self.permit.check_stop()?;
             sleep(ECHO_POLL).await;
         }
         Ok(())
     }
+}
+
+#[derive(PartialEq)]
+enum Echo {
+    Text(FieldText),
+    Length(Option<usize>),
 }

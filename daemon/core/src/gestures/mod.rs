@@ -22,8 +22,8 @@ use tokio::{
 };
 
 pub use self::{
-    controls::{Controls, Operation, Quirks},
-    devices::{Conventions, Devices, Drag, Keypress, PointerEvent},
+    controls::{Controls, FieldText, Operation, Quirks},
+    devices::{Conventions, Devices, Drag, KeyRun, Keypress, PointerEvent},
 };
 pub use crate::action::Button;
 use crate::{

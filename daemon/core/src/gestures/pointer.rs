@@ -6,7 +6,7 @@ use tokio::time::{Instant, sleep};
 
 use super::{APP_DEADLINE, Button, Controls, Devices, Drag, Operation, POLL, PointerEvent, Runner};
 use crate::{
-    Reason, Result,
+    Dispatched, Reason, Result,
     action::Direction,
     desktop::Window,
     ports::ProbeResult,
@@ -25,21 +25,28 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
 
     pub(super) async fn send_at(&self, at: &ProbeResult, event: PointerEvent) -> Result<()> {
         self.devices.send(self.permit, at, event).await?;
-        // The event has gone out, so whatever follows is for verification to report.
-        let _ = self.wait_until_taken().await;
+        // The event has gone out, so any other trouble is for verification to report.
+        if matches!(self.wait_until_taken().await, Ok(false)) && event != PointerEvent::Move {
+            let hint = "It may still land. Read the window once the desktop responds again.";
+            let error = Reason::AppUnresponsive.error("the window manager is holding the click back", hint);
+            return Err(error.or_dispatched(Dispatched::Unknown));
+        }
         Ok(())
     }
 
     /// A window manager holds a press back until it has seen it. Meanwhile the next input would be refused,
-    /// as if the person held the button.
-    async fn wait_until_taken(&self) -> Result<()> {
+    /// as if the person held the button. False if it is still held back.
+    async fn wait_until_taken(&self) -> Result<bool> {
         let deadline = Instant::now() + APP_DEADLINE;
-        while self.devices.is_button_down().await? && Instant::now() < deadline {
+        while self.devices.is_button_down().await? {
+            if Instant::now() >= deadline {
+                return Ok(false);
+            }
             self.permit.check_stop()?;
             sleep(POLL).await;
         }
         self.devices.catch_up(&self.target.window).await?;
-        Ok(())
+        Ok(true)
     }
 
     pub(super) async fn click(&self, times: usize) -> Result<()> {
@@ -73,20 +80,25 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
 
     pub(super) async fn unfold(&self, open: bool) -> Result<()> {
         let role = self.target.element.role;
-        if role == Role::ComboBox && !open {
+        let opens_a_menu = matches!(role, Role::ComboBox | Role::MenuItem);
+        // GTK 3 keeps a menu open if its title is clicked soon after it has opened.
+        if opens_a_menu && !open {
             return self.press_in_window("escape").await;
         }
         // Asking for a menu to open can block until it closes.
-        let opens_a_menu = matches!(role, Role::ComboBox | Role::MenuItem);
         if !opens_a_menu && self.operate(Operation::Unfold { open, role }).await? {
             return Ok(());
         }
         self.click(1).await?;
-        // A click only selects a tree's item.
-        if role.is_option() {
-            self.press_in_window(if open { "right" } else { "left" }).await?;
+        // A click only selects a tree's item. If it has not even done that, the key would go elsewhere.
+        if !role.is_option() {
+            return Ok(());
         }
-        Ok(())
+        match self.wait_for_focus().await {
+            Err(error) if error.reason == Reason::FocusDrift => Ok(()),
+            Err(error) => Err(error),
+            Ok(()) => self.press_in_window(if open { "right" } else { "left" }).await,
+        }
     }
 
     /// If it cannot end where it should, the thing is put back where it was.

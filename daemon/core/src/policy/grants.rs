@@ -83,7 +83,7 @@ impl Grants {
     pub fn covers_every_action(&self, client: &str, app: &App) -> bool {
         self.live()
             .iter()
-            .any(|grant| grant.actions.is_empty() && grant.client == client && app.is(&grant.app))
+            .any(|grant| grant.actions.is_empty() && grant.client == client && grant.is_for(app))
     }
 
     /// Takes one use of a grant that covers the action, and returns its id.

@@ -1,21 +1,25 @@
 //! The policy in force: the configuration, the stop and the grants, and the verdict that status and
 //! every refusal share.
 
+mod answers;
 mod grants;
 mod in_force;
+mod verdict;
 
 use std::{
     net::{IpAddr, SocketAddr},
     sync::{Arc, Mutex},
 };
 
+use answers::Answers;
 use grants::Grants;
 use in_force::InForce;
+pub(crate) use verdict::RuleVerdict;
 
 use crate::{
     Error, Reason, Result,
     audit::{AuditEvent, Entry},
-    config::{Config, Language, RuleVerdict},
+    config::{Channel, Config, ConfigFile, Language},
     console,
     crypto::Key,
     desktop::{App, Desktop, Window},
@@ -23,6 +27,7 @@ use crate::{
     lock,
     ports::{Clock, Store},
     recorder::{Recorded, Recorder},
+    risk::{Risk, Stakes},
     scene_reader::{ReadPorts, SceneReader},
     stop::{self, StopSignal, StopToken},
 };
@@ -32,6 +37,7 @@ pub const LOCAL_CLIENT: &str = "local";
 
 pub(crate) struct Policy {
     pub grants: Grants,
+    pub answers: Answers,
     pub stop_signal: StopSignal,
     in_force: Mutex<InForce>,
     /// Windows that the person has answered in.
@@ -55,12 +61,13 @@ impl Policy {
         hotkeys: Arc<HotkeyGrabs>,
     ) -> Self {
         let is_stopped = store.is_stopped();
+        let stored = store.load_policy();
+        let is_the_first_start = stored.is_none();
         let policy = Self {
+            answers: Answers::load(store.clone()),
             grants: Grants::load(store.clone(), clock),
             stop_signal: StopSignal::new(is_stopped),
-            in_force: Mutex::new(InForce::new(
-                store.changed_config().unwrap_or_else(|| Ok(Config::default())),
-            )),
+            in_force: Mutex::new(InForce::at_start(stored)),
             approval_surfaces: Mutex::default(),
             store,
             recorder,
@@ -69,7 +76,12 @@ impl Policy {
         if is_stopped {
             policy.grants.clear();
         }
-        policy.pass_on(&lock(&policy.in_force));
+        if is_the_first_start {
+            // Taking the first one is no change, so it is not recorded.
+            policy.take_in_saved();
+        }
+        policy.pass_on(&mut lock(&policy.in_force));
+        let _ = policy.config().await;
         policy.hotkeys.apply().await;
         policy
     }
@@ -87,12 +99,16 @@ impl Policy {
     fn take_in_saved(&self) -> Option<String> {
         let mut in_force = lock(&self.in_force);
         let outcome = in_force.take_in(self.store.changed_config()?);
-        self.pass_on(&in_force);
+        self.pass_on(&mut in_force);
         outcome
     }
 
-    /// Gives the parts below the policy their settings.
-    fn pass_on(&self, in_force: &InForce) {
+    /// Gives the parts below the policy their settings, and stores it for the next start.
+    fn pass_on(&self, in_force: &mut InForce) {
+        match in_force.unstored.as_deref().map(|text| self.store.save_policy(text)) {
+            Some(Err(error)) => tracing::warn!("the policy in force will not outlast a restart: {error}"),
+            _ => in_force.unstored = None,
+        }
         let config = in_force.config.clone().unwrap_or_default();
         self.recorder.set_masking(config.privacy.masking);
         self.hotkeys.set_configured(config.approval.keys.clone());
@@ -109,11 +125,11 @@ impl Policy {
     }
 
     /// A looser configuration that waits for the person.
-    pub fn held(&self) -> Option<Config> {
+    pub fn held(&self) -> Option<ConfigFile> {
         lock(&self.in_force).held.clone()
     }
 
-    pub async fn apply_held(&self, confirmed: Config, _recorded: Recorded) -> Result<()> {
+    pub async fn apply_held(&self, confirmed: ConfigFile, _recorded: Recorded) -> Result<()> {
         {
             let mut in_force = lock(&self.in_force);
             if in_force.held.as_ref() != Some(&confirmed) {
@@ -121,11 +137,16 @@ impl Policy {
                     Reason::ConfigInvalid.error("config.toml changed again meanwhile", "Reload once more.")
                 );
             }
-            *in_force = InForce::new(Ok(confirmed));
-            self.pass_on(&in_force);
+            in_force.apply(confirmed);
+            self.pass_on(&mut in_force);
         }
         self.hotkeys.apply().await;
         Ok(())
+    }
+
+    /// Whether a caller on the person's side is the person, with no further proof.
+    pub fn is_the_person(&self, from: Channel) -> bool {
+        from == Channel::Console || self.config_or_default().approval.channels.has(from)
     }
 
     pub fn language(&self) -> Language {
@@ -179,9 +200,10 @@ impl Policy {
         &self,
         app: &App,
         window: Option<&Window>,
-        is_risky: bool,
+        risks: &[Risk],
+        stakes: &Stakes,
     ) -> Result<RuleVerdict> {
-        self.verdict_on(app, window).await?.config.rule_verdict(app, is_risky)
+        RuleVerdict::of(&self.verdict_on(app, window).await?.config, app, risks, stakes)
     }
 
     pub fn check_may_read(&self, app: &App, window: Option<&Window>) -> Result<()> {

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use super::{Prompt, Subject};
+use super::{Offer, Prompt, Subject};
 use crate::{
     Word,
     action::{Action, ActionType},
+    binding::Operand,
     config::{ApprovalSettings, Channel, Hotkeys, Language},
     ports::Caption,
     risk::Risk,
@@ -101,15 +102,30 @@ fn rows(subject: &Subject, language: Language) -> Vec<(String, String)> {
     let title =
         subject.binding.window().map(|window| format!(" · {}", quote(&window.title))).unwrap_or_default();
     let rows = [
+        (say("Changed", "바뀐 점"), clip(subject.changed.as_deref().unwrap_or_default(), 160)),
         (say("Action", "동작"), action),
         (say("Text", "내용"), text),
         (say("Control", "대상"), format!("{label} {role}{number}").trim().to_owned()),
         (say("Context", "맥락"), clip(&subject.binding.context(), 160)),
+        (say("Applies to", "적용 대상"), clip(&applies_to(subject, language), 160)),
         (say("To", "놓을 곳"), subject.binding.destination().and(subject.detail()).unwrap_or_default()),
         (say("App", "앱"), format!("{}{title}", clip(&plain(&subject.binding.app().name), 40))),
         (say("Risk", "위험"), risks.join(", ")),
     ];
     rows.into_iter().filter(|(_, text)| !text.is_empty()).collect()
+}
+
+pub(super) fn applies_to(subject: &Subject, language: Language) -> String {
+    let group = |(kind, names): (Operand, Vec<String>)| {
+        let heading = match kind {
+            Operand::Selected => language.say("selected ", "선택됨 "),
+            Operand::Ticked => language.say("ticked ", "체크됨 "),
+            Operand::Filled => "",
+        };
+        format!("{heading}{}", names.join(", "))
+    };
+    let groups = subject.binding.contents().map(|contents| contents.summary()).unwrap_or_default();
+    groups.into_iter().map(group).collect::<Vec<_>>().join(" · ")
 }
 
 fn typed_text(text: &str, language: Language) -> String {
@@ -127,8 +143,15 @@ fn typed_text(text: &str, language: Language) -> String {
 fn footer(prompt: &Prompt, language: Language) -> Vec<String> {
     let ApprovalSettings { keys, channels, .. } = &prompt.settings;
     let mut lines = Vec::new();
-    if channels.has(Channel::Keys) {
-        let Hotkeys { approve, deny, stop, .. } = keys;
+    let Hotkeys { approve, deny, stop, .. } = keys;
+    let approves_by_key = channels.has(Channel::Keys) && prompt.keys_can_approve;
+    if channels.has(Channel::Keys) && !approves_by_key {
+        lines.push(
+            language
+                .say(format!("{deny} denies · {stop} stops all"), format!("{deny} 거부 · {stop} 모두 중지")),
+        );
+    }
+    if approves_by_key {
         lines.push(language.say(
             format!("{approve} approves · {deny} denies · {stop} stops all"),
             format!("{approve} 승인 · {deny} 거부 · {stop} 모두 중지"),
@@ -139,33 +162,44 @@ fn footer(prompt: &Prompt, language: Language) -> Vec<String> {
                 language.say(format!("{digits} picks another control"), format!("{digits} 다른 대상 선택")),
             );
         }
-        if prompt.subject.as_ref().is_some_and(|subject| subject.grantable) {
-            let span = match prompt.settings.grant_secs.0 {
-                seconds if seconds % 60 == 0 => format!("{}{}", seconds / 60, language.say(" min", "분")),
-                seconds => format!("{seconds}{}", language.say(" s", "초")),
-            };
-            let grant = keys.grant;
-            lines.push(language.say(
-                format!("{grant} allows this app for {span}"),
-                format!("{grant} 이 앱을 {span} 동안 허용"),
-            ));
-        }
+        let offer = prompt.subject.as_ref().map(|subject| subject.offer).unwrap_or_default();
+        lines.extend(describe_offer(offer, &prompt.settings, language));
     }
-    if channels.0 == [Channel::Console] {
+    if channels.0 == [Channel::Console] || (channels.has(Channel::Console) && !prompt.keys_can_approve) {
         lines.push(
             language
                 .say("Answer in the console: foreclick console", "콘솔에서 응답하세요: foreclick console")
                 .to_owned(),
         );
     }
+    let in_a_terminal = language.say("In a terminal", "터미널에서");
     if channels.has(Channel::Terminal) {
-        lines.push(format!(
-            "{}: foreclick approve {}",
-            language.say("In a terminal", "터미널에서"),
-            prompt.id
-        ));
+        lines.push(format!("{in_a_terminal}: foreclick approve {}", prompt.id));
+    } else if channels.has(Channel::Code) {
+        lines.push(format!("{in_a_terminal}: foreclick approve --code {}", prompt.code.for_the_caption()));
     }
     lines
+}
+
+fn describe_offer(offer: Offer, settings: &ApprovalSettings, language: Language) -> Option<String> {
+    let key = settings.keys.grant;
+    let span = match settings.grant_secs.0 {
+        seconds if seconds % 60 == 0 => format!("{}{}", seconds / 60, language.say(" min", "분")),
+        seconds => format!("{seconds}{}", language.say(" s", "초")),
+    };
+    Some(match (offer.app, offer.control) {
+        (false, false) => return None,
+        (true, false) => language
+            .say(format!("{key} allows this app for {span}"), format!("{key} 이 앱을 {span} 동안 허용")),
+        (false, true) => language.say(
+            format!("{key} approves this now and from now on"),
+            format!("{key} 이번에도, 앞으로도 승인"),
+        ),
+        (true, true) => language.say(
+            format!("{key} allows this app for {span}, and remembers this yes"),
+            format!("{key} 이 앱을 {span} 동안 허용하고 이 승인을 기억"),
+        ),
+    })
 }
 
 fn risk_words(risk: Risk, language: Language) -> &'static str {
@@ -173,6 +207,8 @@ fn risk_words(risk: Risk, language: Language) -> &'static str {
         Risk::Deletes => language.say("may delete something", "삭제될 수 있음"),
         Risk::Sends => language.say("may send something", "전송될 수 있음"),
         Risk::Pays => language.say("may pay for something", "결제될 수 있음"),
+        Risk::Commits => language.say("may be hard to undo", "되돌리기 어려울 수 있음"),
+        Risk::Destructive => language.say("the app marks it as destructive", "앱이 위험한 동작으로 표시함"),
         Risk::Password => language.say("a password field", "비밀번호 입력란"),
         Risk::Terminal => language.say("can run any command", "어떤 명령이든 실행할 수 있음"),
         Risk::SystemChord => language.say("a system shortcut", "시스템 단축키"),

@@ -1,10 +1,13 @@
 //! The question put to the person. All of its text is unmasked.
 
 mod caption;
+mod code;
 mod subject;
 
 use strum::Display;
 
+pub(crate) use code::Code;
+pub use subject::Offer;
 pub(crate) use subject::{Choice, Choices, Subject, candidate_outlines};
 
 use crate::{
@@ -30,8 +33,10 @@ pub enum PromptKind {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
     Approve,
-    /// Approve, and allow the app for a while.
+    /// Approve, and allow the app for a while. From the keyboard, it takes up whatever is on offer.
     Grant,
+    /// Approve this control from now on.
+    Always,
     Pick(usize),
     Deny,
 }
@@ -40,6 +45,7 @@ pub enum Answer {
 #[derive(Clone, Debug)]
 pub(crate) struct Prompt {
     pub id: String,
+    pub code: Code,
     pub kind: PromptKind,
     pub client: String,
     pub summary: String,
@@ -50,6 +56,8 @@ pub(crate) struct Prompt {
     /// This and what follows are set when it goes on the screen.
     pub expires_at: Timestamp,
     pub armed: bool,
+    /// The system can tell the person's keys from a program's.
+    pub keys_can_approve: bool,
     pub replaced_unanswered: bool,
 }
 
@@ -57,6 +65,7 @@ impl Prompt {
     pub fn new(kind: PromptKind, client: &str, summary: String, settings: &ApprovalSettings) -> Self {
         Self {
             id: random_hex(4),
+            code: Code::random(),
             kind,
             client: client.to_owned(),
             summary,
@@ -65,29 +74,43 @@ impl Prompt {
             settings: settings.clone(),
             expires_at: Timestamp::default(),
             armed: false,
+            keys_can_approve: true,
             replaced_unanswered: false,
         }
+    }
+
+    /// Without the keys, where none can approve.
+    pub fn usable_settings(&self) -> ApprovalSettings {
+        let mut settings = self.settings.clone();
+        settings.channels.0.retain(|channel| *channel != Channel::Keys || self.keys_can_approve);
+        settings
     }
 
     pub fn check_takes(&self, answer: Answer, channel: Channel) -> Result<()> {
         // Anyone may say no.
         if answer != Answer::Deny && !self.settings.channels.has(channel) {
-            let hint = if self.settings.channels.has(Channel::Keys) {
-                format!("Press {} on the keyboard.", self.settings.keys.approve)
-            } else {
-                "Answer through one of those channels.".to_owned()
+            let way = |channel: &Channel| match channel {
+                Channel::Keys => format!("with {} on the keyboard", self.settings.keys.approve),
+                Channel::Code => "with the code on the screen".to_owned(),
+                Channel::Terminal => "at a terminal".to_owned(),
+                Channel::Console => "in the console".to_owned(),
             };
+            let ways: Vec<String> = self.usable_settings().channels.0.iter().map(way).collect();
+            let hint = format!("Only the person can say yes, {}.", ways.join(", or "));
             return Err(
                 Reason::PolicyDenied.error(format!("approval.channels does not include {channel}"), hint)
             );
         }
         let choices = self.subject.as_ref().map_or(0, |subject| subject.choices.len());
+        let offer = self.subject.as_ref().map(|subject| subject.offer).unwrap_or_default();
         match answer {
             Answer::Pick(number) if !(1..=choices).contains(&number) => Err(Reason::BadRequest.error(
                 format!("no highlighted control has the number {number}"),
                 "See `foreclick approvals`.",
             )),
-            Answer::Grant if !self.subject.as_ref().is_some_and(|subject| subject.grantable) => {
+            Answer::Always if !offer.control => Err(Reason::PolicyDenied
+                .error("this action cannot be approved from now on", "Approve or deny it by itself.")),
+            Answer::Grant if !(offer.app || (offer.control && channel == Channel::Keys)) => {
                 Err(Reason::PolicyDenied
                     .error("a grant would not cover this action", "Approve or deny it by itself."))
             }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::caption::verb;
+use super::caption::{applies_to, verb};
 use crate::{
     Reason, Result,
     action::Action,
@@ -14,7 +14,7 @@ use crate::{
     privacy::Masking,
     risk::Risk,
     scene::{Element, Scene, State},
-    target::{Candidate, Target},
+    target::{Candidate, Target, move_element},
     text::{clip, plain, quote, spelled_out},
 };
 
@@ -42,7 +42,18 @@ pub(crate) struct Subject {
     pub choices: Vec<Choice>,
     /// Which of them it is, from 1.
     pub number: usize,
-    pub grantable: bool,
+    pub offer: Offer,
+    /// If the person is asked again: what has changed since they last were.
+    pub changed: Option<String>,
+}
+
+/// What the person can add to a yes, so as not to be asked again.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Offer {
+    /// A grant for the app, for a while.
+    pub app: bool,
+    /// This control, from now on.
+    pub control: bool,
 }
 
 /// A target, with the context that tells it from others.
@@ -57,7 +68,7 @@ impl Choices {
     pub fn subject(&self, number: usize) -> Result<Subject> {
         let target = &self.candidates[number - 1].target;
         let action = target.fit(&self.action)?;
-        let scene = self.scene.as_deref();
+        let scene = self.scene.as_ref();
         let binding = match (target, scene) {
             (Target::Control(element), Some(scene)) => self.bind_control(scene, element, action)?,
             _ => Binding::new(target, scene, action)?,
@@ -74,11 +85,29 @@ impl Choices {
             binding,
             choices,
             number,
-            grantable: false,
+            offer: Offer::default(),
+            changed: None,
         })
     }
 
-    fn bind_control(&self, scene: &Scene, element: &Element, action: Action) -> Result<Binding> {
+    /// Binds the subject to a newer reading of its window, in which `changed` has happened.
+    pub fn rebind(&mut self, earlier: &Subject, scene: Arc<Scene>, changed: String) -> Result<Subject> {
+        let controls = self.candidates.iter_mut().filter_map(|candidate| match &mut candidate.target {
+            Target::Control(element) => Some(element),
+            _ => None,
+        });
+        for element in controls.chain(&mut self.destination) {
+            move_element(element, &scene);
+        }
+        self.scene = Some(scene);
+        let subject = self.subject(earlier.number)?;
+        if let Some((now, was)) = subject.binding.contents().zip(earlier.binding.contents()) {
+            now.remember(was);
+        }
+        Ok(Subject { changed: Some(changed), ..subject })
+    }
+
+    fn bind_control(&self, scene: &Arc<Scene>, element: &Element, action: Action) -> Result<Binding> {
         if element.is(State::Offscreen) {
             return Err(Reason::CandidateInvalid.error(
                 format!("{} is out of view", element.describe()),
@@ -157,6 +186,11 @@ impl Subject {
             Choice { target: Target::Control(end.element.clone()), context: end.context.summary() }
                 .describe(),
         )
+    }
+
+    /// What is selected, ticked and filled in, in one line.
+    pub fn applies_to(&self) -> String {
+        applies_to(self, Language::English)
     }
 
     /// Puts what it is about into an audit entry.

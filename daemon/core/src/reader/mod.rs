@@ -2,6 +2,7 @@
 
 mod exports;
 mod launch;
+mod names;
 mod picture;
 mod recent;
 mod search;
@@ -110,10 +111,10 @@ impl Reader {
             (window, _) => window,
         };
         let extent = if request.fresh { Extent::Whole } else { Extent::Recent };
-        let mut scene = self.read(call, &self.resolve(call, window).await?, &extent).await?;
-        if request.pixels || !scene.has_tree() {
-            scene = self.scene_reader().add_pixels(&scene).await?;
-        }
+        let tree = self.read(call, &self.resolve(call, window).await?, &extent).await?;
+        let reader = self.scene_reader();
+        let scene =
+            if request.pixels { reader.add_pixels(&tree).await? } else { reader.made_legible(tree).await? };
         let view = self.present(call, scene);
         let Some(earlier) = earlier else { return Ok(view) };
         let ReadingId { scene_id, captured_at, .. } = &earlier.reading;

@@ -36,6 +36,13 @@ impl Reader {
     pub async fn picture(&self, approver: &Caller, id: WindowId) -> Reply<Picture> {
         let window = WindowSelector::Window(id);
         let call = self.begin(approver, &window);
+        if !self.policy.is_the_person(approver.channel()) {
+            let error = Reason::PrivacyDenied.error(
+                "a terminal has no pictures unless it is an approval channel",
+                "Look in `foreclick console`.",
+            );
+            return call.finish(Err::<Picture, _>(error)).await;
+        }
         call.finish(self.take_picture(&call, &window).await).await
     }
 

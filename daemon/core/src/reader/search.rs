@@ -40,8 +40,7 @@ impl Ranked {
 impl Reader {
     /// Looks in `tree`, then at what is scrolled out of view, then at the pixels.
     pub(crate) async fn search(&self, call: &Call, tree: Arc<Scene>, query: &Query) -> Result<Found> {
-        let first =
-            if tree.has_tree() { tree.clone() } else { self.scene_reader().add_pixels(&tree).await? };
+        let first = self.scene_reader().made_legible(tree.clone()).await?;
         let mut ranked = Ranked::by_any_means(call, first, query)?;
         // The very word that was asked for may lie beyond the synonym that is in view.
         if tree.has_tree() && !(ranked.is_met() && ranked.matches[0].is_literal) {

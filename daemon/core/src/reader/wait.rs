@@ -95,7 +95,8 @@ impl Reader {
                 return Err(Reason::Busy
                     .error("other waits have kept this one from looking", "Wait for fewer things at once."));
             };
-            let seen = self.look(call, window, query, awaited).await;
+            // Boxed, since of a thousand waits only a few are looking.
+            let seen = Box::pin(self.look(call, window, query, awaited)).await;
             drop(place);
             let seen = match seen {
                 Err(error) if error.reason == Reason::NotFound => Ok(Seen::default()),

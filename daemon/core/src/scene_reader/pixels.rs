@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use tokio::time::Instant;
+
 use super::SceneReader;
 use crate::{
     Reason, Result,
@@ -66,6 +68,7 @@ impl SceneReader<'_> {
 
     /// A finder that cannot run leaves a warning. A picture that cannot be had is an error.
     pub async fn add_pixels(&self, scene: &Scene) -> Result<Arc<Scene>> {
+        let began = Instant::now();
         let image = self.capture(scene).await?;
         let explained = scene.elements()[1..].iter().filter(|element| is_explained(scene, element));
         let explained: Vec<Rect> =
@@ -96,7 +99,11 @@ impl SceneReader<'_> {
         found.retain(|it| it.role != Role::TextField || !scene.has_tree());
         let mut merged = scene.with_leaves(found).with_names();
         merged.warnings.extend(warnings);
-        Ok(overrides::apply(&self.config.overrides, Arc::new(merged)))
+        let merged = overrides::apply(&self.config.overrides, Arc::new(merged));
+        if merged.found_in_pixels().next().is_some() {
+            self.ports.activity.observe(&merged, began);
+        }
+        Ok(merged)
     }
 
     /// Adds those of `earlier`, which were found in a window at `was_at`, whose pixels are as they were.

@@ -18,10 +18,10 @@ use crate::{
     },
     limits::Slot,
     ports::Clock,
-    scene::{Element, Scene, State},
+    scene::Scene,
     scheduler::HeadStart,
     stop,
-    target::{Candidate, Found, Target},
+    target::{Candidate, Found, Target, move_element},
     text::quote,
     ticket::Ticket,
     time::Timestamp,
@@ -272,7 +272,7 @@ impl Session {
         });
     }
 
-    /// Takes a newer scene. A control that is not in it as it was counts as out of view.
+    /// Takes a newer scene.
     pub fn move_to(&self, scene: Arc<Scene>) {
         self.update(|progress, _| {
             let Some(open) = &mut progress.open else { return };
@@ -402,18 +402,6 @@ impl Session {
             created_at: self.created_at,
             updated_at: progress.log.latest().at,
             expires_at: self.deadline.announced(),
-        }
-    }
-}
-
-fn move_element(element: &mut Element, scene: &Scene) {
-    let is_the_same =
-        |now: &&Element| now.role == element.role && (now.label == element.label || element.label.is_empty());
-    match scene.get(&element.handle).filter(is_the_same) {
-        Some(now) => *element = now.clone(),
-        None => {
-            element.states.set(State::Offscreen, true);
-            element.visible = Default::default();
         }
     }
 }

@@ -6,7 +6,7 @@ use unicode_normalization::char::{decompose_compatible, is_combining_mark};
 
 use crate::unicode::is_invisible;
 
-/// A text without invisible characters and accents, and with full-width forms as plain ones.
+/// A text without invisible characters and accents, and with full-width forms and other scripts' digits as plain ones.
 pub struct Folded {
     pub text: String,
     /// For each byte of `text`, the character of the original that it came from.
@@ -25,7 +25,9 @@ impl Folded {
             if is_plain(character) {
                 folded.push(character, &origin);
             } else if !is_invisible(character) {
-                decompose_compatible(character, |part| folded.push(part, &origin));
+                decompose_compatible(character, |part| {
+                    folded.push(latin_digit(part).unwrap_or(part), &origin)
+                });
             }
         }
         Some(folded)
@@ -42,6 +44,12 @@ impl Folded {
     pub fn in_original(&self, part: Range<usize>) -> Range<usize> {
         self.origins[part.start].start..self.origins[part.end - 1].end
     }
+}
+
+/// The scripts of the Middle East and of South and South-East Asia, each of whose digits follow its zero.
+fn latin_digit(character: char) -> Option<char> {
+    const ZEROS: &str = "٠۰߀०০੦૦୦௦౦೦൦෦๐໐༠၀០᠐";
+    ZEROS.chars().find_map(|zero| char::from_digit(u32::from(character).checked_sub(zero.into())?, 10))
 }
 
 fn is_plain(character: char) -> bool {

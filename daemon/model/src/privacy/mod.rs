@@ -32,6 +32,11 @@ pub enum Masking {
     Strict,
 }
 
+/// What stands for a value of this kind.
+pub fn placeholder(kind: &str) -> String {
+    format!("{PLACEHOLDER_START}{kind}]")
+}
+
 pub fn has_placeholder(text: &str) -> bool {
     text.contains(PLACEHOLDER_START)
 }
@@ -48,7 +53,7 @@ impl Masking {
         let mut masked = String::with_capacity(text.len());
         let mut done = 0;
         for Span { kind, range } in spans(text, self) {
-            masked.extend([&text[done..range.start], PLACEHOLDER_START, kind, "]"]);
+            masked.extend([&text[done..range.start], &placeholder(kind)]);
             done = range.end;
         }
         masked + &text[done..]
@@ -132,6 +137,8 @@ mod tests {
             ("email", "rene\u{301}e＠example.org", "renée@example.org"),
             ("email", "jo\u{fe0f}@example\u{202c}.com", "jo@example.com"),
             ("phone", "０１０－１２３４－５６７８", "010-1234-5678"),
+            ("phone", "٠١٠-١٢٣٤-٥٦٧٨", "010-1234-5678"),
+            ("phone", "๐๑๐-१२३४-৫৬৭৮", "010-1234-5678"),
             ("phone", "010\u{200e}-1234\u{200e}-5678", "010-1234-5678"),
             ("card", "41\u{200c}11\u{3000}1111\u{2007}1111 1111", "4111 1111 1111 1111"),
         ] {

@@ -2,11 +2,16 @@
 
 use strum::{Display, IntoStaticStr, VariantArray};
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 pub use foreclick_vocabulary::Role;
 
-use crate::{ActionType, Word, geometry::Rect, image::Fingerprint, text::quote};
+use crate::{
+    ActionType, Word,
+    geometry::{Point, Rect},
+    image::Fingerprint,
+    text::quote,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
@@ -20,6 +25,8 @@ pub enum State {
     /// For a role that does not say so by itself, such as a menu item's.
     Checkable,
     Checked,
+    /// Partly ticked, as a box for several others is.
+    Mixed,
     Selected,
     Expandable,
     Expanded,
@@ -78,12 +85,16 @@ pub struct Element {
     pub role: Role,
     pub label: String,
     pub value: Option<String>,
+    /// In a field that has the focus: the selected characters, or the caret as an empty range.
+    pub selection: Option<Range<u32>>,
     pub states: States,
     pub source: Source,
     pub confidence: f64,
     pub bounds: Rect,
     /// The part of `bounds` that is not scrolled away.
     pub visible: Rect,
+    /// From its middle to where a click is safest, if its app does not tell its place exactly.
+    pub aim: Point,
     /// The text beside it that it takes its label from, having none of its own.
     pub named_by: Option<Handle>,
     /// How it looked, if it was found in pixels.
@@ -99,11 +110,13 @@ impl Element {
             role,
             label: String::new(),
             value: None,
+            selection: None,
             states: [State::Enabled].into_iter().collect(),
             source,
             confidence: 1.0,
             bounds,
             visible: bounds,
+            aim: Point::default(),
             named_by: None,
             fingerprint: None,
         }
@@ -118,6 +131,11 @@ impl Element {
         size_of::<Self>() + OVERHEAD + texts + pixels
     }
 
+    /// Whether it is a web page, which is a document with an address.
+    pub fn is_a_page(&self) -> bool {
+        self.role == Role::Document && self.value.is_some()
+    }
+
     pub fn is(&self, state: State) -> bool {
         self.states.has(state)
     }
@@ -126,6 +144,7 @@ impl Element {
         matches!(self.role, Role::CheckBox | Role::RadioButton | Role::ToggleButton)
             || self.is(State::Checkable)
             || self.is(State::Checked)
+            || self.is(State::Mixed)
     }
 
     /// Whether the action is one for this kind of element.

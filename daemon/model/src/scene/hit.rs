@@ -15,6 +15,9 @@ pub(super) type Boxes = RTree<GeomWithData<Rectangle<[f64; 2]>, usize>>;
 const AIMS: [(f64, f64); 7] =
     [(0.5, 0.5), (0.25, 0.5), (0.75, 0.5), (0.08, 0.5), (0.5, 0.15), (0.5, 0.85), (0.92, 0.5)];
 
+const HALF_A_LINE: i32 = 10;
+const HALF_AN_ARROW: i32 = 5;
+
 fn corners(area: Rect) -> ([f64; 2], [f64; 2]) {
     ([area.x.into(), area.y.into()], [f64::from(area.right()) - 1.0, f64::from(area.bottom()) - 1.0])
 }
@@ -43,9 +46,38 @@ impl Scene {
     /// A point where a click reaches `target` and no other control, such as the close button on a
     /// tab. The error is the control in the way.
     pub fn click_point(&self, target: &Element) -> Result<Point, &Element> {
-        let aims = AIMS.map(|(across, down)| target.visible.at_fraction(across, down));
+        let area = target.visible;
+        let mut aims = AIMS.map(|(across, down)| area.at_fraction(across, down));
+        aims[0].x += target.aim.x.clamp(-area.width / 3, area.width / 3);
+        aims[0].y += target.aim.y.clamp(-area.height / 3, area.height / 3);
+        // An expander's box holds all that it shows, and only the start of its first line takes a click.
+        if self.is_a_native_opener(target) && area.width > 8 * HALF_A_LINE {
+            aims[0] = Point { x: area.x + HALF_A_LINE, y: aims[0].y.min(area.y + HALF_A_LINE) };
+        }
         let Some(obstacle) = self.obstacle(target, aims[0]) else { return Ok(aims[0]) };
-        aims.into_iter().find(|aim| self.obstacle(target, *aim).is_none()).ok_or(obstacle)
+        // An open item of a tree has only its first line to itself.
+        let first_line = Point { y: aims[0].y.min(target.visible.y + HALF_A_LINE), ..aims[0] };
+        let is_an_open_item = target.role == Role::TreeItem && obstacle.role == Role::TreeItem;
+        let aims = if is_an_open_item { &[first_line][..] } else { &aims };
+        aims.iter().copied().find(|aim| self.obstacle(target, *aim).is_none()).ok_or(obstacle)
+    }
+
+    /// Where a click opens `target`. A button may be split, with a command in its middle and an arrow at its end.
+    pub fn opening_point(&self, target: &Element) -> Result<Point, &Element> {
+        if !self.is_a_native_opener(target) {
+            return self.click_point(target);
+        }
+        let (area, middle) = (target.visible, target.visible.center());
+        let arrow =
+            Point { x: middle.x.max(area.right() - HALF_AN_ARROW), y: middle.y.min(area.y + HALF_A_LINE) };
+        let is_its_arrow = |other: &Element| other.label.is_empty() && self.is_within(other, target);
+        self.obstacle(target, arrow).filter(|other| !is_its_arrow(other)).map_or(Ok(arrow), Err)
+    }
+
+    fn is_a_native_opener(&self, element: &Element) -> bool {
+        matches!(element.role, Role::Button | Role::ToggleButton)
+            && element.is(State::Expandable)
+            && self.page_of(element).is_none()
     }
 
     fn obstacle(&self, target: &Element, point: Point) -> Option<&Element> {
@@ -56,6 +88,43 @@ impl Scene {
                 _ => self.span(other).start > self.span(target).start || self.is_bubble_over(other, target),
             };
             is_above && self.takes_click_from(other, target)
+        })
+    }
+
+    /// Whether a modal popover is open that `target` is not in. GTK 3 draws one within the window, and uses any
+    /// click outside it to close it.
+    pub fn is_behind_a_popover(&self, target: &Element) -> bool {
+        let is_a_popover = |other: &&Element| {
+            other.role == Role::Group
+                && other.is(State::Modal)
+                && !other.is(State::InPopup)
+                && !other.visible.is_empty()
+                && self.page_of(other).is_none()
+        };
+        let mut popovers = self.elements.iter().filter(is_a_popover);
+        popovers.clone().next().is_some()
+            && !target.is(State::InPopup)
+            && !popovers.any(|popover| self.is_within(target, popover))
+    }
+
+    /// The modal dialog that is drawn within the window, in front of `target`.
+    pub fn dialog_over(&self, target: &Element) -> Option<&Element> {
+        let page = |element: &Element| self.page_of(element).map(|page| page.handle.clone());
+        let is_over = |other: &&Element| {
+            matches!(other.role, Role::Dialog | Role::Alert)
+                && other.is(State::Modal)
+                && !other.visible.is_empty()
+                && !target.is(State::InPopup)
+                && page(other) == page(target)
+        };
+        self.elements[self.span(target).end..].iter().rfind(is_over)
+    }
+
+    /// Whether something that `pane` is no part of would get the wheel at this point.
+    pub(super) fn is_hidden_at(&self, pane: &Element, point: Point) -> bool {
+        self.overlapping(Rect::new(point.x, point.y, 1, 1)).into_iter().any(|other| {
+            let floats = matches!(other.role, Role::Dialog | Role::Alert) || other.is(State::Modal);
+            floats && self.span(other).start >= self.span(pane).end
         })
     }
 
@@ -90,6 +159,9 @@ impl Scene {
                 || self.is_bubble_over(other, target);
             return stands_in_the_way && !self.is_within(target, other);
         }
+        if matches!(other.role, Role::TreeItem | Role::ListItem) && other.role == target.role {
+            return other.handle != target.handle;
+        }
         // A combo box or a spin button is made of smaller controls.
         let is_own_part =
             other.label == target.label || matches!(target.role, Role::ComboBox | Role::SpinButton);
@@ -100,6 +172,34 @@ impl Scene {
 #[cfg(test)]
 mod tests {
     use crate::testing::{labelled, scene};
+
+    #[test]
+    fn an_open_item_is_clicked_above_the_items_in_it() {
+        let scene = scene(
+            "window 0 0 400 300
+               tree_item Account 0 0 200 160
+                 tree_item Server 0 24 200 68
+                 tree_item Copies 0 92 200 68",
+        );
+        assert_eq!(
+            scene.click_point(labelled(&scene, "Account")),
+            Ok(crate::geometry::Point { x: 100, y: 10 })
+        );
+    }
+
+    #[test]
+    fn an_expander_is_clicked_at_its_start_and_a_split_button_is_opened_at_its_end() {
+        let scene = scene(
+            "window 0 0 700 300
+               button Spelling +expandable 0 0 108 24
+               toggle_button Options +expandable 20 100 640 120",
+        );
+        assert_eq!(scene.opening_point(labelled(&scene, "Spelling")).unwrap().x, 103);
+        assert_eq!(
+            scene.click_point(labelled(&scene, "Options")),
+            Ok(crate::geometry::Point { x: 30, y: 110 })
+        );
+    }
 
     #[test]
     fn a_click_on_a_row_avoids_the_button_in_its_middle() {

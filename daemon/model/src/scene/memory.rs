@@ -143,7 +143,8 @@ impl Memory {
 
 /// Differs only in its value. A state can pass to children, or be taken from another node.
 fn is_alike(old: &Node, new: &Node) -> bool {
-    old.role != Role::Document && *old == Node { value: old.value.clone(), ..new.clone() }
+    old.role != Role::Document
+        && *old == Node { value: old.value.clone(), selection: old.selection.clone(), ..new.clone() }
 }
 
 #[cfg(test)]

@@ -24,6 +24,11 @@ use crate::{
     privacy::{self, Masking},
 };
 
+/// The most that an app's own title bar takes.
+const TITLE_BAR_HEIGHT: i32 = 60;
+const FEW_ELEMENTS: usize = 4;
+const SMALL_WINDOW: i32 = 300;
+
 #[derive(Debug)]
 pub struct Scene {
     pub window: Window,
@@ -178,6 +183,25 @@ impl Scene {
         self.root().source != Source::WindowServer
     }
 
+    /// Whether the tree accounts for hardly any of the window below its title bar.
+    pub fn is_almost_empty(&self) -> bool {
+        let window = self.window.bounds;
+        let tells_something = |it: &&Element| {
+            let has_text = !it.label.is_empty() || it.value.is_some();
+            (it.role.is_actionable() || (has_text && it.role != Role::Group))
+                && it.visible.bottom() > window.y + TITLE_BAR_HEIGHT
+        };
+        let told: Vec<&Element> =
+            self.elements[1..].iter().filter(tells_something).take(FEW_ELEMENTS).collect();
+        let is_a_small_dialog = !told.is_empty() && window.width.min(window.height) < SMALL_WINDOW;
+        let covered: i64 = told.iter().map(|it| it.visible.area()).sum();
+        self.has_tree()
+            && window.height > 2 * TITLE_BAR_HEIGHT
+            && told.len() < FEW_ELEMENTS
+            && 10 * covered < window.area()
+            && !is_a_small_dialog
+    }
+
     pub fn get(&self, handle: &Handle) -> Option<&Element> {
         self.positions.get(handle).map(|position| &self.elements[*position])
     }
@@ -209,9 +233,9 @@ impl Scene {
         self.positions.get(&inner.handle).is_some_and(|position| self.span(outer).contains(position))
     }
 
-    /// The web page that the element is or is in, which is a document with an address.
+    /// The web page that the element is or is in.
     pub fn page_of<'a>(&'a self, element: &'a Element) -> Option<&'a Element> {
-        self.lineage(element).find(|outer| outer.role == Role::Document && outer.value.is_some())
+        self.lineage(element).find(|outer| outer.is_a_page())
     }
 
     fn span(&self, element: &Element) -> Range<usize> {

@@ -51,6 +51,7 @@ impl Scene {
             let field = &mut self.elements[position];
             field.states.set(State::Password, true);
             field.value = None;
+            field.selection = None;
         }
     }
 

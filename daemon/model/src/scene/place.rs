@@ -1,5 +1,7 @@
 //! Puts the nodes that were read into document order, each clipped and where it really is.
 
+use std::collections::HashSet;
+
 use super::{Element, Handle, Role, Source, State, walk::Node};
 use crate::{
     desktop::Window,
@@ -11,6 +13,11 @@ const MAX_LABEL_CHARS: usize = 1_000;
 
 /// Below a drop-down list or a submenu of GTK 4, in its own window.
 const MAX_SHADOW: i32 = 16;
+
+/// At a fractional scale, an app and its compositor may round a size differently.
+const ROUNDING: i32 = 1;
+
+const MAX_TOOL_TIP_INSET: i32 = 24;
 
 /// A node, with the places of its children in the same list.
 pub(super) struct Branch {
@@ -30,7 +37,54 @@ pub(super) fn elements(window: &Window, branches: &[Branch]) -> Vec<Element> {
         label: window.title.clone(),
         ..Element::new(root.handle.clone(), None, role, root.source, window.bounds)
     };
+    unfocus_idle_pages(&mut elements);
+    unfocus_beside_a_field(&mut elements, branches);
     elements
+}
+
+/// Chromium's page goes on calling its field focused while the address bar has the keys.
+fn unfocus_idle_pages(elements: &mut [Element]) {
+    let mut in_pages = HashSet::new();
+    let mut is_elsewhere = false;
+    for element in &*elements {
+        if element.is_a_page() || element.parent.as_ref().is_some_and(|parent| in_pages.contains(parent)) {
+            in_pages.insert(element.handle.clone());
+        } else {
+            is_elsewhere |= element.is(State::Focused) && element.role.is_actionable();
+        }
+    }
+    for element in elements.iter_mut().filter(|it| is_elsewhere && in_pages.contains(&it.handle)) {
+        element.states.set(State::Focused, false);
+    }
+}
+
+/// Takes the focus from what only claims it, as a tool button of LibreOffice does once it has been clicked.
+fn unfocus_beside_a_field(elements: &mut [Element], branches: &[Branch]) {
+    let is_claimed = |it: &&Branch| it.node.may_lack_the_focus && it.node.states.has(State::Focused);
+    let claimed: HashSet<&Handle> = branches.iter().filter(is_claimed).map(|it| &it.handle).collect();
+    let gets_the_keys = |it: &Element| {
+        it.is(State::Focused)
+            && it.is(State::Editable)
+            && !it.is(State::InPopup)
+            && !claimed.contains(&it.handle)
+    };
+    if !elements.iter().any(gets_the_keys) {
+        return;
+    }
+    let mut in_tool_bars = HashSet::new();
+    for element in elements {
+        if claimed.contains(&element.handle) && !element.is(State::InPopup) {
+            element.states.set(State::Focused, false);
+        }
+        if element.role == Role::ToolBar
+            || element.parent.as_ref().is_some_and(|it| in_tool_bars.contains(it))
+        {
+            in_tool_bars.insert(element.handle.clone());
+            if element.role.is_pressable() {
+                element.states.set(State::Focused, false);
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -55,18 +109,23 @@ impl Place<'_> {
         let around = self
             .menus
             .iter()
-            .find(|menu| drops_down && !bounds.is_empty() && menu.intersection(bounds) == bounds);
+            .find(|menu| drops_down && !bounds.is_empty() && menu.grown(ROUNDING).holds(bounds));
         let is_shifted = self.shift != Point::default();
-        let is_a_submenu = is_shifted && node.role == Role::Menu && !bounds.is_empty();
-        let may_be_a_popup =
-            is_a_submenu || (matches!(node.role, Role::Menu | Role::Group) && !self.in_popup);
+        let is_nested = is_shifted || (self.in_popup && parent == Role::MenuItem);
+        let is_a_submenu = is_nested && node.role == Role::Menu && !bounds.is_empty();
+        let may_be_a_popup = is_a_submenu
+            || (matches!((parent, node.role), (_, Role::Menu | Role::Group) | (Role::ComboBox, Role::List))
+                && !self.in_popup);
         let shadow = if parent == Role::ComboBox || is_a_submenu { bounds.height.min(MAX_SHADOW) } else { 0 };
-        let same_size = self.menus.iter().find(|menu| {
+        let same_size = self.menus.iter().filter(|menu| {
             may_be_a_popup
                 && **menu != self.clip
-                && menu.width == bounds.width
-                && (0..=shadow).contains(&menu.height.saturating_sub(bounds.height))
+                && menu.width.abs_diff(bounds.width) <= ROUNDING.unsigned_abs()
+                && (-ROUNDING..=shadow + ROUNDING).contains(&menu.height.saturating_sub(bounds.height))
         });
+        let same_size = same_size.min_by_key(|menu| menu.x.abs_diff(bounds.x) + menu.y.abs_diff(bounds.y));
+        // GTK 4.18 knows where a menu is, but not its submenu.
+        let around = around.filter(|menu| !is_a_submenu || same_size.is_none_or(|own| own == *menu));
         match (around, same_size) {
             _ if node.floats => Self { clip: bounds, ..self },
             _ if is_shifted && !is_a_submenu => self,
@@ -105,6 +164,7 @@ impl Branch {
         states.set(State::Offscreen, visible.is_empty());
         states.set(State::InPopup, place.in_popup);
         states.set(State::Expandable, states.has(State::Expandable) || self.ends_in_an_arrow(all));
+        states.set(State::Expanded, states.has(State::Expanded) || self.has_an_open_popup(all, place));
         // Qt names a field that has no label after the group that it is in.
         let has_its_groups_name = role.is_field()
             && parent.is_some_and(|parent| {
@@ -116,8 +176,10 @@ impl Branch {
         elements.push(Element {
             label: text::clip(label.trim(), MAX_LABEL_CHARS),
             value: self.node.value.clone().or_else(|| self.shown_choice(all)),
+            selection: self.node.selection.clone(),
             states,
             visible,
+            aim: self.node.aim,
             ..Element::new(
                 self.handle.clone(),
                 parent.map(|parent| parent.handle.clone()),
@@ -130,8 +192,42 @@ impl Branch {
             place.clip = visible;
         }
         for child in self.children.iter().map(|child| &all[*child]) {
+            if parent.is_none() && self.has_for_a_tool_tip(child, all) {
+                continue;
+            }
             child.flatten(all, Some(self), place.of(&child.node, role), elements);
         }
+    }
+
+    /// Qt and GTK 3 do not say that a menu or a combo box is open.
+    fn has_an_open_popup(&self, all: &[Self], place: Place) -> bool {
+        let role = self.node.role;
+        let is_in_a_further_popup = |child: &Node| {
+            let inner = place.of(child, role);
+            inner.in_popup && inner.clip != place.clip && !inner.clip.is_empty()
+        };
+        let children = self.children.iter().map(|child| &all[*child].node);
+        matches!(role, Role::MenuItem | Role::ComboBox)
+            && children.filter(|child| !child.states.has(State::Offscreen)).any(is_in_a_further_popup)
+    }
+
+    /// GTK 4 tells of a tool tip as a window's last child, and puts it in the corner wherever it really is.
+    fn has_for_a_tool_tip(&self, child: &Self, all: &[Self]) -> bool {
+        let [first, .., last] = self.children[..] else { return false };
+        let (below, own) = (all[first].node.bounds, child.node.bounds);
+        let is_near = |inset: i32| (1..=MAX_TOOL_TIP_INSET).contains(&inset);
+        let is_in_the_corner =
+            is_near(own.x.saturating_sub(below.x)) && is_near(own.y.saturating_sub(below.y));
+        std::ptr::eq(child, &all[last])
+            && child.node.role == Role::Group
+            && is_in_the_corner
+            && !child.children.is_empty()
+            && child.has_only_text(all)
+    }
+
+    fn has_only_text(&self, all: &[Self]) -> bool {
+        matches!(self.node.role, Role::Group | Role::Text | Role::Image)
+            && self.children.iter().all(|child| all[*child].has_only_text(all))
     }
 
     /// A button without a name goes by the text in it, and an item by its only text.
@@ -184,6 +280,41 @@ mod tests {
     use crate::testing::{labelled, scene, scene_with_menus};
 
     #[test]
+    fn a_tool_tip_of_gtk4_covers_nothing() {
+        let drawing = "window 0 0 400 300
+               group 5 5 390 290
+                 button Undo 15 15 60 20
+               group 16 12 99 16
+                 text Hint 16 12 99 16";
+        let has_the_hint = |drawing: &str| scene(drawing).elements().iter().any(|it| it.label == "Hint");
+        assert!(!has_the_hint(drawing));
+        assert!(has_the_hint(&drawing.replace("16 12", "16 200")));
+        assert!(has_the_hint(&drawing.replace("text", "button")));
+    }
+
+    #[test]
+    fn keys_go_to_the_focused_cell_and_not_to_a_button_that_says_the_same() {
+        let scene = scene(
+            "window 0 0 400 300
+               cell A2 +focused +focusable +editable 0 40 100 20
+               tool_bar 0 0 400 20
+                 toggle_button Italic +focused +focusable 0 0 20 20",
+        );
+        assert_eq!(scene.focused().unwrap().label, "A2");
+    }
+
+    #[test]
+    fn a_page_has_no_focus_while_the_address_bar_has_it() {
+        let drawing = "window 0 0 400 300
+               text_field Address +focused +focusable 0 0 400 20
+               document Page =http://shop 0 20 400 280
+                 text_field City +focused +focusable 0 40 100 20";
+        assert_eq!(scene(drawing).focused().unwrap().label, "Address");
+        let in_the_page = scene(&drawing.replace("Address +focused", "Address"));
+        assert_eq!(in_the_page.focused().unwrap().label, "City");
+    }
+
+    #[test]
     fn scroll_areas_clip_and_popups_are_where_the_window_server_says() {
         let drawing = "window 0 0 400 300
                scroll_area 0 0 400 100
@@ -196,6 +327,7 @@ mod tests {
         let in_window = scene(drawing);
         assert_eq!(labelled(&in_window, "Half").visible, Rect::new(0, 80, 50, 20));
         assert!(labelled(&in_window, "Gone").is(State::Offscreen));
+        assert!(!labelled(&in_window, "File").is(State::Expanded));
         let basic = labelled(&in_window, "Basic");
         assert!(!basic.is(State::InPopup) && !basic.is(State::Offscreen));
 
@@ -205,6 +337,7 @@ mod tests {
             assert!(labelled(&popups, label).is(State::InPopup));
             assert_eq!(labelled(&popups, label).visible, visible);
         }
+        assert!(labelled(&popups, "File").is(State::Expanded));
         let unplaced = scene_with_menus(drawing, vec![Rect::new(20, 113, 210, 70)]);
         assert!(["Basic", "Quit"].iter().all(|label| labelled(&unplaced, label).is(State::Offscreen)));
     }

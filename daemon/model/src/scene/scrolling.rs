@@ -31,8 +31,9 @@ impl From<Point> for Spot {
 impl Scene {
     /// What "scroll down" means: the largest part that scrolls, or else the window.
     pub fn main_pane(&self) -> &Element {
-        let panes =
-            self.elements.iter().filter(|element| element.role.scrolls() && !element.visible.is_empty());
+        let is_a_pane =
+            |it: &&Element| it.role.scrolls() && !it.visible.is_empty() && self.dialog_over(it).is_none();
+        let panes = self.elements.iter().filter(is_a_pane);
         panes.max_by_key(|pane| (pane.visible.area(), pane.visible.y, pane.visible.x)).unwrap_or(self.root())
     }
 
@@ -92,7 +93,10 @@ impl Scene {
                 && bar_box.right().abs_diff(view.right()) <= 48
         };
         let nearby = self.lineage(pane).take(4).flat_map(|outer| self.subtree(outer));
-        if let Some(bar) = nearby.filter(is_its_bar).find(|bar| bar.visible.distance(view) <= 8.0) {
+        let is_free = |bar: &&Element| !self.is_hidden_at(pane, bar.visible.center());
+        if let Some(bar) =
+            nearby.filter(is_its_bar).filter(is_free).find(|bar| bar.visible.distance(view) <= 8.0)
+        {
             return Some(Spot { point: bar.visible.center(), scroll_bar: Some(bar.handle.clone()) });
         }
         let is_safe = |point: &Point| {
@@ -103,7 +107,7 @@ impl Scene {
                 (other.role.turns_with_the_wheel() || is_inner_pane)
                     && (turn(other.bounds).x..turn(other.bounds).right()).contains(&lane)
             };
-            !inside[1..].iter().any(takes_it)
+            !inside[1..].iter().any(takes_it) && !self.is_hidden_at(pane, *point)
         };
         let at = |share: f64| {
             if direction.is_vertical() { view.at_fraction(share, 0.5) } else { view.at_fraction(0.5, share) }
@@ -116,6 +120,20 @@ impl Scene {
 mod tests {
     use super::*;
     use crate::testing::{labelled, scene};
+
+    #[test]
+    fn a_pane_behind_a_dialog_is_not_the_one_that_scrolls() {
+        let scene = scene(
+            "window 0 0 400 300
+               scroll_area Files 0 0 400 300
+                 scroll_bar 390 0 10 300
+               dialog Settings +modal 0 0 400 300
+                 scroll_area Options 50 50 300 200",
+        );
+        assert_eq!(scene.main_pane().label, "Options");
+        assert_eq!(scene.wheel_point(labelled(&scene, "Files"), Direction::Down), None);
+        assert!(scene.wheel_point(labelled(&scene, "Options"), Direction::Down).is_some());
+    }
 
     #[test]
     fn the_wheel_keeps_clear_of_a_slider_that_would_scroll_under_it() {

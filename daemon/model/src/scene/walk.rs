@@ -1,6 +1,9 @@
 //! Reads a platform's tree into a scene. What is read and what is left out is decided here, once.
 
-use std::collections::HashSet;
+use std::{
+    collections::{HashSet, VecDeque},
+    ops::Range,
+};
 
 use async_trait::async_trait;
 use futures_util::{StreamExt, stream::FuturesUnordered};
@@ -18,6 +21,9 @@ use crate::{
 pub const MAX_NODES: usize = 20_000;
 const MAX_DEPTH: usize = 128;
 
+/// Enough to keep an app busy. A node that is being read takes a few kilobytes, and one in the queue hardly any.
+const MAX_IN_FLIGHT: usize = 128;
+
 /// Things are laid over one another in containers with few children, not in long lists.
 const MAX_OVERLAID: usize = 48;
 
@@ -27,6 +33,7 @@ pub struct Node {
     pub role: Role,
     pub name: String,
     pub value: Option<String>,
+    pub selection: Option<Range<u32>>,
     pub states: States,
     pub bounds: Rect,
     /// Its children are cut off at its edge.
@@ -37,6 +44,12 @@ pub struct Node {
     pub children: Vec<Handle>,
     /// Some that were asked for are left out, as there are too many.
     pub children_withheld: bool,
+    /// It is a page whose boxes do not agree with its window's, and its children are left out.
+    pub is_misplaced: bool,
+    /// It may call itself focused while a field gets the keys.
+    pub may_lack_the_focus: bool,
+    /// From its middle to the point that is likeliest to be on it, where its place is not known exactly.
+    pub aim: Point,
     pub space: Space,
 }
 
@@ -44,8 +57,13 @@ pub struct Node {
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Space {
     pub in_page: bool,
+    pub in_alert: bool,
+    /// How many of a page's own pixels make one unit of the screen, once that has been measured.
+    pub density: Option<f64>,
     /// From where the app says that things are to where they are.
     pub shift: Point,
+    /// How much further that may be, less how much nearer.
+    pub doubt: Point,
     /// How many open menus it is in.
     pub menus_above: usize,
 }
@@ -57,12 +75,16 @@ impl Node {
             role,
             name,
             value: None,
+            selection: None,
             states,
             bounds,
             clips,
             floats: false,
             children: Vec::new(),
             children_withheld: false,
+            is_misplaced: false,
+            may_lack_the_focus: false,
+            aim: Point::default(),
             space: Space::default(),
         }
     }
@@ -157,6 +179,7 @@ impl Visit {
             _ if node.bounds.is_empty() => self.scope.view,
             Role::Menu => node.bounds,
             _ if node.floats => node.bounds,
+            Role::Group if self.scope.outer_role == Role::ComboBox => node.bounds.joined(self.scope.view),
             _ if self.scope.outer_role == Role::ComboBox => node.bounds,
             _ if node.clips => node.bounds.intersection(self.scope.view),
             _ => self.scope.view,
@@ -220,9 +243,13 @@ pub async fn read(
         only_at: None,
         is_popup: false,
     };
-    let mut reading = FuturesUnordered::from_iter([first.read(source)]);
+    let mut queue = VecDeque::from([first]);
+    let mut reading = FuturesUnordered::new();
     let (mut branches, mut places, mut warnings) = (Vec::new(), Vec::new(), Vec::new());
-    while let Some(read) = reading.next().await {
+    loop {
+        let room = queue.len().min(MAX_IN_FLIGHT - reading.len());
+        reading.extend(queue.drain(..room).map(|visit| visit.read(source)));
+        let Some(read) = reading.next().await else { break };
         let Some((visit, mut node)) = read? else { continue };
         let own_count = node.children.len();
         node.children.extend(popups.iter().filter(|_| visit.depth == 0).cloned());
@@ -232,13 +259,14 @@ pub async fn read(
         if node.children_withheld {
             warnings.push(Warning::ItemsLeftOut(node.role));
         }
+        warnings.extend(node.is_misplaced.then_some(Warning::PageNotPlaced));
         for child in visit.children(&node, branches.len(), extent) {
             if seen.len() >= MAX_NODES || child.depth > MAX_DEPTH {
                 warnings.push(Warning::TreeCutShort { nodes: MAX_NODES, levels: MAX_DEPTH });
                 break;
             }
             if seen.insert(child.handle.clone()) {
-                reading.push(Visit { is_popup: child.place.1 >= own_count, ..child }.read(source));
+                queue.push_back(Visit { is_popup: child.place.1 >= own_count, ..child });
             }
         }
         places.push((visit.place, branches.len()));
@@ -252,4 +280,46 @@ pub async fn read(
     warnings.sort_by_cached_key(Warning::to_string);
     warnings.dedup();
     Ok(Some(Scene::new(window.clone(), place::elements(window, &branches), warnings).with_names()))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+    use super::*;
+
+    /// A window of 1,000 buttons, which notes how many it is asked about at once.
+    #[derive(Default)]
+    struct Wide {
+        in_flight: AtomicUsize,
+        most: AtomicUsize,
+    }
+
+    #[async_trait]
+    impl NodeSource for Wide {
+        async fn node(&self, handle: &Handle, _: Scope) -> Result<Option<Node>> {
+            self.most.fetch_max(self.in_flight.fetch_add(1, Relaxed) + 1, Relaxed);
+            tokio::time::sleep(std::time::Duration::from_millis(1)).await;
+            self.in_flight.fetch_sub(1, Relaxed);
+            let mut node = Node::leaf(Role::Button, handle.0.to_string(), States::default(), Rect::default());
+            if &*handle.0 == "root" {
+                node.children = (0..1_000).map(|number| Handle(number.to_string().into())).collect();
+            }
+            Ok(Some(node))
+        }
+
+        async fn bounds(&self, _: &Handle, _: Scope) -> Result<Rect> {
+            Ok(Rect::default())
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_wide_tree_is_read_whole_and_in_order_with_few_nodes_in_flight() {
+        let source = Wide::default();
+        let scene = read(&source, &Window::default(), Handle("root".into()), &[], &Extent::Whole).await;
+        let labels: Vec<String> =
+            scene.unwrap().unwrap().elements()[1..].iter().map(|it| it.label.clone()).collect();
+        assert_eq!(labels, (0..1_000).map(|number| number.to_string()).collect::<Vec<_>>());
+        assert_eq!(source.most.into_inner(), MAX_IN_FLIGHT);
+    }
 }

@@ -17,6 +17,9 @@ pub enum Warning {
     },
     PopupNotPlaced,
     PageNotPublished,
+    PageNotPlaced,
+    /// The window shows far more than its tree tells of.
+    TreeAlmostEmpty,
     /// OCR or the search for an icon could not run, or not to its end.
     PixelsUnread {
         cause: String,
@@ -28,7 +31,7 @@ impl Warning {
     /// Whether the window may show text that the scene does not have, even with its pixels read.
     pub fn hides_content(&self) -> bool {
         // OCR reads what a missing tree cannot tell.
-        !matches!(self, Self::NoTree(_))
+        !matches!(self, Self::NoTree(_) | Self::TreeAlmostEmpty)
     }
 }
 
@@ -48,6 +51,12 @@ impl fmt::Display for Warning {
             ),
             Self::PageNotPublished => f.write_str(
                 "the browser has not published its page; bring its window to the front, and read it again",
+            ),
+            Self::PageNotPlaced => f.write_str(
+                "the browser puts its page where its window is not, so the page's controls are left out; read it with `--ocr`",
+            ),
+            Self::TreeAlmostEmpty => f.write_str(
+                "the app tells of almost nothing in this window, so its text is read from the pixels",
             ),
             Self::PixelsUnread { cause, hint } => write!(f, "{cause}. {}", hint.trim_end_matches('.')),
         }

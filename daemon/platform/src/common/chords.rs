@@ -2,7 +2,11 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use foreclick_core::{chord::Modifiers, config::KeyCommand, ports::KeyPress};
+use foreclick_core::{
+    chord::Modifiers,
+    config::KeyCommand,
+    ports::{KeyPress, PersonsInput},
+};
 use tokio::{sync::mpsc, time::Instant};
 
 /// A key that has not repeated for this long is up. The system does not know of one that was kept from it,
@@ -77,13 +81,10 @@ impl Chords {
         is_taken
     }
 
-    pub fn last_busy(&mut self) -> Option<Instant> {
+    pub fn recent_input(&mut self) -> PersonsInput {
         self.forget_released();
-        if self.held.keys().any(|(from_hardware, _)| *from_hardware) {
-            Some(Instant::now())
-        } else {
-            self.last_typed
-        }
+        let is_holding = self.held.keys().any(|(from_hardware, _)| *from_hardware);
+        PersonsInput { last_delivered: self.last_typed, is_holding, ..PersonsInput::default() }
     }
 }
 
@@ -138,7 +139,7 @@ mod tests {
         let (mut chords, pressed) = (Chords::new(|_| true), Instant::now());
         chords.on_key(KeyEvent { code: 0x15, modifier: None, is_down: true, from_hardware: true });
         tokio::time::advance(LONG_HOLD).await;
-        assert_eq!(chords.last_busy(), Some(pressed));
+        assert_eq!(chords.recent_input().last_delivered, Some(pressed));
     }
 
     #[test]

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 use foreclick_core::{
     Result,
     desktop::Window,
-    gestures::{Controls, Operation, Quirks},
+    gestures::{Controls, FieldText, Operation, Quirks},
     permit::Permit,
     scene::Handle,
 };
@@ -33,6 +33,10 @@ impl<T: Tree> Controls for TreeControls<T> {
     }
 
     async fn text_length(&self, _: &Self::App, _: &Handle) -> Result<Option<usize>> {
+        Ok(None)
+    }
+
+    async fn field_text(&self, _: &Self::App, _: &Handle) -> Result<Option<FieldText>> {
         Ok(None)
     }
 

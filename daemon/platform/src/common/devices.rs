@@ -9,7 +9,7 @@ use foreclick_core::{
     chord::{Chord, Key, Modifiers, NamedKey},
     desktop::Window,
     geometry::{Point, Rect},
-    gestures::{Conventions, Devices, Drag, Keypress, PointerEvent, checks},
+    gestures::{Conventions, Devices, Drag, KeyRun, Keypress, PointerEvent, checks},
     permit::Permit,
     ports::ProbeResult,
 };
@@ -188,7 +188,7 @@ impl<I: Injector> Devices for InjectedDevices<I> {
         self.end_drag(held, drag::put_back::<I>).await
     }
 
-    async fn open_keyboard(&self, _: &[Keypress]) -> Result<()> {
+    async fn open_keyboard(&self, _: KeyRun) -> Result<()> {
         Ok(())
     }
 

@@ -21,8 +21,12 @@ pub const OWN_POPUP: &str = "a popup of the browser";
 impl Frame {
     /// Only browsers and GTK 4 are asked: other toolkits answer with the first node at a point, not the topmost.
     pub async fn hit_test(&self, within: &Handle, point: Point) -> Result<Option<Handle>> {
-        // Both browsers take this in screen pixels, whatever their scale.
-        let point = self.calibration.unscaled().to_reported(point);
+        let calibration = match self.app.toolkit {
+            Toolkit::Gecko => self.calibration.in_pixels(self.densities[0]),
+            Toolkit::Chromium => self.calibration.in_pixels(self.app.density_of(within)),
+            _ => self.calibration,
+        };
+        let point = calibration.to_reported(point);
         self.app.node_at(within, point.x, point.y).await
     }
 

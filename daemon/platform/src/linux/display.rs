@@ -16,16 +16,13 @@ use foreclick_core::{
     config::KeyCommand,
     desktop::{Desktop, Surface, Window, WindowId},
     geometry::{Point, Rect},
-    gestures::{Drag, Keypress, PointerEvent},
+    gestures::{Drag, KeyRun, Keypress, PointerEvent},
     image::Image,
     lock,
     permit::Permit,
     ports::{KeyPress, ProbeResult},
 };
-use tokio::{
-    sync::{Notify, mpsc, watch},
-    time::Instant,
-};
+use tokio::sync::{Notify, mpsc, watch};
 
 use super::{wayland, x11};
 use crate::drag_guard::DragGuard;
@@ -56,6 +53,11 @@ pub fn variable(name: &str) -> Option<String> {
     env::var(name).ok().filter(|value| !value.is_empty())
 }
 
+/// Where this user's own apps and extensions are installed.
+pub fn data_folder() -> Option<PathBuf> {
+    variable("XDG_DATA_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".local/share")))
+}
+
 pub fn name_keyboards(names: Vec<String>) -> Result<String> {
     if names.is_empty() {
         return Err(Reason::Unsupported
@@ -74,7 +76,7 @@ pub fn put_back_abandoned(drag: Drag) -> Result<()> {
 }
 
 /// A window's box in each sense.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub struct Framing {
     pub without_shadow: Rect,
     pub client: Rect,
@@ -83,6 +85,22 @@ pub struct Framing {
     pub is_wayland: bool,
     /// The compositor does not list its menus.
     pub hides_menus: bool,
+    /// How many pixels its app may be drawing for each unit of these boxes, from the fewest.
+    pub densities: Vec<f64>,
+}
+
+impl Framing {
+    /// With no frame and no shadow, on a screen whose units are pixels.
+    pub fn plain(bounds: Rect) -> Self {
+        Self {
+            without_shadow: bounds,
+            client: bounds,
+            with_frame: bounds,
+            is_wayland: false,
+            hides_menus: false,
+            densities: vec![1.0],
+        }
+    }
 }
 
 pub struct Listing {
@@ -99,10 +117,10 @@ pub trait Typist: Send {
     /// Checks the focus, and presses and releases the key.
     fn press(&mut self, permit: &Permit, window: &Window, key: Keypress) -> Outcome<()>;
 
-    /// It has changed the X server's layout, which must be put back.
-    fn has_borrowed(&self) -> bool {
-        false
-    }
+    /// It has changed the layout or the input method, which must be put back once the app has taken the keys.
+    fn has_borrowed(&self) -> bool;
+
+    fn give_back(&mut self) -> Outcome<()>;
 }
 
 /// X11 or Wayland. Its calls block.
@@ -122,8 +140,10 @@ pub trait WindowSystem: Send + Sync {
     fn has_keyboard_focus(&self, window: &Window) -> Outcome<bool>;
     fn is_active(&self, id: WindowId) -> Outcome<bool>;
     fn capture(&self, window: &Window) -> Outcome<Image>;
-    /// For a window whose menus it hides: where its tree has them.
-    fn note_menus(&self, _window: WindowId, _menus: Vec<Rect>) {}
+    /// For a window whose menus it hides: where its tree has them. Returns those, with any that it knows of itself.
+    fn note_menus(&self, _window: WindowId, menus: Vec<Rect>) -> Outcome<Vec<Rect>> {
+        Ok(menus)
+    }
 
     /// False while the person is being asked to allow input. The first call asks.
     fn may_send_input(&self) -> Outcome<bool>;
@@ -135,13 +155,16 @@ pub trait WindowSystem: Send + Sync {
     fn move_held(&self, permit: &Permit, point: Point) -> Outcome<()>;
     fn finish_drag(&self, drag: Drag) -> Outcome<()>;
     fn cancel_drag(&self, drag: Drag) -> Outcome<()>;
-    /// If it cannot type all of `keys`, it may say so here, before any has gone out.
-    fn typist(&self, keys: &[Keypress]) -> Outcome<Box<dyn Typist>>;
+    /// If it cannot type all of the run, it may say so here, before any key has gone out.
+    fn typist(&self, run: &KeyRun) -> Outcome<Box<dyn Typist>>;
 
     /// Brings the grabs in line with the wanted chords, the keyboards and the layout.
     fn grab_chords(&self) -> Outcome<()>;
     fn describe_keyboards(&self) -> Outcome<String>;
-    fn last_busy(&self) -> Outcome<Option<Instant>>;
+    /// See [`PersonsKeyboard::tells_hardware`](foreclick_core::ports::PersonsKeyboard::tells_hardware).
+    fn tells_hardware(&self) -> bool {
+        true
+    }
 }
 
 pub type Wanted = Option<(Vec<(Chord, KeyCommand)>, mpsc::Sender<KeyPress>)>;

@@ -56,7 +56,12 @@ pub struct Frame {
     pub node: Handle,
     reported: Rect,
     pub calibration: Calibration,
+    /// See [`Framing::densities`]. There is at least one.
+    pub densities: Vec<f64>,
+    /// Some of its menus are known only from its tree.
     pub hides_menus: bool,
+    /// The compositor knows of the others.
+    lists_popups: bool,
 }
 
 enum Search {
@@ -64,8 +69,8 @@ enum Search {
     /// The app is there, but none of its nodes fits the window.
     Unmatched,
     Absent,
-    /// Chromium, on a compositor that does not list menus. Its tree hides them too, and has its pages in
-    /// another scale, so a click would go to a menu's item or to another control.
+    /// Chromium, on a compositor that does not list menus. Its tree hides them too, so a click
+    /// could go to a menu's item.
     Misleading,
 }
 
@@ -110,13 +115,7 @@ impl Finder {
     async fn framing(&self, window: &Window) -> Result<Framing> {
         let &Window { id, bounds, .. } = window;
         if window.is_unplaced {
-            return Ok(Framing {
-                without_shadow: bounds,
-                client: bounds,
-                with_frame: bounds,
-                is_wayland: false,
-                hides_menus: false,
-            });
+            return Ok(Framing::plain(bounds));
         }
         self.display.run(move |system| system.framing(id)).await
     }
@@ -141,14 +140,22 @@ impl Finder {
                     None if framing.is_wayland => {
                         self_framed(app, &node, reported, framing.without_shadow).await?
                     }
+                    None => framing
+                        .densities
+                        .iter()
+                        .find_map(|density| Calibration::at_density(reported, &actual, *density)),
                     fitting => fitting,
                 };
-                Result::Ok(calibration.map(|calibration| Frame {
+                let Some(calibration) = calibration else { return Ok(None) };
+                Result::Ok(Some(Frame {
                     app: app.clone(),
+                    densities: app.densities(&node, reported, calibration, &framing.densities).await?,
                     node,
                     reported,
                     calibration,
-                    hides_menus: framing.hides_menus,
+                    // Firefox draws a list that fits in its window as a part of that window.
+                    hides_menus: framing.hides_menus || (framing.is_wayland && app.toolkit == Toolkit::Gecko),
+                    lists_popups: !framing.hides_menus,
                 }))
             };
             let known = lock(&app.frames).get(&id).cloned();
@@ -186,6 +193,13 @@ impl Finder {
             };
             let is_late = Instant::now() >= patience;
             match scene {
+                // A page hears of a new size later than its window.
+                Some(scene) if scene.warnings.contains(&Warning::PageNotPlaced) => {
+                    if is_late {
+                        return Ok(scene);
+                    }
+                    sleep(POLL).await;
+                }
                 Some(scene) if !frame.is_waking(&scene, extent) => return Ok(scene),
                 Some(scene) if is_late || frame.app.opened.elapsed() >= WAKING => {
                     return Ok(without_page(&scene));
@@ -227,21 +241,18 @@ impl Finder {
             return Ok(None);
         };
         let (id, menus) = (window.id, popups::menus_in(&trial));
-        // Only Qt knows where its menus are.
-        let hides_menus = frame.app.toolkit != Toolkit::Qt;
+        // Without the compositor's help, only Qt knows where its menus are.
+        let hides_menus = frame.app.toolkit != Toolkit::Qt && !frame.lists_popups;
         let is_unplaced = hides_menus && !menus.is_empty();
-        let (window, covered) = if is_unplaced {
-            (popups::with_a_menu_nowhere(window), vec![window.bounds])
+        let covered = if is_unplaced { vec![window.bounds] } else { menus };
+        let menus = self.display.run(move |system| system.note_menus(id, covered)).await?;
+        let window = if is_unplaced {
+            popups::with_a_menu_nowhere(window)
         } else {
-            (Window { menus: menus.clone(), ..window.clone() }, menus)
+            Window { menus, ..window.clone() }
         };
-        self.display
-            .run(move |system| {
-                system.note_menus(id, covered);
-                Ok(())
-            })
-            .await?;
         let is_as_good = matches!(extent, Extent::Whole | Extent::Recent)
+            && !window.menu_open()
             && !trial.elements().iter().any(|it| it.is(State::InPopup));
         let scene = if is_as_good { Some(trial) } else { self.read_now(frame, &window, extent).await? };
         Ok(scene.map(|scene| {
@@ -255,11 +266,13 @@ impl Finder {
     }
 
     pub(super) async fn all_nodes<'a>(&self, frame: &'a Frame, window: &Window) -> Result<Nodes<'a>> {
-        let (display, window) = (self.display.clone(), window.clone());
+        let display = self.display.clone();
+        // The cells under an open menu would look empty.
+        let window = Window { menus: Vec::new(), ..window.clone() };
         let picture = async move {
             display.on_x11(move |server| server.capture(&window)).await.ok().flatten().map(Arc::new)
         };
-        Nodes::many(&frame.app, frame.calibration, picture.boxed().shared()).await
+        frame.few_nodes().for_a_whole_window(picture.boxed().shared()).await
     }
 }
 
@@ -301,7 +314,7 @@ async fn choose(mut frames: Vec<Frame>, window: &Window, actual: &[Rect]) -> Res
 
 impl Frame {
     pub(super) fn few_nodes(&self) -> Nodes<'_> {
-        Nodes::few(&self.app, self.calibration)
+        Nodes::few(&self.app, self.calibration, &self.densities)
     }
 
     pub(super) async fn popups(&self, window: &Window) -> Result<Vec<Handle>> {
@@ -319,13 +332,20 @@ impl Frame {
         Ok(self.app.extents(&self.node).await? == self.reported)
     }
 
-    /// A browser that has just been woken has no page in its tree yet.
+    /// A browser that has just been woken has no page in its tree yet, or no box for it.
     fn is_waking(&self, scene: &Scene, extent: &Extent) -> bool {
         let mut pages = scene.elements().iter().filter(|element| element.role == Role::Document).peekable();
         // A window without a page, such as a dialog, looks the same as one whose page is yet to come.
         let may_have_one = pages.peek().is_some() || self.app.opened.elapsed() < WAKING;
         let is_read = |page: &Element| page.value.as_ref().is_some_and(|address| !address.is_empty());
-        self.app.toolkit == Toolkit::Chromium && !extent.is_partial() && may_have_one && !pages.any(is_read)
+        !extent.is_partial()
+            && match self.app.toolkit {
+                Toolkit::Chromium => may_have_one && !pages.any(is_read),
+                Toolkit::Gecko => {
+                    self.app.opened.elapsed() < WAKING && pages.any(|page| page.visible.is_empty())
+                }
+                _ => false,
+            }
     }
 }
 

@@ -3,12 +3,12 @@ use std::sync::Arc;
 use async_trait::async_trait;
 use foreclick_core::{
     Result,
-    desktop::{Ancestry, Desktop, Surface},
+    desktop::{Ancestry, Desktop, Surface, Window},
     geometry::Point,
     ports::{Diagnosable, FocusProbe},
 };
 
-use super::{display::Listing, finder::Finder, process, unlisted};
+use super::{atspi::Toolkit, display::Listing, finder::Finder, process, unlisted};
 
 pub struct Focus(pub Arc<Finder>);
 
@@ -36,6 +36,18 @@ impl FocusProbe for Focus {
 
     async fn surface_at(&self, point: Point) -> Result<Surface> {
         self.0.display.run(move |system| system.surface_at(point)).await
+    }
+
+    async fn is_pointer_grabbed(&self) -> Result<bool> {
+        Ok(self.0.display.on_x11(|server| server.is_pointer_grabbed()).await? == Some(true))
+    }
+
+    async fn do_lists_take_a_click(&self, window: &Window) -> Result<bool> {
+        // No compositor tells of a grab, and nearly every popup there has one.
+        if self.0.display.is_wayland() {
+            return Ok(true);
+        }
+        Ok(self.0.frame_now(window).await?.is_some_and(|frame| frame.app.toolkit == Toolkit::Gecko))
     }
 
     fn ancestry(&self, pid: u32) -> Ancestry {

@@ -8,6 +8,7 @@ mod display;
 mod finder;
 mod focus;
 mod input;
+mod input_method;
 mod keyboard;
 mod keysyms;
 mod popups;
@@ -22,16 +23,16 @@ use std::{path::PathBuf, sync::Arc};
 
 use foreclick_core::drivers::DesktopPorts;
 
-pub use self::{
-    atspi::enable_accessibility, practice::practice_window, wayland::gnome::install::install_extension,
-};
+pub use self::{atspi::enable_accessibility, practice::practice_window, wayland::install_extension};
 
 pub(crate) use self::display::put_back_abandoned;
 
-/// Connects to nothing yet: the display and the bus may come later, go away and come back.
+/// Waits for no connection: the display and the bus may come later, go away and come back.
 pub fn desktop_ports(state_folder: Option<PathBuf>) -> DesktopPorts {
     let display = Arc::new(display::Display::new(state_folder));
     let finder = Arc::new(finder::Finder::new(display.clone()));
+    let listener = finder.clone();
+    tokio::spawn(async move { listener.bus.keep_switched_on().await });
     DesktopPorts {
         focus: Arc::new(focus::Focus(finder.clone())),
         camera: Arc::new(camera::Capture(display.clone())),

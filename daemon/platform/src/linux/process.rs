@@ -15,6 +15,8 @@ use crate::identity;
 /// The unit of a start time in /proc, which Linux fixes at 100 for programs.
 const TICKS_PER_SECOND: f64 = 100.0;
 
+const MAX_OWNERS: usize = 8;
+
 struct Stat {
     name: String,
     /// It is running, or waiting for a processor or the disk.
@@ -24,7 +26,11 @@ struct Stat {
 }
 
 fn stat(pid: u32) -> Option<Stat> {
-    parse_stat(&String::from_utf8_lossy(&fs::read(format!("/proc/{pid}/stat")).ok()?))
+    stat_in(Path::new(&format!("/proc/{pid}")))
+}
+
+fn stat_in(folder: &Path) -> Option<Stat> {
+    parse_stat(&String::from_utf8_lossy(&fs::read(folder.join("stat")).ok()?))
 }
 
 /// The name is in parentheses and can itself hold any character.
@@ -44,6 +50,11 @@ fn parse_stat(line: &str) -> Option<Stat> {
 /// Whether the process has work that it has not got through yet.
 pub fn is_busy(pid: u32) -> bool {
     stat(pid).is_some_and(|stat| stat.is_busy)
+}
+
+pub fn has_a_busy_thread(pid: u32) -> bool {
+    let mut threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
+    threads.any(|thread| stat_in(&thread.path()).is_some_and(|stat| stat.is_busy))
 }
 
 pub fn ancestry(pid: u32) -> Ancestry {
@@ -120,24 +131,48 @@ impl Processes {
 /// A portal's file chooser counts as the app that it was opened for. No other process can claim
 /// that, although any can name an owner.
 pub fn adopt_portal_dialogs(windows: &mut [Window]) {
-    for index in 0..windows.len() {
-        let App { name, program, .. } = &windows[index].app;
-        let is_portal = name.starts_with("xdg-desktop-portal") && program.starts_with("/usr/");
-        if let Some(owner) = windows.iter().find(|owner| is_portal && Some(owner.id) == windows[index].owner)
-        {
-            windows[index].app = owner.app.clone();
-        }
-    }
+    // From GNOME 47 on, Files is the portal's file chooser.
+    let is_portals = |Window { app: App { name, program, .. }, .. }: &Window| {
+        (name.starts_with("xdg-desktop-portal") || name == "nautilus") && program.starts_with("/usr/")
+    };
+    let app_behind = |dialog: &Window| {
+        let owner =
+            |window: &&Window| windows.iter().find(|it| is_portals(window) && Some(it.id) == window.owner);
+        // The chooser has dialogs of its own, such as the one that asks before it replaces a file.
+        std::iter::successors(Some(dialog), owner).take(MAX_OWNERS).last().map(|it| it.app.clone())
+    };
+    let apps: Vec<App> = windows.iter().filter_map(app_behind).collect();
+    windows.iter_mut().zip(apps).for_each(|(window, app)| window.app = app);
 }
 
 #[cfg(test)]
 mod tests {
+    use foreclick_core::desktop::WindowId;
+
     use super::*;
 
     #[test]
     fn a_process_cannot_forge_its_parent_through_its_name() {
         let stat = parse_stat("9 (a) S 1 (b) S 7 9 9 0 -1 0 1 0 0 0 0 0 0 0 20 0 1 0 4242 100").unwrap();
         assert_eq!((stat.name.as_str(), stat.parent, stat.started), ("a) S 1 (b", 7, 4242));
+    }
+
+    #[test]
+    fn a_choosers_own_dialog_is_the_apps_too_but_no_other_programs_is() {
+        let window = |id, name: &str, folder: &str, owner: Option<u64>| Window {
+            id: WindowId(id),
+            app: App { name: name.into(), program: format!("{folder}/{name}"), ..App::default() },
+            owner: owner.map(WindowId),
+            ..Window::default()
+        };
+        let mut windows = [
+            window(3, "nautilus", "/usr/bin", Some(2)),
+            window(2, "nautilus", "/usr/bin", Some(1)),
+            window(1, "editor", "/usr/bin", None),
+            window(4, "nautilus", "/home/kim", Some(1)),
+        ];
+        adopt_portal_dialogs(&mut windows);
+        assert_eq!(windows.map(|it| it.app.name), ["editor", "editor", "editor", "nautilus"]);
     }
 
     #[test]

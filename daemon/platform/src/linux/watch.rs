@@ -113,6 +113,10 @@ async fn forget_when_idle(slots: Weak<Slots>, id: WindowId) -> Option<()> {
 impl Watch {
     /// `None` where events or pixels cannot be had, and then nothing is remembered.
     async fn start(finder: &Finder, frame: &Frame, window: &Window) -> Option<Self> {
+        // A snap may send only some kinds of event.
+        if window.app.program.starts_with("/snap/") {
+            return None;
+        }
         let id = window.id;
         let bounds = window.bounds;
         let repaints =

@@ -13,14 +13,14 @@ use foreclick_core::{
     chord::Chord,
     config::KeyCommand,
     lock,
-    ports::{Diagnosable, KeyPress, PersonsKeyboard},
+    ports::{Diagnosable, KeyPress, PersonsInput, PersonsKeyboard},
 };
 use objc2_core_foundation::{CFMachPort, CFRunLoop, CFRunLoopRunResult, kCFRunLoopDefaultMode};
 use objc2_core_graphics::{
     CGEvent, CGEventField, CGEventSource, CGEventSourceStateID, CGEventTapLocation, CGEventTapOptions,
     CGEventTapPlacement, CGEventTapProxy, CGEventType,
 };
-use tokio::{sync::mpsc, time::Instant};
+use tokio::sync::mpsc;
 
 use super::{layout, meaning::keys, permissions};
 use crate::common::{Chords, KeyEvent, blocking};
@@ -150,7 +150,7 @@ impl PersonsKeyboard for Keyboard {
         self.listen().await
     }
 
-    async fn last_busy(&self) -> Option<Instant> {
-        lock(&CHORDS).last_busy()
+    async fn recent_input(&self) -> PersonsInput {
+        lock(&CHORDS).recent_input()
     }
 }

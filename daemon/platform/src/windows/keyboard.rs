@@ -11,9 +11,9 @@ use foreclick_core::{
     chord::Chord,
     config::KeyCommand,
     lock,
-    ports::{Diagnosable, KeyPress, PersonsKeyboard},
+    ports::{Diagnosable, KeyPress, PersonsInput, PersonsKeyboard},
 };
-use tokio::{sync::mpsc, time::Instant};
+use tokio::sync::mpsc;
 use windows::Win32::{
     Foundation::{LPARAM, LRESULT, WPARAM},
     System::{LibraryLoader::GetModuleHandleW, Threading::GetCurrentThreadId},
@@ -137,7 +137,7 @@ impl PersonsKeyboard for Keyboard {
         self.renew().await
     }
 
-    async fn last_busy(&self) -> Option<Instant> {
-        lock(&CHORDS).last_busy()
+    async fn recent_input(&self) -> PersonsInput {
+        lock(&CHORDS).recent_input()
     }
 }

@@ -61,6 +61,9 @@ rules! {
     reordered_words: rank_by_label, FORM, "Preview Print", "Print Preview" => Reordered;
     word_of_the_same_family: rank_by_label, FORM, "closing", "Closed" => DistantSpelling;
     typo_in_a_record: rank_by_label, FORM, "Quartrely", "Quarterly" => MisspelledRecord;
+    another_mark: rank_by_label, &["list_item Prices(A).xlsx 0 0 90 20"], "Prices(B).xlsx", "Prices(A).xlsx" => AnotherName;
+    another_mark_in_the_row: rank_by_label, &["text Prices(A).xlsx 0 0 90 20", "button Edit 100 0 50 20"],
+        "Edit Prices(B).xlsx", "Edit" => AnotherRow;
     text_far_above: rank_by_label, &["text Invoice 0 0 90 20", "button Save 0 200 50 20"],
         "Invoice Save", "Save" => WeakContext;
     other_region: rank_by_label, FORM, "Save at the bottom", "Save" => OutsideRegion;

@@ -6,6 +6,7 @@ mod mood;
 mod paraphrases;
 mod places;
 mod recorded;
+mod records;
 mod vocabulary;
 
 use proptest::prelude::*;

@@ -113,7 +113,10 @@ impl Chain {
         if db.is_readonly(rusqlite::MAIN_DB)? {
             return Err(Fault::Unavailable(format!("{DATABASE} is read-only")));
         }
-        db.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -256;")?;
+        // Without fullfsync, macOS leaves a write in the disk's own cache.
+        db.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -256;",
+        )?;
         match db.query_row("PRAGMA user_version", [], |row| row.get(0))? {
             0 => db.execute_batch(SCHEMA)?,
             FORMAT_VERSION => {}
@@ -251,12 +254,17 @@ impl Chain {
         Ok(link.unwrap_or_default())
     }
 
+    pub fn apps(&self) -> Attempt<Vec<String>> {
+        let mut query = self.db.prepare("SELECT DISTINCT app FROM records WHERE app != ''")?;
+        Ok(query.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?)
+    }
+
     pub fn page(&self, filter: &Filter) -> Attempt<(Vec<Record>, Option<u64>)> {
         let (beyond, order, first) =
             if filter.oldest_first { (">", "ASC", 0) } else { ("<", "DESC", i64::MAX) };
         let mut query = self.db.prepare(&format!(
             "SELECT * FROM records WHERE seq {beyond} ?1 AND at >= ?2 AND (?3 IS NULL OR event = ?3)
-                AND (?4 IS NULL OR client = ?4) AND (?5 IS NULL OR app = ?5 COLLATE NOCASE)
+                AND (?4 IS NULL OR client = ?4) AND (?5 IS NULL OR lower(app) IN (SELECT value FROM json_each(?5)))
                 AND (?6 IS NULL OR substr(session_id, 1, length(?6)) = ?6)
              ORDER BY seq {order} LIMIT ?7"
         ))?;
@@ -265,7 +273,7 @@ impl Chain {
             filter.since.unwrap_or_default().0.cast_signed(),
             filter.event.map(AuditEvent::as_str),
             filter.client,
-            filter.app,
+            filter.app_names.as_ref().map(serde_json::to_string).transpose()?,
             filter.session_id,
             filter.limit + 1,
         ];

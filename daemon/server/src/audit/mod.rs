@@ -48,7 +48,8 @@ impl From<rusqlite::Error> for Fault {
 pub struct Filter {
     pub event: Option<AuditEvent>,
     pub client: Option<String>,
-    pub app: Option<String>,
+    /// Any of these, in lower case.
+    pub app_names: Option<Vec<String>>,
     pub session_id: Option<String>,
     pub since: Option<Timestamp>,
     /// The last record of the page before.
@@ -196,6 +197,31 @@ impl Audit {
     /// The records, and the cursor for the next page if there is one.
     pub async fn page(&self, filter: Filter) -> Result<(Vec<Record>, Option<u64>)> {
         self.reading(move |chain| chain.page(&filter)).await
+    }
+
+    /// Every app that a record names.
+    pub async fn apps(&self) -> Result<Vec<String>> {
+        self.reading(Chain::apps).await
+    }
+
+    /// Whether [`Self::note_stored_policy`] has been called for this record, in this folder.
+    pub async fn has_had_a_policy(&self) -> bool {
+        let folder = self.folder.to_string_lossy().into_owned();
+        let has_it = self.with_chain(0, move |chain, _| {
+            Ok(chain.db.table_exists(None, "policy_folders")?
+                && chain.db.prepare("SELECT 1 FROM policy_folders WHERE folder = ?1")?.exists([folder])?)
+        });
+        has_it.await.unwrap_or(false)
+    }
+
+    /// Ties the stored policy to the record, so that a first start cannot be had again without losing that.
+    pub async fn note_stored_policy(&self) -> Result<()> {
+        let folder = self.folder.to_string_lossy().into_owned();
+        self.with_chain(0, move |chain, _| {
+            chain.db.execute_batch("CREATE TABLE IF NOT EXISTS policy_folders (folder TEXT PRIMARY KEY)")?;
+            Ok(chain.db.execute("INSERT OR IGNORE INTO policy_folders VALUES (?1)", [folder]).map(drop)?)
+        })
+        .await
     }
 
     pub async fn verify(&self) -> Result<Report> {

@@ -1,10 +1,7 @@
 //! The survey, menus, scripts and commands in their wire form.
 
 use foreclick_core::{
-    apps::{
-        command::Output,
-        survey::{NOTICE, Probes, Problem},
-    },
+    apps::survey::{NOTICE, Probes, Problem},
     commands::{RunResult, RunUpdate},
     disclosure::views::ExportedView,
     reader::{ExportsView, Surveyed},
@@ -81,8 +78,8 @@ pub fn scripts(ExportsView { app_name, commands }: ExportsView) -> pb::ListScrip
 pub fn run_update(update: RunUpdate) -> Update {
     match update {
         RunUpdate::Started(id) => Update::RunId(id),
-        RunUpdate::Output(Output { is_stderr: true, bytes }) => Update::Stderr(bytes),
-        RunUpdate::Output(Output { bytes, .. }) => Update::Stdout(bytes),
+        RunUpdate::Output { is_stderr: true, bytes } => Update::Stderr(bytes.into()),
+        RunUpdate::Output { is_stderr: false, bytes } => Update::Stdout(bytes.into()),
     }
 }
 

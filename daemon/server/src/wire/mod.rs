@@ -13,7 +13,7 @@ use foreclick_core::{
     },
     gate::{Acted, StepResult},
     geometry::Rect,
-    grant::Grant,
+    grant::{Grant, StandingAnswer},
     health::{self, Finding},
     reader::{FoundView, Picture, Waited},
     sessions::{Event, SessionView},
@@ -229,6 +229,7 @@ fn result(execution: ExecutionView) -> pb::ActionResult {
         elapsed_ms: milliseconds(execution.elapsed),
         dispatch_ms: execution.until_input.as_micros() as f64 / 1e3,
         reply: execution.reply.map(Into::into),
+        control: Some(element(execution.control, execution.frame)),
     }
 }
 
@@ -254,7 +255,7 @@ pub fn step(number: usize, ran: StepResult) -> pb::StepResult {
     let step = pb::StepResult { step: number as u32, ..pb::StepResult::default() };
     match ran {
         StepResult::Acted { execution, session_id } => {
-            pb::StepResult { result: Some(result(execution)), session_id: Some(session_id), ..step }
+            pb::StepResult { result: Some(result(*execution)), session_id: Some(session_id), ..step }
         }
         StepResult::Waited(it) => pb::StepResult { waited: Some(waited(*it)), ..step },
     }
@@ -322,11 +323,14 @@ pub fn approval(prompt: PromptView) -> pb::Approval {
         text: subject.text.map(Into::into),
         detail: subject.detail.map(Into::into),
         context: subject.context.into(),
+        applies_to: subject.applies_to.into(),
+        changed: subject.changed.into(),
         risks: names(subject.risks),
         choices: names(subject.choices),
         controls: subject.controls.into_iter().map(control).collect(),
         number: subject.number as u32,
-        grantable: subject.grantable,
+        grantable: subject.offer.app,
+        rememberable: subject.offer.control,
         ..approval
     }
 }
@@ -342,7 +346,7 @@ fn control(control: ControlView) -> pb::Control {
 }
 
 pub fn grant(grant: Grant) -> pb::Grant {
-    let Grant { id, client, app, actions, expires_at, uses_left } = grant;
+    let Grant { id, client, app, actions, expires_at, uses_left, program: _ } = grant;
     pb::Grant {
         grant_id: id,
         client,
@@ -351,6 +355,12 @@ pub fn grant(grant: Grant) -> pb::Grant {
         expires_at: expires_at.to_string(),
         uses_left,
     }
+}
+
+pub fn answer(
+    StandingAnswer { id, client, app, control, given_at, .. }: StandingAnswer,
+) -> pb::StandingAnswer {
+    pb::StandingAnswer { answer_id: id, client, app, control, given_at: given_at.to_string() }
 }
 
 pub fn record(Record { link, at, key_id, entry }: Record) -> pb::AuditRecord {

@@ -31,7 +31,7 @@ export interface ClientOptions {
   token?: string;
 }
 
-/** A command that ended by itself. Its output is not masked, and bytes that are not UTF-8 are replaced. */
+/** A command that ended by itself. Its output is masked, and bytes that are not UTF-8 are replaced. */
 export interface Ran {
   exitCode: number;
   stdout: string;

@@ -16,6 +16,8 @@ export interface SceneOptions extends Target {
 export interface QueryOptions extends Target {
   instruction?: string;
   role?: string;
+  /** The instruction is the whole label, letter for letter. */
+  exact?: boolean;
   hintRect?: { x: number; y: number; width: number; height: number };
   minConfidence?: number;
   maxCandidates?: number;

@@ -10,13 +10,14 @@ export function refuseUnknown(rest: object): void {
 
 /** The query, and the options that are not part of it. */
 export function takeQuery<T extends QueryOptions>(options: T) {
-  const { instruction, role, app, window, hintRect, minConfidence, maxCandidates, ...rest } = options;
+  const { instruction, role, exact, app, window, hintRect, minConfidence, maxCandidates, ...rest } = options;
   const query = {
     instruction,
     targetRole: role,
     appName: app,
     windowId: window,
     hintRect,
+    exact,
     minConfidence,
     maxCandidates,
   };

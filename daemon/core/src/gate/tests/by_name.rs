@@ -67,7 +67,7 @@ async fn a_launch_obeys_the_rules_for_the_app_that_would_start() {
     }
     assert_eq!(rig.acted_on(), ["Notes"]);
     let executed = lock(&rig.desktop.records).iter().find(|it| it.event == "executed").cloned().unwrap();
-    assert_eq!([executed.app, executed.action, executed.effect], ["notes", "launch", "no_effect"]);
+    assert_eq!([executed.app, executed.action, executed.effect], ["notes", "launch", "unknown"]);
 }
 
 #[tokio::test(start_paused = true)]

@@ -253,7 +253,7 @@ impl World {
                 );
             }
         }
-        assert!(self.rig.gate.person.pending().is_none());
+        assert!(self.rig.gate.person.pending(Channel::Terminal).is_none());
         assert_eq!(*lock(&self.rig.desktop.chords), [KeyCommand::Stop]);
         assert_eq!(lock(&self.rig.desktop.shown).caption, None);
         let count = |event| self.rig.count_records(event);

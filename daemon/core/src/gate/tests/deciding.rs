@@ -20,7 +20,7 @@ async fn only_a_hardware_press_after_arming_approves() {
     wait(20).await;
     rig.desktop.press(KeyCommand::Approve, false);
     wait(2_000).await;
-    assert!(rig.gate.person.pending().unwrap().armed && rig.acted_on().is_empty());
+    assert!(rig.gate.person.pending(Channel::Terminal).unwrap().armed && rig.acted_on().is_empty());
     rig.desktop.press(KeyCommand::Approve, true);
     assert_eq!(acting.await.unwrap(), None);
     assert_eq!(rig.acted_on(), ["Save"]);
@@ -35,7 +35,7 @@ async fn no_answer_means_no_after_fifty_seconds() {
     wait(200).await;
     assert!(acting.is_finished());
     assert_eq!(acting.await.unwrap(), Some(Reason::ApprovalTimeout));
-    assert!(rig.acted_on().is_empty() && rig.gate.person.pending().is_none());
+    assert!(rig.acted_on().is_empty() && rig.gate.person.pending(Channel::Terminal).is_none());
 }
 
 #[tokio::test(start_paused = true)]
@@ -43,17 +43,19 @@ async fn a_swapped_question_takes_neither_the_old_id_nor_the_press_meant_for_it(
     let rig = Rig::new(config(None)).await;
     let first = rig.click("Save").await;
     wait(1_000).await;
-    let seen = rig.gate.person.pending().unwrap().id;
+    let seen = rig.gate.person.pending(Channel::Terminal).unwrap().id;
     first.abort();
     let _second = rig.click("Delete").await;
     wait(100).await;
     rig.desktop.press(KeyCommand::Approve, true);
     assert_eq!(
-        reason(rig.gate.person.decide(&rig.caller, &seen, Answer::Approve).await),
+        reason(rig.gate.person.decide(&rig.caller, &seen, Answer::Approve, None).await),
         Some(Reason::NotFound)
     );
     wait(1_000).await;
-    assert!(rig.gate.person.pending().unwrap().replaced_unanswered && rig.acted_on().is_empty());
+    assert!(
+        rig.gate.person.pending(Channel::Terminal).unwrap().replaced_unanswered && rig.acted_on().is_empty()
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -64,7 +66,7 @@ async fn a_question_follows_its_target_and_ends_when_the_target_changes() {
     rig.edit("Save 0 0", "Save 200 0");
     wait(300).await;
     assert_eq!(lock(&rig.desktop.shown).outlines[0].bounds.x, 200);
-    assert!(!rig.gate.person.pending().unwrap().armed);
+    assert!(!rig.gate.person.pending(Channel::Terminal).unwrap().armed);
     rig.edit("Save", "Erase");
     assert_eq!(acting.await.unwrap(), Some(Reason::SceneDrift));
 }
@@ -103,7 +105,7 @@ async fn a_ticket_waits_while_a_question_shows() {
     let (session, ticket) = rig.ticket("Save").await;
     let risky = rig.click("Delete").await;
     wait(1_900).await;
-    assert!(rig.gate.person.pending().is_none(), "the ticket gets a head start");
+    assert!(rig.gate.person.pending(Channel::Terminal).is_none(), "the ticket gets a head start");
     wait(200).await;
     let executing = tokio::spawn({
         let rig = rig.clone();
@@ -205,9 +207,9 @@ async fn with_keys_only_a_looser_policy_waits_for_the_key() {
     let gate = rig.gate.clone();
     let reloading = tokio::spawn(async move { gate.person.reload().await });
     wait(600).await;
-    let id = rig.gate.person.pending().unwrap().id;
+    let id = rig.gate.person.pending(Channel::Terminal).unwrap().id;
     assert_eq!(
-        reason(rig.gate.person.decide(&rig.caller, &id, Answer::Approve).await),
+        reason(rig.gate.person.decide(&rig.caller, &id, Answer::Approve, None).await),
         Some(Reason::PolicyDenied)
     );
     rig.desktop.press(KeyCommand::Approve, true);

@@ -48,7 +48,7 @@ async fn every_way_of_naming_a_masked_value_counts_as_a_guess() {
         |value| (None, Some(Action::Script(value.into(), None))),
     ];
     for (number, way) in ways.into_iter().enumerate() {
-        let rig = Rig::showing(ACCOUNTS, config(Some(Decision::Allow))).await;
+        let rig = Rig::showing(ACCOUNTS, allow_anything()).await;
         let guess = async |value: &str| {
             let (instruction, action) = way(value);
             reason(rig.act(editor(), instruction, action).await)
@@ -67,7 +67,7 @@ async fn every_way_of_naming_a_masked_value_counts_as_a_guess() {
 
 #[tokio::test(start_paused = true)]
 async fn a_masked_label_is_not_matched_by_words_that_would_not_count_as_a_guess() {
-    let rig = Rig::new(config(Some(Decision::Allow))).await;
+    let rig = Rig::new(allow_anything()).await;
     lock(&rig.desktop.exported).extend(["Call > 010-2345-6789", "Mail > jo@example.com"].map(exported));
     for path in ["Call > 010, 2345, 6789", "Mail > jo @ example com"] {
         assert_eq!(reason(rig.act(editor(), None, menu(path)).await), Some(Reason::NoMatch), "{path}");
@@ -83,7 +83,7 @@ async fn a_masked_label_is_not_matched_by_words_that_would_not_count_as_a_guess(
 
 #[tokio::test(start_paused = true)]
 async fn every_reply_with_raw_text_has_its_record() {
-    let rig = Rig::new(config(Some(Decision::Allow))).await;
+    let rig = Rig::new(allow_anything()).await;
     *lock(&rig.desktop.windows) =
         vec![Window { focused: true, title: format!("Inbox of {SECRET}"), ..window(1, "editor") }];
     lock(&rig.desktop.exported).push(exported(&format!("Mail > {SECRET}")));

@@ -67,7 +67,12 @@ async fn the_console_gives_the_focus_back_and_is_no_target() {
 
     rig.gate
         .person
-        .decide(&the_console(), &rig.gate.person.pending().unwrap().id, Answer::Approve)
+        .decide(
+            &the_console(),
+            &rig.gate.person.pending(Channel::Terminal).unwrap().id,
+            Answer::Approve,
+            None,
+        )
         .await
         .unwrap();
     assert_eq!(acting.await.unwrap(), None);
@@ -87,12 +92,12 @@ async fn a_console_that_is_no_channel_can_only_refuse() {
     keys_only.approval.channels = Channels(vec![Channel::Keys]);
     let rig = Rig::new(keys_only).await;
     let acting = rig.click("Save").await;
-    let id = rig.gate.person.pending().unwrap().id;
+    let id = rig.gate.person.pending(Channel::Terminal).unwrap().id;
     assert_eq!(
-        reason(rig.gate.person.decide(&the_console(), &id, Answer::Approve).await),
+        reason(rig.gate.person.decide(&the_console(), &id, Answer::Approve, None).await),
         Some(Reason::PolicyDenied)
     );
-    rig.gate.person.decide(&the_console(), &id, Answer::Deny).await.unwrap();
+    rig.gate.person.decide(&the_console(), &id, Answer::Deny, None).await.unwrap();
     assert_eq!(acting.await.unwrap(), Some(Reason::ApprovalDenied));
 
     rig.gate.person.stop("test").await.unwrap();
@@ -110,6 +115,8 @@ async fn an_element_of_an_old_scene_must_still_mean_what_it_meant() {
     };
     rig.edit("Apples", "Plums");
     assert_eq!(act(&rig.caller, "Archive").await, Some(Reason::SceneDrift));
+    assert_eq!(act(&rig.caller, "Save").await, Some(Reason::SceneDrift));
+    rig.edit("Apples", "Apples");
     assert_eq!(act(&the_console(), "Save").await, Some(Reason::NotFound), "it is another client's scene");
     assert_eq!(act(&rig.caller, "Save").await, None);
     wait(300_000).await;

@@ -33,7 +33,7 @@ async fn a_stream_of_unspent_tickets_does_not_keep_a_question_off_the_screen() {
         rig.ticket("Save").await;
     }
     wait(300).await;
-    assert_eq!(rig.gate.person.pending().unwrap().client, "other");
+    assert_eq!(rig.gate.person.pending(Channel::Terminal).unwrap().client, "other");
 }
 
 fn grant_for_ten_minutes() -> GrantRequest {
@@ -87,7 +87,10 @@ async fn the_approvers_terminal_stays_off_limits_when_the_display_fails() {
     let rig = Rig::new(config(None)).await;
     let approver = Caller { pid: Some(window(2, "xterm").process.pid), ..Caller::named("approver") };
     let answer = async |answer| {
-        rig.gate.person.decide(&approver, &rig.gate.person.pending().unwrap().id, answer).await
+        rig.gate
+            .person
+            .decide(&approver, &rig.gate.person.pending(Channel::Terminal).unwrap().id, answer, None)
+            .await
     };
     let first = rig.click("Save").await;
     *lock(&rig.desktop.windows) = vec![Window { focused: true, ..window(2, "xterm") }, window(1, "editor")];
@@ -112,7 +115,7 @@ async fn the_end_of_a_drag_is_followed_by_its_outline() {
     rig.edit("Save 0 0", "Save 200 0");
     wait(300).await;
     assert_eq!(lock(&rig.desktop.shown).outlines[1].bounds.x, 200);
-    assert!(!rig.gate.person.pending().unwrap().armed);
+    assert!(!rig.gate.person.pending(Channel::Terminal).unwrap().armed);
     rig.approve().await;
     // The fake refuses a drop that is not where its outline is.
     rig.edit("Save 0 0", "Save 300 0");

@@ -44,7 +44,7 @@ async fn one_clients_queue_neither_turns_another_away_nor_goes_before_it() {
     let other = rig.as_client("other").click("Save").await;
     rig.desktop.press(KeyCommand::Deny, true);
     wait(10).await;
-    assert_eq!(rig.gate.person.pending().unwrap().client, "other");
+    assert_eq!(rig.gate.person.pending(Channel::Terminal).unwrap().client, "other");
     rig.approve().await;
     assert_eq!(other.await.unwrap(), None);
 }
@@ -76,13 +76,13 @@ async fn revoking_a_client_ends_all_that_is_its_own_and_nothing_else() {
         rig.click("Save").await,
     ];
     wait(3_000).await;
-    assert!(rig.gate.person.pending().is_some());
+    assert!(rig.gate.person.pending(Channel::Terminal).is_some());
 
     rig.gate.person.disconnect("agent");
     for call in own {
         assert_eq!(call.await.unwrap(), Some(Reason::Unauthorized));
     }
-    assert!(rig.gate.person.pending().is_none() && !others_wait.is_finished());
+    assert!(rig.gate.person.pending(Channel::Terminal).is_none() && !others_wait.is_finished());
     assert_eq!(rig.execute(&session, &ticket).await, Some(Reason::WrongState));
     let since = SceneRequest { since: Some(scene.id), ..SceneRequest::default() };
     assert_eq!(reason(rig.gate.reader.scene(&rig.caller, &since).await), Some(Reason::NotFound));

@@ -2,12 +2,17 @@
 
 mod by_name;
 mod concurrent;
+mod contents;
 mod deciding;
 mod disclosing;
+mod effects;
 mod exposure;
 mod faults;
+mod first_time;
+mod interruptions;
 mod limits;
 mod plans;
+mod proof;
 mod properties;
 mod stopping;
 
@@ -19,7 +24,7 @@ use super::*;
 use crate::{
     action::Action,
     apps::command::Request,
-    config::{Channel, Config, Decision, KeyCommand},
+    config::{Channel, Config, Decision, KeyCommand, Rule},
     desktop::{Window, WindowSelector},
     lock,
     person::GrantRequest,
@@ -56,7 +61,13 @@ fn config(decision: Option<Decision>) -> Config {
         ..Config::default()
     };
     config.exec.enabled = true;
+    config.approval.channels.0.push(Channel::Terminal);
     config
+}
+
+/// No action in any app asks.
+fn allow_anything() -> Config {
+    Config { rules: vec![Rule { risky: true, ..rule("*", Decision::Allow) }], ..config(None) }
 }
 
 fn editor() -> WindowSelector {
@@ -104,6 +115,12 @@ impl Rig {
         let desktop = Arc::new(FakeDesktop::new(drawing));
         *lock(&desktop.saved_config) = Some(Ok(config));
         Self { gate: Gate::start(desktop.ports()).await, desktop, caller: Caller::named("agent") }
+    }
+
+    /// A new daemon in the same home, whose config.toml now holds `config`.
+    async fn restarted_with(&self, config: Config) -> Self {
+        *lock(&self.desktop.saved_config) = Some(Ok(config));
+        Self { gate: Gate::start(self.desktop.ports()).await, ..self.clone() }
     }
 
     /// The same daemon, as another client sees it.
@@ -208,8 +225,8 @@ impl Rig {
     }
 
     async fn approve(&self) {
-        if let Some(question) = self.gate.person.pending() {
-            let _ = self.gate.person.decide(&self.caller, &question.id, Answer::Approve).await;
+        if let Some(question) = self.gate.person.pending(Channel::Terminal) {
+            let _ = self.gate.person.decide(&self.caller, &question.id, Answer::Approve, None).await;
         }
     }
 
@@ -224,6 +241,21 @@ impl Rig {
 
     fn count_records(&self, event: &str) -> usize {
         lock(&self.desktop.records).iter().filter(|entry| entry.event == event).count()
+    }
+
+    /// Keeps putting a new number in place of `from`, as a ticker would.
+    fn tick(&self, from: &'static str, period_millis: u64) {
+        let desktop = self.desktop.clone();
+        tokio::spawn(async move {
+            let mut shown = from.to_owned();
+            for count in 0.. {
+                wait(period_millis).await;
+                let next = format!("{from}_{count}");
+                let mut drawing = lock(&desktop.drawing);
+                *drawing = drawing.replace(&shown, &next);
+                shown = next;
+            }
+        });
     }
 
     fn edit(&self, from: &str, to: &str) {

@@ -3,9 +3,9 @@
 use super::*;
 
 const FORM: &str = "window 0 0 400 300
-   text_field Name = +editable 0 0 200 20
+   text_field Name +editable 0 0 200 20
    group Password_recovery 0 40 300 60
-     text_field Recipient = +editable 0 60 200 20
+     text_field Recipient +editable 0 60 200 20
    text_field Password = +editable +password 0 120 200 20";
 
 fn typing(instruction: &str) -> Step {
@@ -20,12 +20,12 @@ async fn a_text_that_the_plan_did_not_show_is_asked_about_again() {
     ] {
         let rig = Rig::showing(FORM, config(None)).await;
         let running = rig.start_plan(vec![step]).await;
-        let shown = rig.gate.person.pending().unwrap().steps[0].to_string();
+        let shown = rig.gate.person.pending(Channel::Terminal).unwrap().steps[0].to_string();
         assert!(shown.contains("(a password) in “Recipient") && !shown.contains("unseen"), "{shown}");
         rig.approve().await;
         wait(100).await;
 
-        let subject = rig.gate.person.pending().unwrap().subject.unwrap();
+        let subject = rig.gate.person.pending(Channel::Terminal).unwrap().subject.unwrap();
         assert_eq!(subject.text.as_deref(), Some("unseen words"));
         assert!(rig.acted_on().is_empty());
         rig.approve().await;
@@ -38,18 +38,21 @@ async fn a_text_that_the_plan_did_not_show_is_asked_about_again() {
 async fn a_text_that_it_showed_is_not_and_a_real_password_is_never_shown() {
     let rig = Rig::showing(FORM, config(None)).await;
     let running = rig.start_plan(vec![typing("Name"), typing("the Password field")]).await;
-    assert_eq!(&*rig.gate.person.pending().unwrap().steps[0], "type text “unseen words” in “Name”");
+    assert_eq!(
+        &*rig.gate.person.pending(Channel::Terminal).unwrap().steps[0],
+        "type text “unseen words” in “Name”"
+    );
     rig.approve().await;
     wait(2_000).await;
     assert_eq!(rig.acted_on(), ["Name"]);
-    let subject = rig.gate.person.pending().unwrap().subject.unwrap();
+    let subject = rig.gate.person.pending(Channel::Terminal).unwrap().subject.unwrap();
     assert_eq!((subject.text, subject.risks), (None, vec![crate::risk::Risk::Password]));
     running.abort();
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_long_wait_lets_others_work_but_not_in_the_plans_app() {
-    let rig = Rig::new(Config { rules: vec![rule("*", Decision::Allow)], ..config(None) }).await;
+    let rig = Rig::new(allow_anything()).await;
     let plan =
         rig.start_plan(vec![wait_step("Zebra", 300), act_step("Archive in the Pears row", None)]).await;
     let in_its_app = rig.as_client("other").click("Save").await;

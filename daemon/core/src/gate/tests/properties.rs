@@ -67,7 +67,7 @@ impl Model {
 }
 
 async fn follows_the_model(steps: Vec<(usize, Step)>) {
-    let rig = Rig::new(config(Some(Decision::Allow))).await;
+    let rig = Rig::new(allow_anything()).await;
     let sessions = [rig.propose("Save").await.unwrap(), rig.propose("Archive").await.unwrap()];
     let mut models = [(); 2].map(|()| Model { state: Proposed, ticket: None });
     let mut expected_input = Vec::new();
@@ -175,7 +175,7 @@ proptest! {
     #[test]
     fn a_ticket_with_any_change_does_nothing(field in 0..10_usize, place in 0..64_usize, character: char, kind in 0..3) {
         run(async {
-            let rig = Rig::new(config(Some(Decision::Allow))).await;
+            let rig = Rig::new(allow_anything()).await;
             let (session, ticket) = rig.ticket("Save").await;
             let mut forged = ticket.clone();
             let parts = fields(&mut forged);
@@ -199,7 +199,7 @@ proptest! {
     #[test]
     fn a_ticket_works_once_and_only_until_it_expires(delay_ms in prop_oneof![0..60_000_u64, 29_998..30_002_u64]) {
         run(async {
-            let rig = Rig::new(config(Some(Decision::Allow))).await;
+            let rig = Rig::new(allow_anything()).await;
             let (session, ticket) = rig.ticket("Save").await;
             tokio::time::advance(Duration::from_millis(delay_ms)).await;
             assert_eq!(rig.execute(&session, &ticket).await, (delay_ms >= 30_000).then_some(Reason::TicketInvalid));

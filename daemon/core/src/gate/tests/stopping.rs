@@ -36,8 +36,8 @@ async fn all_that_waits_ends_at_a_stop_that_is_lifted_at_once() {
 
 #[tokio::test(start_paused = true)]
 async fn an_action_is_stopped_at_whatever_step_it_has_reached() {
-    let mut sent_before_the_stop = 0;
-    for millis in 0..12 {
+    // Each round stops a millisecond later, until the stop comes after the input.
+    for millis in 0..1_000 {
         let rig = Rig::new(allow_all()).await;
         *lock(&rig.desktop.latency) = Duration::from_millis(2);
         let acting = rig.click("Save").await;
@@ -47,9 +47,12 @@ async fn an_action_is_stopped_at_whatever_step_it_has_reached() {
         let expected = if before.is_empty() { Some(Reason::Stopped) } else { None };
         assert_eq!(acting.await.unwrap(), expected, "after {millis} ms");
         assert_eq!(rig.acted_on(), before);
-        sent_before_the_stop += before.len();
+        if !before.is_empty() {
+            assert!(millis > 0, "the stops fall on both sides of the input");
+            return;
+        }
     }
-    assert!((1..12).contains(&sent_before_the_stop), "the stops fall on both sides of the input");
+    panic!("the input was never sent");
 }
 
 #[tokio::test(start_paused = true)]

@@ -36,6 +36,8 @@ pub enum Mishap {
 #[derive(Default)]
 pub struct Fake<const UNIVERSAL: bool> {
     pub quirks: Quirks,
+    pub never_focuses: bool,
+    pub field: Option<FieldText>,
     pub range: Option<RangeInclusive<f64>>,
     /// A mishap, and the number of steps after which it happens.
     pub mishap: Option<(usize, Mishap)>,
@@ -135,7 +137,7 @@ impl<const UNIVERSAL: bool> Devices for Arc<Fake<UNIVERSAL>> {
         Ok(())
     }
 
-    async fn open_keyboard(&self, _: &[Keypress]) -> Result<()> {
+    async fn open_keyboard(&self, _: KeyRun) -> Result<()> {
         *lock(&self.open_keyboards) += 1;
         Ok(())
     }
@@ -176,11 +178,15 @@ impl<const UNIVERSAL: bool> Controls for Arc<Fake<UNIVERSAL>> {
     }
 
     async fn is_focused(&self, (): &(), _: &Handle) -> Result<bool> {
-        Ok(!self.has(Mishap::ElementLosesFocus))
+        Ok(!self.never_focuses && !self.has(Mishap::ElementLosesFocus))
     }
 
     async fn text_length(&self, (): &(), _: &Handle) -> Result<Option<usize>> {
         Ok(Some(lock(&self.steps).len()))
+    }
+
+    async fn field_text(&self, (): &(), _: &Handle) -> Result<Option<FieldText>> {
+        Ok(self.field.clone())
     }
 
     async fn range(&self, (): &(), _: &Handle) -> Result<Option<RangeInclusive<f64>>> {

@@ -18,6 +18,8 @@ use crate::{
 const FIELD: &str = "text_field Name +editable";
 const FOCUSED_FIELD: &str = "text_field Name +editable +focused";
 
+const FOCUSED_TERMINAL: &str = "terminal Shell +focused";
+
 type System = Fake<false>;
 
 /// The only control of a window, which spans 100 to 200 across.
@@ -37,6 +39,10 @@ fn in_pixels() -> ProbeResult {
 
 fn with(after: usize, mishap: Mishap) -> System {
     Fake { mishap: Some((after, mishap)), ..Fake::default() }
+}
+
+fn spreadsheet() -> System {
+    System { quirks: Quirks { completes_cells: true, ..Quirks::default() }, ..System::default() }
 }
 
 fn refusing() -> System {
@@ -109,6 +115,8 @@ async fn what_the_app_will_not_do_the_pointer_does() {
     let branch = || target("tree_item Fruit +expandable");
     assert_eq!(act(System::default(), branch(), Gesture::Unfold(true)).await, "unfold true");
     assert_eq!(act(refusing(), branch(), Gesture::Unfold(true)).await, "Click(Left, 1) at 150, right");
+    let unfocused = System { never_focuses: true, ..refusing() };
+    assert_eq!(act(unfocused, branch(), Gesture::Unfold(true)).await, "Click(Left, 1) at 150");
     let combo = || target("combo_box Colour +expandable");
     assert_eq!(act(System::default(), combo(), Gesture::Unfold(true)).await, "Click(Left, 1) at 150");
 }
@@ -142,7 +150,7 @@ async fn text_is_written_after_what_a_field_has_and_typed_if_the_app_refuses() {
     assert_eq!(typing(with(2, Mishap::AppRefuses), FIELD, "ab").await, "focus, caret to end, a, b");
     assert_eq!(typing(with(1, Mishap::AppRefuses), FIELD, "ab").await, "focus, ctrl+end, a, b");
     assert_eq!(typing(refusing(), FIELD, "ab").await, "Click(Left, 1) at 150, ctrl+end, a, b");
-    assert_eq!(typing(System::default(), FOCUSED_FIELD, "a\n").await, "a, \n");
+    assert_eq!(typing(System::default(), FOCUSED_FIELD, "a\n").await, "insert a, \n");
     assert_eq!(act(refusing(), target("button Go"), Gesture::Focus).await, "unsupported");
 }
 
@@ -172,10 +180,10 @@ async fn keys_end_at_the_first_sign_of_trouble() {
         (1, Mishap::ModifierHeld(5), "a, \t, b"),
         (1, Mishap::ModifierHeld(usize::MAX), "a, busy"),
     ] {
-        assert_eq!(typing(with(after, mishap), FOCUSED_FIELD, "a\tb").await, steps, "{mishap:?}");
+        assert_eq!(typing(with(after, mishap), FOCUSED_TERMINAL, "a\tb").await, steps, "{mishap:?}");
     }
     // The app has not had the layout that the first key needs.
-    assert_eq!(typing(with(0, Mishap::AppHangs), FOCUSED_FIELD, "가\t").await, "app_unresponsive");
+    assert_eq!(typing(with(0, Mishap::AppHangs), FOCUSED_TERMINAL, "가\t").await, "app_unresponsive");
 }
 
 #[tokio::test(start_paused = true)]
@@ -183,8 +191,33 @@ async fn a_value_is_set_by_the_app_or_typed_over_the_old_one() {
     assert_eq!(replacing(System::default(), FOCUSED_FIELD, "ab").await, "set ab");
     assert_eq!(replacing(refusing(), FOCUSED_FIELD, "ab").await, "ctrl+a, a, b");
     assert_eq!(replacing(refusing(), FOCUSED_FIELD, "").await, "ctrl+a, backspace");
-    let in_cell = replacing(System::default(), "cell A1 +editable", "7").await;
+    let in_a_table = replacing(System::default(), "cell A1 +editable", "7").await;
+    assert_eq!(in_a_table, "Click(Left, 1) at 150, 7, enter");
+    let in_cell = replacing(spreadsheet(), "cell A1 +editable", "7").await;
     assert_eq!(in_cell, "Click(Left, 1) at 150, 7, delete, enter");
+}
+
+fn holding(text: &str, selection: std::ops::Range<u32>) -> System {
+    Fake { field: Some(FieldText { text: text.into(), selection: Some(selection) }), ..Fake::default() }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_completion_is_dropped_and_a_wrong_text_is_not_submitted() {
+    let field = "text_field City = +editable +focused";
+    assert_eq!(replacing(holding("Yorkshire", 4..9), field, "York").await, "set York, delete");
+    assert_eq!(replacing(holding("York", 4..4), field, "York\n").await, "set York, \n");
+    assert_eq!(replacing(holding("Yor", 3..3), field, "York\n").await, "set York, value_mismatch");
+    let cell = "cell A1 +editable +focused";
+    assert_eq!(typing(spreadsheet(), cell, "a\t\tb\n").await, "a, delete, \t, \t, b, delete, \n");
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_app_that_would_not_notice_a_write_gets_keys() {
+    let qt = || System { quirks: Quirks { writes_unseen: true, ..Quirks::default() }, ..Fake::default() };
+    assert_eq!(typing(qt(), FOCUSED_FIELD, "ab").await, "a, b");
+    assert_eq!(replacing(qt(), FOCUSED_FIELD, "ab").await, "ctrl+a, a, b");
+    assert_eq!(replacing(qt(), "spin_button Copies +editable +focused", "7").await, "ctrl+a, 7, tab");
+    assert_eq!(replacing(qt(), &format!("{FOCUSED_FIELD} +multi_line"), "ab").await, "ctrl+a, insert ab");
 }
 
 #[tokio::test(start_paused = true)]
@@ -198,9 +231,9 @@ async fn a_number_must_be_in_range_and_a_refused_one_is_not_done() {
     assert_eq!(replacing(refusing(), "slider Volume", "70").await, "unsupported");
 
     let spin = "spin_button Copies +editable +focused";
-    assert_eq!(replacing(refusing(), spin, "7").await, "ctrl+a, 7");
+    assert_eq!(replacing(refusing(), spin, "7").await, "ctrl+a, 7, tab");
     let as_text = System { quirks: Quirks { types_numbers: true, ..Quirks::default() }, ..ranged() };
-    assert_eq!(replacing(as_text, spin, "7").await, "set 7");
+    assert_eq!(replacing(as_text, spin, "7").await, "set 7, tab");
 }
 
 #[tokio::test(start_paused = true)]

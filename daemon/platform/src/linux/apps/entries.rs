@@ -9,24 +9,24 @@ use std::{
 
 use foreclick_core::{Error, Result, apps::installed::Installed, permit::Permit};
 
+use super::launchers;
 use crate::{
     commands::{
         find_program,
         launch::{self, Entry},
     },
-    identity,
-    linux::display::variable,
+    linux::display::{data_folder, variable},
 };
 
 const MAX_FILE_BYTES: u64 = 256 << 10;
 const MAX_FOLDER_DEPTH: usize = 4;
 
 pub fn all() -> Vec<Entry> {
-    let own =
-        variable("XDG_DATA_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".local/share")));
     let shared = variable("XDG_DATA_DIRS").unwrap_or_else(|| "/usr/local/share:/usr/share".to_owned());
     let mut files = BTreeMap::new();
-    for folder in own.into_iter().chain(env::split_paths(&shared)).filter(|folder| folder.is_absolute()) {
+    for folder in
+        data_folder().into_iter().chain(env::split_paths(&shared)).filter(|folder| folder.is_absolute())
+    {
         add_files(&folder.join("applications"), "", 0, &mut files);
     }
     let locale = ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(variable).unwrap_or_default();
@@ -58,8 +58,9 @@ fn unescaped(value: &str) -> String {
     value.split("\\\\").map(plain).collect::<Vec<_>>().join("\\")
 }
 
-/// The words of an `Exec` line, without the codes that stand for files. `None` if a quote is left open.
-fn words(line: &str) -> Option<Vec<String>> {
+/// The words of an `Exec` line, with the app's `name` for its code, and without the codes that stand for files.
+/// `None` if a quote is left open.
+fn words(line: &str, name: &str) -> Option<Vec<String>> {
     let (mut words, mut word, mut quote, mut letters) = (Vec::new(), None::<String>, None, line.chars());
     while let Some(letter) = letters.next() {
         match letter {
@@ -68,7 +69,11 @@ fn words(line: &str) -> Option<Vec<String>> {
             // Only the first is in the specification, but launchers take both.
             '"' | '\'' if quote.is_none() => (quote, word) = (Some(letter), Some(word.unwrap_or_default())),
             '\\' if quote != Some('\'') => word.get_or_insert_default().push(letters.next()?),
-            '%' if letters.next()? != '%' => {}
+            '%' => match letters.next()? {
+                '%' => word.get_or_insert_default().push('%'),
+                'c' => word.get_or_insert_default().push_str(name),
+                _ => {}
+            },
             _ => word.get_or_insert_default().push(letter),
         }
     }
@@ -96,8 +101,6 @@ fn parse(id: String, text: &str, locale: &str, desktops: &str) -> Option<Entry> 
             || names_this_desktop("OnlyShowIn") == Some(false)
             || names_this_desktop("NotShowIn") == Some(true)
             || get("TryExec").is_some_and(|program| find_program(&program).is_none());
-    let mut command = words(&get("Exec").filter(|_| !is_left_out)?)?;
-    let program = find_program(command.first()?)?;
     let country = locale.split(['.', '@']).next().unwrap_or_default();
     let in_each_language = |key: &str| -> Vec<String> {
         let languages = [country, country.split('_').next().unwrap_or_default()];
@@ -109,16 +112,17 @@ fn parse(id: String, text: &str, locale: &str, desktops: &str) -> Option<Entry> 
         values.dedup();
         values
     };
-    let (mut app, typed) = (
-        identity::app(&program.canonicalize().ok()?, &command, None),
-        program.file_name()?.to_str()?.to_owned(),
-    );
+    let mut names = in_each_language("Name");
+    let mut command = words(&get("Exec").filter(|_| !is_left_out)?, names.first()?)?;
+    let program = find_program(command.first()?)?;
+    let started = launchers::unwrapped(&command);
+    let (mut app, typed) =
+        (launchers::app_of(started)?, Path::new(started.first()?).file_name()?.to_str()?.to_owned());
     let mut window_names: Vec<String> = std::iter::once(id.clone()).chain(get("StartupWMClass")).collect();
     app.aliases
         .extend(window_names.iter().cloned().chain([id.rsplit('.').next()?.to_owned(), typed.clone()]));
-    let mut names = in_each_language("Name");
     // With arguments, one program can be several apps, as a browser or Flatpak is.
-    if command.len() == 1 {
+    if started.len() == 1 {
         window_names.extend([app.program.clone(), typed.clone()]);
         names.extend((!names.is_empty()).then_some(typed));
     }
@@ -157,8 +161,9 @@ mod tests {
     #[test]
     fn an_exec_line_is_cut_into_words_and_never_given_to_a_shell() {
         let line = unescaped(r#"app "a \\"b\\" \\$HOME" %U 100%% '' x;y"#);
-        assert_eq!(words(&line).unwrap(), ["app", "a \"b\" $HOME", "100%", "", "x;y"]);
-        assert_eq!(words("app \"open"), None);
+        assert_eq!(words(&line, "").unwrap(), ["app", "a \"b\" $HOME", "100%", "", "x;y"]);
+        assert_eq!(words("app \"open", ""), None);
+        assert_eq!(words("app --name %c --x", "My Notes").unwrap(), ["app", "--name", "My Notes", "--x"]);
     }
 
     #[test]

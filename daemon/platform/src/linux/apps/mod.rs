@@ -4,6 +4,7 @@ mod dbusmenu;
 mod entries;
 mod exports;
 mod gtk;
+mod launchers;
 
 use std::{collections::HashSet, sync::Arc};
 

@@ -34,6 +34,8 @@ pub const TEXT: &str = "org.a11y.atspi.Text";
 pub const TABLE: &str = "org.a11y.atspi.Table";
 const APPLICATION: &str = "org.a11y.atspi.Application";
 
+const MAX_SCREEN: i32 = 1 << 15;
+
 const CALL_DEADLINE: Duration = Duration::from_secs(2);
 
 /// Enough to keep the app busy, and few enough that the last does not wait out its deadline in the queue.
@@ -64,12 +66,15 @@ pub struct App {
     pub process: Process,
     pub toolkit: Toolkit,
     pub is_libreoffice: bool,
+    /// From 4.10 on, GTK works out boxes and hidden pages in another way.
+    pub(super) is_recent_gtk4: bool,
     pub is_on_wayland: AtomicBool,
     pub opened: Instant,
     /// When it was first asked where a piece of text is.
     pub(super) asked_for_text_boxes: std::sync::OnceLock<Instant>,
     /// Which node is which window, once that has been seen.
     pub frames: Mutex<HashMap<WindowId, Handle>>,
+    pub(super) page_densities: Mutex<HashMap<Handle, f64>>,
     bus: Arc<Wire>,
     /// The app's own socket, which spares each call two trips through the bus.
     direct: Option<Wire>,
@@ -94,6 +99,8 @@ impl App {
             process,
             toolkit: Toolkit::Other,
             is_libreoffice: false,
+            is_recent_gtk4: false,
+            page_densities: Mutex::default(),
             is_on_wayland: AtomicBool::new(false),
             opened: Instant::now(),
             asked_for_text_boxes: Default::default(),
@@ -110,8 +117,10 @@ impl App {
             app.property::<String>(&root, APPLICATION, "Version"),
             app.call::<String>(&root, APPLICATION, "GetApplicationBusAddress", &()),
         )?;
+        let version: Vec<u32> =
+            version.unwrap_or_default().split('.').map_while(|part| part.parse().ok()).collect();
         app.toolkit = match name.unwrap_or_default().to_lowercase().as_str() {
-            "gtk" if version.is_some_and(|version| version.starts_with('4')) => Toolkit::Gtk4,
+            "gtk" if version.first() == Some(&4) => Toolkit::Gtk4,
             // GTK 2 has the same widgets under this name.
             "gtk" | "gail" => Toolkit::Gtk3,
             "qt" => Toolkit::Qt,
@@ -119,6 +128,7 @@ impl App {
             "gecko" => Toolkit::Gecko,
             _ => Toolkit::Other,
         };
+        app.is_recent_gtk4 = app.toolkit == Toolkit::Gtk4 && version.get(1) >= Some(&10);
         app.is_libreoffice = own_name.is_some_and(|name| name.starts_with("soffice"));
         if let Some(address) = address {
             app.direct = timeout(CALL_DEADLINE, Wire::direct(&address))
@@ -245,6 +255,10 @@ impl App {
             self.call(node, COMPONENT, "GetExtents", &self.coordinates()).await?;
         // GTK 3 puts what it does not draw at the lowest number there is.
         let placed = extents.filter(|(x, y, ..)| *x.min(y) > i32::MIN / 2);
+        // GTK 4.18 gives what it has never drawn a size from memory that it has not set.
+        let placed = placed.filter(|(x, y, width, height)| {
+            !self.is_recent_gtk4 || (*x, *y) != (0, 0) || (0..=MAX_SCREEN).contains(width.max(height))
+        });
         Ok(placed.map(|(x, y, width, height)| Rect::new(x, y, width, height)).unwrap_or_default())
     }
 

@@ -31,6 +31,10 @@ pub struct Control<'a> {
 }
 
 impl App {
+    pub async fn number(&self, node: &Handle) -> Result<Option<f64>> {
+        self.property(node, VALUE, "CurrentValue").await
+    }
+
     /// The numbers that a slider or a spin button takes.
     pub async fn range(&self, node: &Handle) -> Result<Option<RangeInclusive<f64>>> {
         let (least, most) = tokio::try_join!(
@@ -155,7 +159,7 @@ impl Control<'_> {
             _ => None,
         };
         let Some(node) = &range else { return Ok(false) };
-        let Some(now) = self.app.property::<f64>(node, VALUE, "CurrentValue").await? else {
+        let Some(now) = self.app.number(node).await? else {
             return Ok(false);
         };
         let notch = match direction {
@@ -180,7 +184,7 @@ impl Control<'_> {
             return Ok(false);
         }
         // The text is set, wherever the caret stays.
-        self.move_caret_to_end().await?;
+        self.advance_caret_to(self.offsets_in(text)).await?;
         Ok(true)
     }
 
@@ -212,28 +216,38 @@ impl Control<'_> {
                 return Ok(false);
             }
         }
-        // GTK counts offsets in characters and this length in bytes; Qt counts both in UTF-16 units.
-        let is_qt = app.toolkit == Toolkit::Qt;
-        let size = if is_qt { text.encode_utf16().count() } else { text.len() };
-        let advance = if is_qt { size } else { text.chars().count() };
-        if !self.change(EDITABLE_TEXT, "InsertText", &(position, text, size as i32)).await? {
+        // The bare field in a row of libadwaita would keep its caret before the text, and cannot be told to move it.
+        if app.is_recent_gtk4
+            && !app.states(node).await?.has(atspi::State::MultiLine)
+            && !self.change(TEXT, "SetCaretOffset", &position).await?
+        {
             return Ok(false);
         }
-        self.put_caret_after_insertion(position + advance as i32).await?;
-        Ok(true)
-    }
-
-    /// Some widgets leave the caret before the new text, where whatever comes next would go.
-    async fn put_caret_after_insertion(&self, end: i32) -> Result<()> {
-        let Control { app, node, .. } = *self;
-        let is_behind = app.property::<i32>(node, TEXT, "CaretOffset").await? != Some(end)
-            && app.text_length(node).await? >= Some(end);
-        if is_behind && !self.change(TEXT, "SetCaretOffset", &end).await? {
+        // GTK counts offsets in characters and this length in bytes; Qt counts both in UTF-16 units.
+        let size = if app.toolkit == Toolkit::Qt { self.offsets_in(text) } else { text.len() as i32 };
+        if !self.change(EDITABLE_TEXT, "InsertText", &(position, text, size)).await? {
+            return Ok(false);
+        }
+        if !self.advance_caret_to(position + self.offsets_in(text)).await? {
             return Err(Reason::Unsupported.error(
                 "the app took text, but refused to move the caret after it",
                 "Read the field to see what arrived, and set its whole value instead.",
             ));
         }
-        Ok(())
+        Ok(true)
+    }
+
+    fn offsets_in(&self, text: &str) -> i32 {
+        let is_qt = self.app.toolkit == Toolkit::Qt;
+        (if is_qt { text.encode_utf16().count() } else { text.chars().count() }) as i32
+    }
+
+    /// Some widgets leave the caret before new text, where whatever comes next would go. One that is further on
+    /// stays there, since moving it would accept the app's completion.
+    async fn advance_caret_to(&self, end: i32) -> Result<bool> {
+        let Control { app, node, .. } = *self;
+        let is_behind = app.property::<i32>(node, TEXT, "CaretOffset").await? < Some(end)
+            && app.text_length(node).await? >= Some(end);
+        Ok(!is_behind || self.change(TEXT, "SetCaretOffset", &end).await?)
     }
 }

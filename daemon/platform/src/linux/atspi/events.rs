@@ -51,6 +51,21 @@ fn note(heard: &Mutex<Heard>, event: &Message) {
     heard.take_if(|nodes| nodes.len() > MAX_NODES);
 }
 
+fn takes_no_listeners() -> zbus::Error {
+    zbus::Error::Failure("it takes no listeners".to_owned())
+}
+
+/// Asks the app with that bus name for these events, or with an empty name, every app.
+pub(super) async fn register(wire: &Wire, events: &str, app: &str) -> zbus::Result<()> {
+    let method = Method {
+        destination: REGISTRY,
+        path: "/org/a11y/atspi/registry",
+        interface: REGISTRY,
+        name: "RegisterEvent",
+    };
+    wire.call(method, &(events, [""; 0].as_slice(), app)).await.ok_or_else(takes_no_listeners)
+}
+
 impl Events {
     pub(super) async fn of(app: Arc<App>, bus_address: &str, stirred: watch::Sender<()>) -> Result<Self> {
         let heard = Arc::new(Mutex::new(Some(HashMap::new())));
@@ -60,25 +75,17 @@ impl Events {
             stirred.send_replace(());
         })
         .await?;
-        let register = Method {
-            destination: REGISTRY,
-            path: "/org/a11y/atspi/registry",
-            interface: REGISTRY,
-            name: "RegisterEvent",
-        };
         on_the_bus(async {
             for (class, interface) in [("object:", "Object"), ("document:", "Document")] {
                 let rule = format!(
                     "type='signal',sender='{}',interface='org.a11y.atspi.Event.{interface}'",
                     app.bus_name
                 );
-                let (matched, registered) =
-                    tokio::join!(wire.call::<()>(of_the_bus("AddMatch"), &rule), async {
-                        wire.call::<()>(register, &(class, [""; 0].as_slice(), &app.bus_name)).await
-                    },);
-                matched
-                    .and(registered)
-                    .ok_or_else(|| zbus::Error::Failure("it takes no listeners".to_owned()))?;
+                let (matched, registered) = tokio::join!(
+                    wire.call::<()>(of_the_bus("AddMatch"), &rule),
+                    register(&wire, class, &app.bus_name)
+                );
+                matched.ok_or_else(takes_no_listeners).and(registered)?;
             }
             Ok(())
         })

@@ -4,11 +4,13 @@ mod app;
 mod bulk;
 mod control;
 mod events;
+mod fields;
 mod framing;
 mod lists;
 mod menus;
 mod names;
 mod nodes;
+mod padding;
 mod paragraphs;
 mod parts;
 mod roles;
@@ -28,7 +30,7 @@ use std::{
 use atspi::proxy::bus::{BusProxy, StatusProxy};
 use foreclick_core::{Error, Reason, Result, desktop::Process, lock};
 use futures_util::future::join_all;
-use tokio::sync::watch;
+use tokio::sync::{OnceCell, watch};
 use zbus::{Connection, proxy::CacheProperties};
 
 pub use app::{App, Toolkit};
@@ -52,6 +54,7 @@ struct Link {
     /// By bus name, which a bus never gives out twice.
     pids: Mutex<HashMap<String, u32>>,
     apps: Mutex<HashMap<String, Arc<App>>>,
+    is_a_listener: OnceCell<()>,
 }
 
 fn no_bus(cause: impl std::fmt::Display) -> Error {
@@ -104,12 +107,36 @@ impl Bus {
         };
         let wire = Arc::new(connect(&address, |_| {}).await?);
         Ok(current
-            .insert(Arc::new(Link { address, wire, pids: Mutex::default(), apps: Mutex::default() }))
+            .insert(Arc::new(Link {
+                address,
+                wire,
+                pids: Mutex::default(),
+                apps: Mutex::default(),
+                is_a_listener: OnceCell::new(),
+            }))
             .clone())
     }
 
     pub async fn listen_to(&self, app: Arc<App>, stirred: watch::Sender<()>) -> Result<Events> {
-        Events::of(app, &self.link().await?.address, stirred).await
+        let link = self.link().await?;
+        link.stay_registered().await;
+        Events::of(app, &link.address, stirred).await
+    }
+
+    /// From 2.61 on, at-spi2-core forgets the switch at each login, and has it on only while someone listens.
+    pub async fn keep_switched_on(&self) {
+        let was_on = async {
+            let mut gsettings = tokio::process::Command::new("gsettings");
+            let said =
+                gsettings.args(["get", "org.gnome.desktop.interface", "toolkit-accessibility"]).output();
+            said.await.is_ok_and(|said| said.stdout.starts_with(b"true"))
+        };
+        let is_on = on_the_bus(async { status().await?.is_enabled().await }).await.unwrap_or(false);
+        if (is_on || was_on.await)
+            && let Ok(link) = self.link().await
+        {
+            link.stay_registered().await;
+        }
     }
 
     pub async fn describe(&self) -> Result<String> {
@@ -156,6 +183,14 @@ impl Bus {
 }
 
 impl Link {
+    /// Listens for as long as the link lasts, to an event that hardly ever comes.
+    async fn stay_registered(&self) {
+        let register = || on_the_bus(events::register(&self.wire, "window:restyle", ""));
+        if let Err(error) = self.is_a_listener.get_or_try_init(register).await {
+            tracing::warn!("apps may stop publishing their trees, since {error}");
+        }
+    }
+
     /// Each registered app's bus name and pid.
     async fn registered(&self) -> Result<Vec<(String, u32)>> {
         let children = on_the_bus(async {

@@ -21,7 +21,7 @@ impl App {
         description: Option<&str>,
     ) -> Result<String> {
         let label = async {
-            if role.is_pressable() && role != Role::CheckBox {
+            if role.is_pressable() && !matches!(role, Role::CheckBox | Role::MenuItem) {
                 Ok(None)
             } else {
                 self.label_of(control).await
@@ -43,16 +43,34 @@ impl App {
         Ok(names.into_iter().flatten().find(is_a_name).unwrap_or_default())
     }
 
-    async fn label_of(&self, control: &Handle) -> Result<Option<String>> {
+    /// GTK 4.18 names the main part of a split button after its arrow, and the group of both rightly.
+    pub(super) async fn name_of_split_button(&self, button: &Handle) -> Result<Option<String>> {
+        match tokio::try_join!(self.label_node(button), self.parent(button))? {
+            (Some(label), Some(group)) if label == group => {
+                Ok(self.name(&group).await?.filter(|name| !name.is_empty()))
+            }
+            _ => Ok(None),
+        }
+    }
+
+    async fn label_node(&self, control: &Handle) -> Result<Option<Handle>> {
         let relations: Option<Vec<(u32, Vec<Reference>)>> =
             self.call(control, ACCESSIBLE, "GetRelationSet", &()).await?;
         let labels = relations
             .into_iter()
             .flatten()
             .filter(|(kind, _)| *kind == atspi::RelationType::LabelledBy as u32);
-        match labels.flat_map(|(_, labels)| labels).find_map(handle) {
-            Some(label) => self.name(&label).await,
-            None => Ok(None),
+        Ok(labels.flat_map(|(_, labels)| labels).find_map(handle))
+    }
+
+    async fn label_of(&self, control: &Handle) -> Result<Option<String>> {
+        let Some(label) = self.label_node(control).await? else { return Ok(None) };
+        match self.name(&label).await? {
+            // GTK 4.18 gives the label of a menu's item no name.
+            Some(name) if name.is_empty() && self.is_recent_gtk4 => {
+                Ok(self.text(&label).await?.map(|(text, _)| text))
+            }
+            name => Ok(name),
         }
     }
 

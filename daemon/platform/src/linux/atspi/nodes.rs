@@ -9,11 +9,12 @@ use async_trait::async_trait;
 use atspi::State as NativeState;
 use foreclick_core::{
     Result,
-    geometry::Rect,
+    geometry::{Point, Rect},
     image::Image,
+    lock,
     scene::{
-        Handle, Role, State,
-        walk::{MAX_NODES, Node, NodeSource, Scope, Space},
+        Handle, Role, State, States,
+        walk::{MAX_NODES, Node, NodeSource, Scope},
     },
 };
 use futures_util::future::{BoxFuture, Shared};
@@ -39,6 +40,9 @@ pub type Picture = Shared<BoxFuture<'static, Option<Arc<Image>>>>;
 pub struct Nodes<'a> {
     pub(super) app: &'a App,
     pub(super) of_window: Calibration,
+    pub(super) densities: &'a [f64],
+    /// The boxes that a parent has asked for ahead of its children.
+    pub(super) known_extents: Mutex<HashMap<Handle, Rect>>,
     /// Where the compositor has the open ones, from the first.
     pub menus: Vec<Rect>,
     pub(super) picture: Option<Picture>,
@@ -87,10 +91,12 @@ impl App {
 
 impl<'a> Nodes<'a> {
     /// For a few nodes, each of which is asked about by itself.
-    pub fn few(app: &'a App, calibration: Calibration) -> Self {
+    pub fn few(app: &'a App, calibration: Calibration, densities: &'a [f64]) -> Self {
         Self {
             app,
             of_window: calibration,
+            densities,
+            known_extents: Mutex::default(),
             menus: Vec::new(),
             picture: None,
             empty_cells: Mutex::default(),
@@ -98,10 +104,19 @@ impl<'a> Nodes<'a> {
         }
     }
 
-    /// For a whole window, with whatever makes that quicker.
-    pub async fn many(app: &'a App, calibration: Calibration, picture: Picture) -> Result<Self> {
-        let items = if app.toolkit == Toolkit::Gtk4 { bulk::items(app).await? } else { HashMap::new() };
-        Ok(Self { items, picture: Some(picture), ..Self::few(app, calibration) })
+    /// With whatever makes reading all of it quicker.
+    pub async fn for_a_whole_window(self, picture: Picture) -> Result<Self> {
+        let items =
+            if self.app.toolkit == Toolkit::Gtk4 { bulk::items(self.app).await? } else { HashMap::new() };
+        Ok(Self { items, picture: Some(picture), ..self })
+    }
+
+    pub(super) async fn extents(&self, node: &Handle) -> Result<Rect> {
+        let known = lock(&self.known_extents).get(node).copied();
+        match known {
+            Some(extents) => Ok(extents),
+            None => self.app.extents(node).await,
+        }
     }
 
     async fn whole_node(&self, own: &Handle, scope: Scope) -> Result<Option<Node>> {
@@ -125,15 +140,19 @@ impl<'a> Nodes<'a> {
             return Ok(None);
         }
         let (native_role, name, reported) = match item {
-            Some(item) => (Some(item.role), Some(item.name.clone()), app.extents(own).await?),
+            Some(item) => (Some(item.role), Some(item.name.clone()), self.extents(own).await?),
             None => {
-                tokio::try_join!(app.call(own, ACCESSIBLE, "GetRole", &()), app.name(own), app.extents(own))?
+                tokio::try_join!(app.call(own, ACCESSIBLE, "GetRole", &()), app.name(own), self.extents(own))?
             }
         };
         let (Some(native_role), Some(name)) = (native_role, name) else { return Ok(None) };
-        let space = Space {
-            in_page: scope.space.in_page || is_web_page(native_role),
-            ..self.space_of(reported, scope)
+        let space = match is_web_page(native_role) {
+            true => self.space_of_page(own, reported, scope),
+            false => Some(self.space_of(reported, scope)),
+        };
+        let Some(space) = space else {
+            let page = Node::leaf(Role::Document, name, States::default(), scope.outer);
+            return Ok(Some(Node { is_misplaced: true, ..page }));
         };
         let scope = Scope { space, ..scope };
         let bounds = self.calibration(space).to_screen(reported);
@@ -149,7 +168,15 @@ impl<'a> Nodes<'a> {
         let name = tidy_name(name, role, toolkit);
         let mut node = Node::leaf(role, name, native_states.neutral(native_role, role, toolkit), bounds);
         node.space = space;
+        node.aim = Point { x: space.doubt.x / 2, y: space.doubt.y / 2 };
         node.states.set(State::Offscreen, !is_showing);
+        // A dialog of libadwaita lies in its window, and dims all the rest.
+        if toolkit == Toolkit::Gtk4 && matches!(role, Role::Dialog | Role::Alert) && bounds.holds(scope.outer)
+        {
+            node.states.set(State::Modal, scope.has_siblings);
+        }
+        // In Qt, a view's current item and a widget that hands its keys on both call themselves focused.
+        node.may_lack_the_focus = toolkit == Toolkit::Qt && !role.is_field();
         // Qt's scroll areas have no role of their own, but each of its widgets cuts its children off.
         node.clips |=
             toolkit == Toolkit::Qt && matches!(role, Role::Group | Role::List | Role::Table | Role::Tree);
@@ -160,6 +187,9 @@ impl<'a> Nodes<'a> {
         if !has_no_children(native_role, toolkit) {
             self.add_children(own, &mut node, native_states, scope).await?;
             self.place_menu(&mut node, native_role, scope).await?;
+            if app.is_recent_gtk4 && !Box::pin(self.place_popover(&mut node, scope)).await? {
+                Box::pin(self.allow_for_padding(&mut node, reported)).await?;
+            }
         }
         if role == Role::MenuItem
             && matches!(toolkit, Toolkit::Gtk3 | Toolkit::Qt)
@@ -180,6 +210,11 @@ impl<'a> Nodes<'a> {
             node.name = caption
                 .filter(|name| !name.is_empty())
                 .map_or(node.name, |name| tidy_name(name, role, toolkit));
+        }
+        let starts_its_group =
+            scope.outer_role == Role::Group && scope.has_siblings && bounds.x == scope.outer.x;
+        if app.is_recent_gtk4 && role == Role::Button && starts_its_group {
+            node.name = Box::pin(app.name_of_split_button(own)).await?.unwrap_or(node.name);
         }
         if role == Role::ComboBox {
             Box::pin(app.add_choice(own, &mut node)).await?;
@@ -230,10 +265,10 @@ impl<'a> Nodes<'a> {
         {
             return Ok(false);
         }
-        if toolkit != Toolkit::Gtk4 || !scope.has_siblings {
+        if toolkit != Toolkit::Gtk4 || self.app.is_recent_gtk4 || !scope.has_siblings {
             return Ok(true);
         }
-        // A page that GTK 4 has shown before keeps its box, and only this call tells that it is not drawn.
+        // A page that GTK 4.8 has shown before keeps its box, and only this call tells that it is not drawn.
         let middle = self.calibration(scope.space).to_reported(bounds.center());
         let is_drawn = async {
             self.app.call(own, COMPONENT, "Contains", &(middle.x, middle.y, self.app.coordinates())).await

@@ -15,7 +15,7 @@ use tokio::time::{Instant, sleep};
 
 use super::{Nodes, app::TEXT, parts::Part};
 
-const CHILD: char = '\u{fffc}';
+pub(super) const CHILD: char = '\u{fffc}';
 
 /// Firefox begins to measure its text when it is first asked, and until then has no box for it.
 const MEASURING: Duration = Duration::from_secs(3);
@@ -62,8 +62,8 @@ impl Nodes<'_> {
             }
             sleep(POLL).await;
         };
-        // Unlike its other boxes, these are not scaled.
-        let bounds = self.of_window.unscaled().to_screen(extents);
+        // Unlike its other boxes, these are in pixels.
+        let bounds = self.of_window.in_pixels(self.densities[0]).to_screen(extents);
         let is_wanted = scope.even_offscreen || !bounds.intersection(scope.view).is_empty();
         Ok(is_wanted
             .then(|| Node::leaf(Role::Text, run.to_owned(), States::from_iter([State::Enabled]), bounds)))

@@ -53,6 +53,14 @@ impl NativeStates {
                     || (self.has(Pressed)
                         && (role == Role::ToggleButton || (role, toolkit) == (Role::Button, Toolkit::Gtk4))),
             ),
+            (
+                State::Mixed,
+                self.has(Indeterminate)
+                    && matches!(
+                        role,
+                        Role::CheckBox | Role::ToggleButton | Role::MenuItem | Role::Cell | Role::TreeItem
+                    ),
+            ),
             (State::Selected, self.has(Selected) || is_current_tab),
             (
                 State::Checkable,
@@ -98,6 +106,7 @@ pub fn neutral_role(native_role: u32, states: NativeStates, toolkit: Toolkit) ->
         ScrollPane | Viewport => Role::ScrollArea,
         ToolBar | TitleBar => Role::ToolBar,
         StatusBar => Role::StatusBar,
+        ToolTip => Role::ToolTip,
         MenuBar => Role::MenuBar,
         // GTK 3 has one node for a submenu and for the item that opens it.
         Menu if toolkit == Toolkit::Gtk3 && states.has(NativeState::Selectable) => Role::MenuItem,
@@ -119,6 +128,15 @@ pub fn neutral_role(native_role: u32, states: NativeStates, toolkit: Toolkit) ->
         PageTab => Role::Tab,
         List | ListBox | DescriptionList => Role::List,
         ListItem | DesktopIcon => Role::ListItem,
+        // The thumbnails of Impress. A shape on a slide can be resized too.
+        Panel
+            if toolkit == Toolkit::Gtk3
+                && states.has(NativeState::Selectable)
+                && states.has(NativeState::Focusable)
+                && !states.has(NativeState::Resizable) =>
+        {
+            Role::ListItem
+        }
         Tree | TreeTable => Role::Tree,
         TreeItem => Role::TreeItem,
         Table => Role::Table,

@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering;
 use foreclick_core::{
     Result,
     geometry::{Point, Rect},
+    lock,
     scene::{
         Handle, Role, State,
         walk::{Node, Scope, Space},
@@ -14,25 +15,70 @@ use foreclick_core::{
 use super::{App, Nodes, Toolkit, app::COMPONENT};
 use crate::calibration::Calibration;
 
+const CORNER_INSET: i32 = 12;
+const MAX_PAGES: usize = 1_024;
 const MAX_SHADOW: i32 = 64;
+const MAX_ARROW: i32 = 16;
 const MAX_HIDDEN_ITEMS: usize = 32;
 const NOWHERE: Point = Point { x: -1 << 16, y: -1 << 16 };
 
 impl App {
-    /// Chromium scales its own controls, but not its pages.
-    fn calibration_in(&self, space: Space, of_window: Calibration) -> Calibration {
-        let is_unscaled = space.in_page && self.toolkit == Toolkit::Chromium;
-        (if is_unscaled { of_window.unscaled() } else { of_window }).shifted(space.shift)
+    /// Those that a window may be drawn at, of which Firefox has one. It gives most boxes in units, but takes a
+    /// point in pixels, so with too many of those its own corner is outside it.
+    pub async fn densities(
+        &self,
+        window: &Handle,
+        reported: Rect,
+        calibration: Calibration,
+        all: &[f64],
+    ) -> Result<Vec<f64>> {
+        if self.toolkit != Toolkit::Gecko {
+            return Ok(all.to_vec());
+        }
+        let area = calibration.to_screen(reported);
+        // At the top, since a page answers no hit test until it has had a first one.
+        let corner = Point { x: area.right() - CORNER_INSET, y: area.y + CORNER_INSET };
+        for density in all.iter().rev().filter(|density| **density != 1.0) {
+            let corner = calibration.in_pixels(*density).to_reported(corner);
+            if self.node_at(window, corner.x, corner.y).await?.is_some() {
+                return Ok(vec![*density]);
+            }
+        }
+        Ok(vec![1.0])
+    }
+
+    /// Of a page of Chromium's, as of its last read.
+    pub fn density_of(&self, page: &Handle) -> f64 {
+        lock(&self.page_densities).get(page).copied().unwrap_or(1.0)
     }
 }
 
 impl Nodes<'_> {
     pub(super) fn calibration(&self, space: Space) -> Calibration {
-        self.app.calibration_in(space, self.of_window)
+        space.density.map_or(self.of_window, |density| self.of_window.in_pixels(density)).shifted(space.shift)
+    }
+
+    /// The space of a page. `None` if no density puts it where the browser has room for it.
+    /// Chromium counts its own controls in units, but its pages in pixels.
+    pub(super) fn space_of_page(&self, page: &Handle, reported: Rect, scope: Scope) -> Option<Space> {
+        let mut space = Space { in_page: true, ..scope.space };
+        if self.app.toolkit != Toolkit::Chromium || reported.is_empty() {
+            return Some(space);
+        }
+        let density = space
+            .density
+            .or_else(|| self.of_window.density_of_page(reported, scope.outer, self.densities))?;
+        let mut known = lock(&self.app.page_densities);
+        if known.len() >= MAX_PAGES {
+            known.clear();
+        }
+        known.insert(page.clone(), density);
+        space.density = Some(density);
+        Some(space)
     }
 
     pub(super) async fn on_screen(&self, node: &Handle, space: Space) -> Result<Rect> {
-        Ok(self.calibration(space).to_screen(self.app.extents(node).await?))
+        Ok(self.calibration(space).to_screen(self.extents(node).await?))
     }
 
     /// On Wayland, GTK 3 knows where an item is only within its menu. Open menus are nested there, so each is
@@ -71,6 +117,33 @@ impl Nodes<'_> {
             node.bounds = node.bounds.placed_in(Rect::new(now.x - was.x, now.y - was.y, 0, 0));
         }
         Ok(())
+    }
+
+    /// GTK 4.18 tells of a popover as a plain group, with its shadow and in the wrong place. The compositor has it
+    /// with its arrow, which points at its parent. True if the node is one.
+    pub(super) async fn place_popover(&self, node: &mut Node, scope: Scope) -> Result<bool> {
+        let is_around = |menu: &&Rect| node.bounds.width > menu.width && node.bounds.height > menu.height;
+        let sticks_out = node.bounds.height > scope.outer.height && node.bounds.y != scope.outer.y;
+        let (Role::Group, [child], true) = (node.role, &node.children[..], sticks_out) else {
+            return Ok(false);
+        };
+        if scope.outer_role == Role::ComboBox || !self.menus.iter().any(|menu| is_around(&menu)) {
+            return Ok(false);
+        }
+        let said = self.on_screen(child, node.space).await?;
+        let fits = |menu: &&Rect| {
+            let spare = [menu.width - said.width, menu.height - said.height];
+            spare.iter().all(|it| (-1..=MAX_ARROW).contains(it)) && spare.iter().any(|it| *it <= 1)
+        };
+        let Some(&menu) = self.menus.iter().filter(is_around).find(fits) else { return Ok(false) };
+        let anchor = scope.outer.center();
+        let x = if menu.x >= anchor.x { menu.right() - said.width } else { menu.x };
+        let y = if menu.y >= anchor.y { menu.bottom() - said.height } else { menu.y };
+        node.space.shift.x += x - said.x;
+        node.space.shift.y += y - said.y;
+        node.space.doubt = Point::default();
+        (node.role, node.bounds) = (Role::Menu, menu);
+        Ok(true)
     }
 
     /// LibreOffice's own widgets leave its GTK menu bar out of their place, and the GTK widgets among them

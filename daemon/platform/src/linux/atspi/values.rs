@@ -14,7 +14,7 @@ use super::{
     roles::is_web_page,
 };
 
-const MAX_VALUE_CHARS: i32 = 16_000;
+pub(super) const MAX_VALUE_CHARS: i32 = 16_000;
 const MAX_OPTIONS: usize = 1_000;
 
 impl App {
@@ -31,9 +31,14 @@ impl App {
 
             Role::ComboBox if !node.states.has(State::Editable) => node.value.take(),
             Role::TextField | Role::SpinButton | Role::Terminal | Role::ComboBox => {
-                let text = self.text(own).await?;
-                node.states.set(State::Truncated, text.as_ref().is_some_and(|(_, is_cut)| *is_cut));
-                text.map(|(text, _)| text)
+                let has_a_caret = node.states.has(State::Focused) && node.role != Role::Terminal;
+                let Some((field, is_cut)) = Box::pin(self.field_text(own, has_a_caret)).await? else {
+                    node.value = None;
+                    return Ok(());
+                };
+                node.states.set(State::Truncated, is_cut);
+                node.selection = field.selection;
+                Some(field.text)
             }
             Role::Slider | Role::ProgressBar => self
                 .property::<f64>(own, "org.a11y.atspi.Value", "CurrentValue")
@@ -68,6 +73,10 @@ impl App {
             return Ok(());
         }
         node.value = self.choice(combo, &node.children).await?;
+        // GTK 4.18 names a drop-down and its button after the chosen item.
+        if let (true, Some(button)) = (self.is_recent_gtk4 && node.value.is_none(), node.children.first()) {
+            node.value = self.name(button).await?.filter(|name| *name == node.name && !name.is_empty());
+        }
         if node.value.as_ref() == Some(&node.name) {
             node.name.clear();
         }

@@ -6,19 +6,17 @@ use async_trait::async_trait;
 use foreclick_core::{
     Reason, Result,
     desktop::Window,
-    gestures::{Controls, Operation, Quirks},
+    gestures::{Controls, FieldText, Operation, Quirks},
     permit::Permit,
     scene::Handle,
 };
 
 use crate::linux::{
     atspi::{App, Control, Toolkit},
-    display::Display,
     finder::Finder,
 };
 
 pub struct AtspiControls {
-    pub display: Arc<Display>,
     pub finder: Arc<Finder>,
 }
 
@@ -33,10 +31,14 @@ impl Controls for AtspiControls {
 
     fn quirks(&self, app: &Arc<App>) -> Quirks {
         Quirks {
-            echoes_keys_late: app.toolkit == Toolkit::Chromium,
+            // Qt answers a ping before it has handled the key that came first.
+            echoes_keys_late: matches!(app.toolkit, Toolkit::Chromium | Toolkit::Qt),
             types_numbers: app.toolkit.is_browser() || app.is_libreoffice,
-            // Only on Wayland does the pointer rest before a click.
-            opens_submenus_on_hover: app.toolkit == Toolkit::Gtk3 && self.display.is_wayland(),
+            slides_unseen: app.toolkit == Toolkit::Gecko,
+            completes_cells: app.is_libreoffice,
+            writes_unseen: app.toolkit == Toolkit::Qt,
+            takes_code_points: !matches!(app.toolkit, Toolkit::Qt | Toolkit::Other),
+            opens_submenus_on_hover: app.toolkit == Toolkit::Gtk3,
         }
     }
 
@@ -48,8 +50,17 @@ impl Controls for AtspiControls {
         Ok(app.text_length(node).await?.and_then(|length| length.try_into().ok()))
     }
 
+    async fn field_text(&self, app: &Arc<App>, node: &Handle) -> Result<Option<FieldText>> {
+        let text = app.field_text(node, true).await?;
+        Ok(text.map(|(text, _)| text))
+    }
+
     async fn range(&self, app: &Arc<App>, node: &Handle) -> Result<Option<RangeInclusive<f64>>> {
         app.range(node).await
+    }
+
+    async fn number(&self, app: &Arc<App>, node: &Handle) -> Result<Option<f64>> {
+        app.number(node).await
     }
 
     async fn operate(

@@ -10,7 +10,7 @@ use foreclick_core::{
     Reason, Result,
     desktop::Window,
     geometry::{Point, Rect},
-    gestures::{Conventions, Devices, Drag, Keypress, PointerEvent},
+    gestures::{Conventions, Devices, Drag, KeyRun, Keypress, PointerEvent},
     lock,
     permit::Permit,
     ports::ProbeResult,
@@ -194,9 +194,8 @@ impl Devices for DisplayDevices {
         self.end_drag(held, |system, drag| system.cancel_drag(drag)).await
     }
 
-    async fn open_keyboard(&self, keys: &[Keypress]) -> Result<Self::Keyboard> {
-        let keys = keys.to_vec();
-        let typist = self.display.run(move |system| system.typist(&keys)).await?;
+    async fn open_keyboard(&self, run: KeyRun) -> Result<Self::Keyboard> {
+        let typist = self.display.run(move |system| system.typist(&run)).await?;
         Ok(Arc::new(Mutex::new(typist)))
     }
 
@@ -225,9 +224,11 @@ impl Devices for DisplayDevices {
             return;
         }
         let id = window.id;
-        if matches!(self.display.on_x11(move |server| server.takes_pings(id)).await, Ok(Some(false))) {
+        if matches!(self.display.on_x11(move |server| server.takes_pings(id)).await, Ok(None | Some(false))) {
             wait_until_idle(window.process.pid).await;
         }
-        let _ = self.display.on_x11(|server| server.give_back_keys()).await;
+        if let Err(error) = self.display.run(move |_| lock(&keyboard).give_back()).await {
+            tracing::warn!("the keyboard is not as it was, since {error}");
+        }
     }
 }

@@ -11,7 +11,7 @@ use super::{display::Display, finder::Finder};
 
 pub fn driver(display: Arc<Display>, finder: Arc<Finder>) -> impl InputDriver {
     Gestures {
-        devices: devices::DisplayDevices { display: display.clone(), finder: finder.clone() },
-        controls: controls::AtspiControls { display, finder },
+        devices: devices::DisplayDevices { display, finder: finder.clone() },
+        controls: controls::AtspiControls { finder },
     }
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use foreclick_core::{
-    Reason,
+    Error, Reason,
     chord::Modifiers,
     desktop::{App, Process, Surface, Window, WindowId},
     geometry::{Point, Rect},
-    gestures::{Button, Drag, Keypress, checks},
+    gestures::{Button, Drag, KeyRun, Keypress, checks},
     image::Image,
     text::quote,
 };
@@ -22,13 +22,17 @@ use crate::linux::{
 /// A panel, a notification or anything else that is no app's window.
 pub const FOREIGN: Surface = Surface::Window(WindowId(u64::MAX));
 
-/// The button's code in the kernel, which both compositors take.
+/// The button's code in the kernel, which every compositor takes.
 pub fn button_code(button: Button) -> u32 {
     match button {
         Button::Left => 0x110,
         Button::Right => 0x111,
         Button::Middle => 0x112,
     }
+}
+
+pub fn pointer_held_back() -> Error {
+    Reason::Busy.error("the pointer did not reach the target", "Let go of the mouse, and try again.")
 }
 
 pub fn meaning(key: Keypress) -> (Modifiers, Keysym) {
@@ -56,6 +60,8 @@ pub struct Layout {
     /// What shows, from the bottom up.
     pub stack: Vec<(Surface, Rect)>,
     pub monitors: Vec<Rect>,
+    /// How many pixels the monitors have for each unit.
+    pub scales: Vec<f64>,
     /// A modifier or a button that would count for our input too.
     pub is_something_held: bool,
     /// Whatever else decides what a key gives.
@@ -66,6 +72,21 @@ impl Layout {
     pub fn window(&self, id: WindowId) -> Outcome<&Toplevel> {
         let found = self.windows.iter().find(|it| it.window.id == id);
         found.ok_or_else(|| Reason::FocusDrift.drift("the window has closed").into())
+    }
+
+    /// Only the focused window has any.
+    pub fn menus_of(&self, window: &Window) -> Vec<Rect> {
+        let own = self.menus.iter().filter(|(pid, _)| window.focused && *pid == window.process.pid);
+        own.map(|(_, menu)| *menu).collect()
+    }
+
+    /// An app draws at the scale of some monitor, or if it knows no fractions, at the next whole one.
+    pub fn framing(&self, id: WindowId) -> Outcome<Framing> {
+        let scales = self.scales.iter().filter(|scale| **scale > 0.0);
+        let mut densities: Vec<f64> = scales.flat_map(|scale| [*scale, scale.ceil()]).chain([1.0]).collect();
+        densities.sort_by(f64::total_cmp);
+        densities.dedup();
+        Ok(Framing { densities, ..self.window(id)?.framing.clone() })
     }
 
     pub fn check_ready(&self, window: &Window) -> Outcome<()> {
@@ -86,12 +107,25 @@ pub trait Keyboard: Send {
         Ok(false)
     }
 
-    fn check(&self, _layout: &Layout) -> Outcome<()> {
-        Ok(())
+    /// The [`Layout::keyboard_state`] that its keys were chosen for, if that matters to them.
+    fn keyboard_state(&self) -> Option<&str> {
+        None
+    }
+
+    /// Whether its text arrives as it is, though an input method is on.
+    fn gets_past_input_methods(&self) -> bool {
+        false
     }
 
     /// Presses and releases the key.
-    fn press(&mut self, key: Keypress) -> Outcome<()>;
+    fn press(&mut self, key: Keypress, layout: &Layout) -> Outcome<()>;
+
+    /// See [`Typist::has_borrowed`](crate::linux::display::Typist::has_borrowed).
+    fn has_borrowed(&self) -> bool {
+        false
+    }
+
+    fn give_back(&mut self) {}
 }
 
 /// What it does not override is refused, with the reason that [`Self::layout`] gives.
@@ -157,7 +191,7 @@ pub trait Compositor: Send + Sync {
         Err(self.refusal())
     }
 
-    fn keyboard(self: Arc<Self>, _keys: &[Keypress]) -> Outcome<Box<dyn Keyboard>> {
+    fn keyboard(self: Arc<Self>, _run: &KeyRun) -> Outcome<Box<dyn Keyboard>> {
         Err(self.refusal())
     }
 
@@ -165,12 +199,17 @@ pub trait Compositor: Send + Sync {
         Err(self.refusal())
     }
 
+    /// See [`PersonsKeyboard::tells_hardware`](foreclick_core::ports::PersonsKeyboard::tells_hardware).
+    fn tells_hardware(&self) -> bool {
+        true
+    }
+
     fn describe_keyboards(&self) -> Outcome<String> {
         Err(self.refusal())
     }
 }
 
-/// One without an adapter, such as KWin.
+/// One without an adapter, such as Hyprland.
 pub struct Unknown(pub (Process, App));
 
 impl Compositor for Unknown {
@@ -181,7 +220,7 @@ impl Compositor for Unknown {
     fn layout(&self) -> Outcome<Layout> {
         Err(Reason::Unsupported.error(
             format!("the Wayland compositor {} does not tell where windows are or which has the focus, so there are no clicks, keys or pictures", quote(&self.0.1.name)),
-            "Reading, `do --menu`, `do --script` and `run` work, approved in the console or with `foreclick approve`. For the rest, use GNOME, sway or X11.",
+            "Reading, `do --menu`, `do --script` and `run` work, approved in the console or with `foreclick approve`. For the rest, use GNOME, KDE Plasma 6, sway or X11.",
         ).into())
     }
 }

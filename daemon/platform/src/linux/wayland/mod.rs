@@ -1,24 +1,30 @@
 //! Wayland, where a client can ask nothing of other windows, so each compositor has an adapter of its own.
 //! No compositor lets a check and the input be one step, so each check comes right before its input.
 
+mod client;
 mod compositor;
-pub mod gnome;
+mod gnome;
+mod kde;
+mod keymap;
 mod pixels;
+mod remote;
+mod snapshot;
 mod sway;
+mod typing;
+mod wlroots;
+mod xwayland;
 
 use std::{
-    os::unix::net::UnixStream,
-    path::PathBuf,
     sync::{Arc, Mutex},
     time::Duration,
 };
 
 use foreclick_core::{
-    Error, Reason,
+    Reason, Result,
     action::Direction,
     desktop::{Desktop, Surface, Window, WindowId},
     geometry::{Point, Rect},
-    gestures::{Drag, Keypress, PointerEvent, checks},
+    gestures::{Drag, KeyRun, PointerEvent, checks},
     image::Image,
     lock,
     permit::Permit,
@@ -27,35 +33,25 @@ use foreclick_core::{
 };
 use tokio::time::Instant;
 
-use self::compositor::{Compositor, Keyboard, Layout, Unknown, button_code};
+use self::{
+    client::{open_socket, peer},
+    compositor::{Compositor, Layout, Unknown, button_code},
+};
 use super::{
     camera::check_size,
-    display::{Framing, Listing, Outcome, PersistentState, Typist, WindowSystem, no_display, variable},
+    display::{Framing, Listing, Outcome, PersistentState, Typist, WindowSystem},
     process, x11,
 };
 use crate::drag_guard::{self, DragGuard};
 
+/// How long GNOME's extension gets to take back the pointer of a daemon that has died.
+const SHELL_PUTTING_BACK: Duration = Duration::from_secs(2);
 const RELEASE_LAG: Duration = Duration::from_millis(500);
 
 pub struct Wayland {
     compositor: Arc<dyn Compositor>,
     /// The focused window's menus, as of its last read.
     noted_menus: Mutex<Option<(WindowId, Vec<Rect>)>>,
-}
-
-fn runtime_file(name: &str) -> PathBuf {
-    PathBuf::from(variable("XDG_RUNTIME_DIR").unwrap_or_default()).join(name)
-}
-
-fn open_socket() -> Result<UnixStream, Error> {
-    let name = variable("WAYLAND_DISPLAY").unwrap_or_else(|| "wayland-0".to_owned());
-    UnixStream::connect(runtime_file(&name))
-        .map_err(|error| no_display(format!("cannot open the Wayland display {name}: {error}")))
-}
-
-/// Who listens at the other end. Whatever speaks for the compositor must be that process.
-fn peer(socket: &UnixStream) -> Option<u32> {
-    Some(rustix::net::sockopt::socket_peercred(socket).ok()?.pid.as_raw_nonzero().get().cast_unsigned())
 }
 
 /// What seems held may be our own last input, whose release is still on its way.
@@ -75,24 +71,38 @@ fn put_back(compositor: &dyn Compositor, drag: Drag) -> Outcome<()> {
     compositor.push(button_code(drag.button), &[false]).and(retreated)
 }
 
-/// Releases the button of a daemon that has died. Only on sway does a drag have a guard.
+/// Releases the button of a daemon that has died.
 pub fn put_back_abandoned(drag: Drag) -> Outcome<()> {
     let pid = peer(&open_socket()?).unwrap_or(0);
-    match sway::Sway::open(pid, &Arc::default()) {
-        Some(sway) => put_back(&sway, drag),
-        None => Ok(()),
+    if let Some(sway) = sway::Sway::open(pid, &Arc::default()) {
+        return put_back(&sway, drag);
+    }
+    if !kde::put_back_abandoned(pid, drag)? {
+        std::thread::sleep(SHELL_PUTTING_BACK);
+    }
+    Ok(())
+}
+
+/// Installs what this compositor needs of ours, and returns what the person should know of that.
+pub async fn install_extension() -> Result<Option<String>> {
+    let Some(pid) = open_socket().ok().and_then(|socket| peer(&socket)) else { return Ok(None) };
+    match gnome::install::install(pid).await? {
+        None => kde::install::install(pid).await,
+        said => Ok(said),
     }
 }
 
 impl Wayland {
     pub fn connect(persistent: Arc<PersistentState>) -> Outcome<Self> {
         let pid = peer(&open_socket()?).unwrap_or(0);
-        let compositor: Arc<dyn Compositor> = match sway::Sway::connect(pid, &persistent)? {
-            Some(sway) => sway,
-            None => match gnome::Gnome::connect(pid, &persistent) {
-                Some(gnome) => gnome,
-                None => Arc::new(Unknown(process::identify(pid))),
-            },
+        let compositor: Arc<dyn Compositor> = if let Some(sway) = sway::Sway::connect(pid, &persistent)? {
+            sway
+        } else if let Some(gnome) = gnome::Gnome::connect(pid, &persistent) {
+            gnome
+        } else if let Some(kde) = kde::Kde::connect(pid, &persistent)? {
+            kde
+        } else {
+            Arc::new(Unknown(process::identify(pid)))
         };
         Ok(Self { compositor, noted_menus: Mutex::default() })
     }
@@ -113,11 +123,22 @@ impl Wayland {
         layout
     }
 
+    fn surface_in(&self, layout: &Layout, point: Point) -> Outcome<Surface> {
+        let surface = self.compositor.surface_at(point, layout)?;
+        let noted = lock(&self.noted_menus).clone();
+        match noted.filter(|(id, menus)| {
+            surface == Surface::Window(*id) && menus.iter().any(|it| it.contains(point))
+        }) {
+            Some((id, _)) => Ok(Surface::Popup { pid: layout.window(id)?.window.process.pid }),
+            None => Ok(surface),
+        }
+    }
+
     /// Moves the pointer there, and checks everything once more.
     fn aim(&self, permit: &Permit, at: &ProbeResult) -> Outcome<()> {
         let check = || {
             let layout = self.with_noted_menus(ready_layout(&*self.compositor, &at.window)?);
-            let surface = self.compositor.surface_at(at.point, &layout)?;
+            let surface = self.surface_in(&layout, at.point)?;
             Outcome::Ok(checks::check_place(at, layout.window(at.window.id)?.window.bounds, surface)?)
         };
         check()?;
@@ -129,20 +150,6 @@ impl Wayland {
         }
         check()?;
         Ok(permit.checkpoint()?)
-    }
-}
-
-struct Keys(Arc<dyn Compositor>, Box<dyn Keyboard>);
-
-impl Typist for Keys {
-    fn make_room_for(&mut self, key: Keypress) -> Outcome<bool> {
-        self.1.make_room_for(key)
-    }
-
-    fn press(&mut self, permit: &Permit, window: &Window, key: Keypress) -> Outcome<()> {
-        self.1.check(&ready_layout(&*self.0, &Window { is_dock: false, ..window.clone() })?)?;
-        permit.checkpoint()?;
-        self.1.press(key)
     }
 }
 
@@ -160,12 +167,13 @@ impl WindowSystem for Wayland {
     }
 
     fn windows(&self) -> Outcome<Option<Listing>> {
-        let Layout { windows, menus, .. } = match self.layout() {
+        let layout = match self.layout() {
             Err(fault) if matches!(fault.0.reason, Reason::Unsupported | Reason::PermissionMissing) => {
                 return Ok(None);
             }
             layout => layout?,
         };
+        let windows = &layout.windows;
         let has_sibling = |window: &Window| {
             windows.iter().any(|it| it.window.process == window.process && it.window.id != window.id)
         };
@@ -173,21 +181,18 @@ impl WindowSystem for Wayland {
             it.may_be_modal && !it.window.modal && !it.window.minimized && has_sibling(&it.window)
         });
         let maybe_modal = doubtful.map(|it| it.window.id).collect();
-        let mut windows: Vec<Window> = windows.into_iter().map(|it| it.window).collect();
-        for window in windows.iter_mut().filter(|window| window.focused) {
-            window.menus =
-                menus.iter().filter(|(pid, _)| *pid == window.process.pid).map(|(_, menu)| *menu).collect();
-        }
+        let with_menus = |window: &Window| Window { menus: layout.menus_of(window), ..window.clone() };
+        let mut windows: Vec<Window> = windows.iter().map(|it| with_menus(&it.window)).collect();
         process::adopt_portal_dialogs(&mut windows);
         Ok(Some(Listing { desktop: Desktop { windows }, maybe_modal }))
     }
 
     fn surface_at(&self, point: Point) -> Outcome<Surface> {
-        self.compositor.surface_at(point, &self.layout()?)
+        self.surface_in(&self.layout()?, point)
     }
 
     fn framing(&self, id: WindowId) -> Outcome<Framing> {
-        Ok(self.layout()?.window(id)?.framing)
+        self.layout()?.framing(id)
     }
 
     fn object_path(&self, id: WindowId) -> Outcome<Option<String>> {
@@ -236,11 +241,15 @@ impl WindowSystem for Wayland {
         Ok(image)
     }
 
-    fn note_menus(&self, window: WindowId, menus: Vec<Rect>) {
+    fn note_menus(&self, window: WindowId, mut menus: Vec<Rect>) -> Outcome<Vec<Rect>> {
+        let layout = self.compositor.layout()?;
+        let listed = layout.menus_of(&layout.window(window)?.window);
+        menus.retain(|menu| !listed.iter().any(|own| own.contains(menu.center())));
         let mut noted = lock(&self.noted_menus);
         if !menus.is_empty() || noted.as_ref().is_some_and(|(id, _)| *id == window) {
-            *noted = Some((window, menus));
+            *noted = Some((window, menus.clone()));
         }
+        Ok([listed, menus].concat())
     }
 
     fn may_send_input(&self) -> Outcome<bool> {
@@ -306,8 +315,12 @@ impl WindowSystem for Wayland {
         released
     }
 
-    fn typist(&self, keys: &[Keypress]) -> Outcome<Box<dyn Typist>> {
-        Ok(Box::new(Keys(self.compositor.clone(), self.compositor.clone().keyboard(keys)?)))
+    fn typist(&self, run: &KeyRun) -> Outcome<Box<dyn Typist>> {
+        Ok(Box::new(typing::Keys::open(&self.compositor, run)?))
+    }
+
+    fn tells_hardware(&self) -> bool {
+        self.compositor.tells_hardware()
     }
 
     fn grab_chords(&self) -> Outcome<()> {
@@ -316,10 +329,5 @@ impl WindowSystem for Wayland {
 
     fn describe_keyboards(&self) -> Outcome<String> {
         self.compositor.describe_keyboards()
-    }
-
-    /// No compositor tells when the person types.
-    fn last_busy(&self) -> Outcome<Option<Instant>> {
-        Ok(None)
     }
 }

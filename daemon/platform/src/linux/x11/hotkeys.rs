@@ -5,19 +5,25 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use foreclick_core::{chord::Modifiers, config::KeyCommand, geometry::Point, lock, ports::KeyPress};
+use foreclick_core::{
+    chord::Modifiers,
+    config::KeyCommand,
+    geometry::Point,
+    lock,
+    ports::{KeyPress, PersonsInput},
+};
 use tokio::time::Instant;
 use x11rb::{
     CURRENT_TIME, NONE,
     connection::Connection,
     protocol::{
         xinput::{self, ConnectionExt as _, DeviceId, DeviceType, GrabMode22, GrabOwner, GrabType},
-        xproto::{self, ConnectionExt as _, GrabMode, ModMask},
+        xproto::{self, ConnectionExt as _, GrabMode, Keycode, ModMask},
     },
 };
 use xkeysym::Keysym;
 
-use super::{Outcome, Server};
+use super::{Outcome, Server, kept_keys::KeptKeys};
 use crate::linux::{display::name_keyboards, keysyms};
 
 /// A key that seems held for longer is checked against the server, in case its release was missed.
@@ -45,14 +51,25 @@ struct Grab {
 
 #[derive(Default)]
 pub(super) struct Hotkeys {
-    hardware: Vec<DeviceId>,
+    pub hardware: Vec<DeviceId>,
+    synthetic_pointers: Vec<DeviceId>,
     chords: Vec<(u32, u32, KeyCommand)>,
     modifier_keys: HashMap<u32, u32>,
+    /// Also those that no chord has, such as AltGr.
+    pub all_modifiers: Vec<Keycode>,
     grabs: Vec<Grab>,
     down: HashMap<(DeviceId, u32), Instant>,
     /// The modifier keys of the last chord that a grab took.
     taken_with: Vec<u32>,
-    last_typed: Option<Instant>,
+    last_delivered: Option<Instant>,
+    /// While the keyboards are held: what was typed on them.
+    pub kept: Option<KeptKeys>,
+}
+
+impl Hotkeys {
+    pub fn is_key_down(&self) -> bool {
+        self.down.keys().any(|(device, _)| self.hardware.contains(device))
+    }
 }
 
 fn mask(modifiers: Modifiers) -> u32 {
@@ -105,6 +122,19 @@ impl Server {
         Ok(keyboards)
     }
 
+    fn synthetic_pointers(&self) -> Outcome<Vec<DeviceId>> {
+        let devices = self.conn.xinput_xi_query_device(xinput::Device::ALL)?.reply()?.infos;
+        let is_synthetic = |name: &[u8]| {
+            let name = String::from_utf8_lossy(name);
+            name.contains("XTEST") || name.contains("dotool")
+        };
+        Ok(devices
+            .into_iter()
+            .filter(|device| is_synthetic(&device.name))
+            .map(|device| device.deviceid)
+            .collect())
+    }
+
     pub fn describe_keyboards(&self) -> Outcome<String> {
         let names: Vec<String> = self
             .keyboards()?
@@ -126,9 +156,11 @@ impl Server {
 
         hotkeys.hardware =
             self.keyboards()?.into_iter().filter(Keyboard::is_hardware).map(|keyboard| keyboard.id).collect();
+        hotkeys.synthetic_pointers = self.synthetic_pointers()?;
         hotkeys.modifier_keys = keys()
             .filter_map(|(code, keysyms)| Some((code, modifier_bit(Keysym::new(keysyms[0]))?)))
             .collect();
+        hotkeys.all_modifiers = self.conn.get_modifier_mapping()?.reply()?.keycodes;
         hotkeys.chords.clear();
         for (chord, command) in wanted {
             let is_the_key = |keysym: &u32| keysyms::for_grabbing(chord.key).any(|own| own.raw() == *keysym);
@@ -203,18 +235,31 @@ impl Server {
                 }
                 self.persistent.report(KeyPress { command, from_hardware, at });
             }
-            None if from_hardware => hotkeys.last_typed = Some(at),
+            None if from_hardware => {
+                let others = hotkeys.down.keys().filter(|(other, code)| *other == device && *code != keycode);
+                let others: Vec<u32> = others.map(|(_, code)| *code).collect();
+                match &mut hotkeys.kept {
+                    Some(kept) => kept.push(keycode, others, at),
+                    None => hotkeys.last_delivered = Some(at),
+                }
+            }
             None => {}
         }
         Ok(())
     }
 
+    pub(super) fn on_button_down(&self, device: DeviceId, button: u32) {
+        let mut hotkeys = lock(&self.hotkeys);
+        // The wheel turns whatever is under the pointer, and moves no focus.
+        if button <= 3 && !hotkeys.synthetic_pointers.contains(&device) {
+            hotkeys.last_delivered = Some(Instant::now());
+        }
+    }
+
     pub(super) fn on_key_up(&self, device: DeviceId, keycode: u32) -> Outcome<()> {
         let mut hotkeys = lock(&self.hotkeys);
         hotkeys.down.remove(&(device, keycode));
-        if hotkeys.taken_with.is_empty()
-            || hotkeys.down.keys().any(|(other, _)| hotkeys.hardware.contains(other))
-        {
+        if hotkeys.taken_with.is_empty() || hotkeys.is_key_down() {
             return Ok(());
         }
         // A grabbed keyboard is cut off from its master, which misses any modifier released meanwhile.
@@ -227,14 +272,18 @@ impl Server {
         Ok(self.conn.flush()?)
     }
 
-    pub fn last_busy(&self) -> Outcome<Option<Instant>> {
+    pub fn recent_input(&self) -> Outcome<PersonsInput> {
         let mut hotkeys = lock(&self.hotkeys);
         if hotkeys.down.values().any(|since| since.elapsed() > LONG_HOLD) {
             let pressed = self.conn.query_keymap()?.reply()?.keys;
             hotkeys.down.retain(|(_, code), since| since.elapsed() <= LONG_HOLD || is_set(&pressed, *code));
         }
-        let is_holding = hotkeys.down.keys().any(|(device, _)| hotkeys.hardware.contains(device));
-        Ok(if is_holding { Some(Instant::now()) } else { hotkeys.last_typed })
+        Ok(PersonsInput {
+            last_delivered: hotkeys.last_delivered,
+            last_kept: hotkeys.kept.as_ref().and_then(|kept| kept.last_press),
+            is_holding: hotkeys.is_key_down(),
+            is_dragging: self.is_button_down()?,
+        })
     }
 }
 

@@ -160,6 +160,7 @@ impl Server {
     /// while the grab is held.
     pub(super) fn aim(&self, permit: &Permit, at: &ProbeResult) -> Outcome<Grabbed<'_>> {
         let ProbeResult { window, point, .. } = at;
+        self.check_manager_answers()?;
         let grabbed = self.grab()?;
         self.check_ready(window, !window.is_dock)?;
         checks::check_place(at, self.framing(window.id)?.without_shadow, self.surface_at(*point)?)?;

@@ -5,7 +5,9 @@ mod capture;
 mod drag;
 mod hotkeys;
 mod injection;
+mod kept_keys;
 mod keymap;
+mod manager;
 mod repaints;
 mod system;
 mod windows;
@@ -205,6 +207,7 @@ impl Server {
         conn.change_window_attributes(root, &events)?.check()?;
         let keys = xinput::XIEventMask::RAW_KEY_PRESS
             | xinput::XIEventMask::RAW_KEY_RELEASE
+            | xinput::XIEventMask::RAW_BUTTON_PRESS
             | xinput::XIEventMask::HIERARCHY;
         conn.xinput_xi_select_events(
             root,
@@ -232,6 +235,10 @@ impl Server {
                 }
                 Event::XinputRawKeyRelease(key) if key.deviceid == key.sourceid => {
                     self.on_key_up(key.sourceid, key.detail)
+                }
+                Event::XinputRawButtonPress(button) if button.deviceid == button.sourceid => {
+                    self.on_button_down(button.sourceid, button.detail);
+                    Ok(())
                 }
                 Event::XinputHierarchy(_) | Event::MappingNotify(_) => self.grab_chords(),
                 Event::PropertyNotify(change) if change.atom == self.atoms._NET_ACTIVE_WINDOW => {

@@ -8,44 +8,62 @@ use std::{
 use foreclick_core::{
     desktop::{Surface, Window, WindowId},
     geometry::Point,
-    gestures::{Drag, Keypress, PointerEvent},
+    gestures::{Drag, KeyRun, Keypress, PointerEvent},
     image::Image,
     permit::Permit,
     ports::ProbeResult,
 };
-use tokio::time::Instant;
+use xkeysym::Keysym;
 
 use super::{Server, keymap::Layout};
 use crate::drag_guard::DragGuard;
 use crate::linux::{
     display::{Framing, Listing, Outcome, Typist, WindowSystem},
-    keysyms,
+    input_method, keysyms,
 };
 
 pub struct X11(pub(super) Arc<Server>);
 
-struct Keys(Arc<Server>, Layout);
+struct Keys {
+    server: Arc<Server>,
+    layout: Layout,
+    /// An input method would make other characters of the layout's own keys.
+    avoids_composing: bool,
+}
+
+impl Keys {
+    fn keysym(&self, character: char) -> Keysym {
+        if self.avoids_composing {
+            input_method::passed_keysym(character)
+        } else {
+            keysyms::of_character(character)
+        }
+    }
+}
 
 impl Typist for Keys {
     fn make_room_for(&mut self, key: Keypress) -> Outcome<bool> {
         let keysym = match key {
-            Keypress::Character(character) => keysyms::of_character(character),
+            Keypress::Character(character) => self.keysym(character),
             Keypress::Chord(chord) => keysyms::of_key(chord.key),
         };
-        self.1.make_room_for(&self.0, keysym)
+        self.layout.make_room_for(&self.server, keysym)
     }
 
     fn press(&mut self, permit: &Permit, window: &Window, key: Keypress) -> Outcome<()> {
-        let Self(server, layout) = self;
         let stroke = match key {
-            Keypress::Character(character) => layout.stroke(keysyms::of_character(character))?,
-            Keypress::Chord(chord) => layout.chord(chord)?,
+            Keypress::Character(character) => self.layout.stroke(self.keysym(character))?,
+            Keypress::Chord(chord) => self.layout.chord(chord)?,
         };
-        server.press(permit, window, &stroke)
+        self.server.press(permit, window, &stroke)
+    }
+
+    fn give_back(&mut self) -> Outcome<()> {
+        self.server.give_back_keys()
     }
 
     fn has_borrowed(&self) -> bool {
-        self.1.has_borrowed()
+        self.layout.has_borrowed()
     }
 }
 
@@ -70,8 +88,9 @@ impl WindowSystem for X11 {
         Ok(true)
     }
 
-    fn typist(&self, _: &[Keypress]) -> Outcome<Box<dyn Typist>> {
-        Ok(Box::new(Keys(self.0.clone(), self.0.layout()?)))
+    fn typist(&self, run: &KeyRun) -> Outcome<Box<dyn Typist>> {
+        let avoids_composing = run.has_text() && input_method::is_composing();
+        Ok(Box::new(Keys { server: self.0.clone(), layout: self.0.layout()?, avoids_composing }))
     }
 
     fn surface_at(&self, point: Point) -> Outcome<Surface> {
@@ -139,9 +158,5 @@ impl WindowSystem for X11 {
 
     fn describe_keyboards(&self) -> Outcome<String> {
         self.0.describe_keyboards()
-    }
-
-    fn last_busy(&self) -> Outcome<Option<Instant>> {
-        self.0.last_busy()
     }
 }

@@ -180,10 +180,8 @@ impl Server {
                 Rect::new(origin.dst_x.into(), origin.dst_y.into(), size.width.into(), size.height.into());
             Ok(Framing {
                 without_shadow: grown(client, &shadow.numbers(), -1),
-                client,
                 with_frame: grown(client, &frame.numbers(), 1),
-                is_wayland: false,
-                hides_menus: false,
+                ..Framing::plain(client)
             })
         })
     }

@@ -113,6 +113,7 @@ impl Facts {
             (State::Password, self.subrole == "AXSecureTextField"),
             (State::Checkable, is_a_switch || !self.mark.is_empty()),
             (State::Checked, (is_a_switch && is_on) || !matches!(self.mark.as_str(), "" | "-")),
+            (State::Mixed, (is_a_switch && self.number == Some(2.0)) || self.mark == "-"),
             (State::Selected, self.is_selected || (role == Role::Tab && is_on)),
             (State::Expandable, is_expanded.is_some()),
             (State::Expanded, is_expanded == Some(true)),

@@ -90,7 +90,8 @@ impl Facts {
             50_018 => Role::TabList,
             50_019 => Role::Tab,
             50_020 if self.is_heading => Role::Heading,
-            50_020 | 50_022 => Role::Text,
+            50_020 => Role::Text,
+            50_022 => Role::ToolTip,
             50_021 | 50_040 => Role::ToolBar,
             50_023 => Role::Tree,
             50_024 => Role::TreeItem,
@@ -122,6 +123,7 @@ impl Facts {
             (State::MultiLine, role == Role::TextField && self.control_type == DOCUMENT),
             (State::Password, self.is_password),
             (State::Checkable, self.toggle.is_some()),
+            (State::Mixed, self.toggle == Some(2)),
             (State::Checked, self.toggle == Some(1) || (role == Role::RadioButton && is_chosen)),
             (State::Selected, is_chosen),
             (State::Expandable, matches!(self.expansion, Some(0..=2))),
@@ -179,7 +181,7 @@ mod tests {
             read(50_000, Facts { toggle: Some(1), ..none() }),
             (Role::ToggleButton, "checkable checked".into(), None)
         );
-        assert_eq!(read(50_002, Facts { toggle: Some(2), ..none() }).1, "checkable");
+        assert_eq!(read(50_002, Facts { toggle: Some(2), ..none() }).1, "checkable mixed");
         assert_eq!(read(50_013, Facts { is_selected: Some(true), ..none() }).1, "checked selected");
         assert_eq!(
             [3, 0, 1].map(|state| read(50_024, Facts { expansion: Some(state), ..none() }).1),

@@ -9,6 +9,7 @@ from .v1.types_pb2 import Action, Rect
 
 class QueryOptions(TypedDict, total=False):
     role: str | None
+    exact: bool
     app: str | None
     window: str | None
     hint_rect: Rect | None

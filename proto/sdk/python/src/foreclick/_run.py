@@ -14,7 +14,7 @@ TerminalSize = tuple[int, int]
 
 @dataclass(frozen=True)
 class Ran:
-    """A command that ended by itself. Its output is not masked, and bytes that are not UTF-8 are replaced."""
+    """A command that ended by itself. Its output is masked, and bytes that are not UTF-8 are replaced."""
 
     exit_code: int
     stdout: str

@@ -1,93 +1,38 @@
 //! Questions to the Shell extension in `packaging/gnome-extension`.
 
-use foreclick_core::{
-    Error, Reason, Result,
-    desktop::{Surface, Window, WindowId},
-    geometry::Rect,
-};
+use foreclick_core::{Error, Reason, Result};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use zbus::{Connection, fdo::DBusProxy, names::OwnedUniqueName, zvariant::OwnedValue};
 
 use crate::linux::{
-    display::{Framing, no_display},
-    process::Processes,
-    wayland::compositor::{FOREIGN, Layout, Toplevel},
+    display::no_display,
+    wayland::{compositor::Layout, keymap::LayoutName, snapshot::Snapshot},
 };
 
 /// Shift, Ctrl, Alt, Super, AltGr and three buttons.
 const HELD: u32 = 0b111_1100_1101;
 const CAPS_LOCK: u32 = 0b10;
 
-type Area = [i32; 4];
-
-fn rect([x, y, width, height]: Area) -> Rect {
-    Rect::new(x, y, width, height)
-}
-
-#[derive(Deserialize)]
-struct Described {
-    id: u64,
-    pid: u32,
-    title: String,
-    names: Vec<String>,
-    frame: Area,
-    buffer: Area,
-    client: Area,
-    has_frame: bool,
-    owner: Option<u64>,
-    focused: bool,
-    hidden: bool,
-    moving: bool,
-    modal: bool,
-    dock: bool,
-    wayland: bool,
-    object_path: Option<String>,
-}
-
-#[derive(Deserialize)]
-pub struct Hit {
-    id: u64,
-    pid: u32,
-    popup: bool,
-}
-
-impl Hit {
-    pub fn surface(&self) -> Surface {
-        if self.popup { Surface::Popup { pid: self.pid } } else { Surface::Window(WindowId(self.id)) }
-    }
-}
-
-#[derive(Deserialize)]
-struct Shown {
-    #[serde(flatten)]
-    what: Hit,
-    menu: bool,
-    area: Area,
-}
-
 /// The input source.
 #[derive(Debug, Deserialize)]
 pub struct Source {
-    /// `xkb` for a plain layout, and `ibus` for an input method.
-    pub kind: String,
-    /// As in `de+nodeadkeys`.
-    pub layout: String,
+    pub is_an_input_method: bool,
+    pub layout: LayoutName,
 }
 
 #[derive(Deserialize)]
-pub struct Snapshot {
-    windows: Vec<Described>,
-    stack: Vec<Shown>,
-    covers: Vec<Area>,
-    monitors: Vec<Area>,
-    pub pointer: [i32; 2],
-    /// How many units it goes for each that it is moved.
+pub struct ShellState {
+    #[serde(flatten)]
+    pub snapshot: Snapshot,
+    /// How many units the pointer goes for each that it is moved.
     pub pointer_gain: f64,
     modifiers: u32,
-    pub source: Option<Source>,
+    pub source: Source,
+    /// The focused control takes text from the Shell, as it would from an input method.
+    pub takes_text: bool,
 }
 
-impl Snapshot {
+impl ShellState {
     pub fn has_caps_lock(&self) -> bool {
         self.modifiers & CAPS_LOCK != 0
     }
@@ -96,55 +41,9 @@ impl Snapshot {
         format!("{:?} {}", self.source, self.has_caps_lock())
     }
 
-    pub fn is_moving(&self) -> bool {
-        self.windows.iter().any(|window| window.moving && !window.hidden)
-    }
-
     pub fn into_layout(self) -> Layout {
-        let keyboard_state = self.keyboard_state();
-        let mut processes = Processes::default();
-        let toplevel = |it: Described| {
-            let (process, app) = processes.of_window(it.pid, it.names.iter().map(String::as_str));
-            // The Shell draws the frame of an X11 window that has none of its own.
-            let (bounds, client) =
-                if it.has_frame && !it.wayland { (it.client, it.client) } else { (it.frame, it.buffer) };
-            let bounds = rect(bounds);
-            let client = rect(client);
-            let owner = it.owner.map(WindowId);
-            Toplevel {
-                window: Window {
-                    id: WindowId(it.id),
-                    process,
-                    app,
-                    title: it.title,
-                    bounds,
-                    owner,
-                    focused: it.focused,
-                    modal: it.modal,
-                    minimized: it.hidden,
-                    is_dock: it.dock,
-                    ..Window::default()
-                },
-                framing: Framing {
-                    without_shadow: bounds,
-                    client,
-                    with_frame: rect(it.frame),
-                    is_wayland: it.wayland,
-                    hides_menus: false,
-                },
-                object_path: it.object_path,
-                may_be_modal: it.wayland && owner.is_some(),
-            }
-        };
-        let shown = self.stack.iter().map(|it| (it.what.surface(), rect(it.area)));
-        Layout {
-            windows: self.windows.into_iter().map(toplevel).collect(),
-            menus: self.stack.iter().filter(|it| it.menu).map(|it| (it.what.pid, rect(it.area))).collect(),
-            stack: shown.chain(self.covers.into_iter().map(|area| (FOREIGN, rect(area)))).collect(),
-            monitors: self.monitors.into_iter().map(rect).collect(),
-            is_something_held: self.modifiers & HELD != 0,
-            keyboard_state,
-        }
+        let (keyboard_state, is_something_held) = (self.keyboard_state(), self.modifiers & HELD != 0);
+        Layout { keyboard_state, is_something_held, ..self.snapshot.into_layout() }
     }
 }
 
@@ -215,7 +114,7 @@ impl Extension {
         })
     }
 
-    pub async fn layout(&self) -> Result<Snapshot> {
+    pub async fn layout(&self) -> Result<ShellState> {
         self.ask("layout", ()).await
     }
 }

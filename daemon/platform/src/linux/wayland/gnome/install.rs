@@ -1,15 +1,12 @@
 //! Installs the Shell extension for this user, in the format of the Shell that is running.
 
-use std::{env, fs, path::PathBuf, process::Command};
+use std::{env, fs, process::Command};
 
 use foreclick_core::{Error, Reason, Result};
 use serde_json::json;
 
 use super::extension::Extension;
-use crate::linux::{
-    display::variable,
-    wayland::{open_socket, peer},
-};
+use crate::linux::display::data_folder;
 
 const UUID: &str = "shell@foreclick.app";
 const SERVICE: &str = include_str!("../../../../../../packaging/gnome-extension/service.js");
@@ -35,15 +32,20 @@ fn with_ours(list: &str) -> Option<String> {
         .then(|| format!("[{others}{}'{UUID}']", if others.is_empty() { "" } else { ", " }))
 }
 
+/// `None` if it is not in there.
+fn without_ours(list: &str) -> Option<String> {
+    let ours = format!("'{UUID}'");
+    let others: Vec<&str> = list.trim_matches(['[', ']']).split(", ").filter(|it| *it != ours).collect();
+    list.contains(&ours).then(|| format!("[{}]", others.join(", ")))
+}
+
 /// Returns whether a file has changed.
 fn write_files(major: u32) -> std::io::Result<bool> {
-    let data =
-        variable("XDG_DATA_HOME").map(PathBuf::from).or_else(|| Some(env::home_dir()?.join(".local/share")));
-    let folder = data.ok_or(std::io::ErrorKind::NotFound)?.join("gnome-shell/extensions").join(UUID);
+    let folder = data_folder().ok_or(std::io::ErrorKind::NotFound)?.join("gnome-shell/extensions").join(UUID);
     let metadata = json!({
         "uuid": UUID,
         "name": "Foreclick",
-        "description": "Tells the Foreclick daemon, and nothing else, where windows are, and holds its approval keys.",
+        "description": "Tells the Foreclick daemon, and nothing else, where windows are, holds its approval keys, and passes on its text.",
         "shell-version": [major.to_string()],
         "foreclickd": env::current_exe()?,
     });
@@ -57,9 +59,8 @@ fn write_files(major: u32) -> std::io::Result<bool> {
     Ok(has_changed)
 }
 
-/// What the person should know. `None` unless this is GNOME on Wayland.
-pub async fn install_extension() -> Result<Option<String>> {
-    let Some(pid) = open_socket().ok().and_then(|socket| peer(&socket)) else { return Ok(None) };
+/// What the person should know. `None` unless that process is GNOME Shell.
+pub async fn install(pid: u32) -> Result<Option<String>> {
     let Some(extension) = Extension::of_shell(pid).await else { return Ok(None) };
     let version = extension.shell_version().await.unwrap_or_default();
     let major = version.split('.').next().and_then(|major| major.parse().ok()).filter(|major| *major >= 43);
@@ -71,6 +72,10 @@ pub async fn install_extension() -> Result<Option<String>> {
         write_files(major).map_err(|error| failed(format!("its files could not be written: {error}")))?;
     if let Some(list) = with_ours(&gsettings("get", "enabled-extensions", None)?) {
         gsettings("set", "enabled-extensions", Some(&list))?;
+    }
+    // This list outranks the other.
+    if let Some(list) = without_ours(&gsettings("get", "disabled-extensions", None)?) {
+        gsettings("set", "disabled-extensions", Some(&list))?;
     }
     let said = match () {
         () if gsettings("get", "disable-user-extensions", None)? == "true" => {
@@ -93,5 +98,12 @@ mod tests {
         assert_eq!(with_ours("@as []").unwrap(), "['shell@foreclick.app']");
         assert_eq!(with_ours("['a@b', 'c@d']").unwrap(), "['a@b', 'c@d', 'shell@foreclick.app']");
         assert_eq!(with_ours("['shell@foreclick.app']"), None);
+    }
+
+    #[test]
+    fn only_ours_is_taken_off_the_disabled_ones() {
+        assert_eq!(without_ours("['a@b', 'shell@foreclick.app', 'c@d']").unwrap(), "['a@b', 'c@d']");
+        assert_eq!(without_ours("['shell@foreclick.app']").unwrap(), "[]");
+        assert_eq!(without_ours("@as []"), None);
     }
 }

@@ -2,13 +2,12 @@
 
 mod extension;
 pub mod install;
-mod keys;
-mod portal;
 mod stream;
+mod typing;
 
 use std::{
     sync::{
-        Arc,
+        Arc, Mutex, Weak,
         atomic::{AtomicBool, Ordering},
     },
     time::Duration,
@@ -19,22 +18,27 @@ use foreclick_core::{
     chord::Chord,
     desktop::{Surface, WindowId},
     geometry::{Point, Rect},
-    gestures::{Drag, Keypress},
+    gestures::{Drag, KeyRun},
     image::Image,
+    lock,
     ports::KeyPress,
 };
-use rustix::time::{ClockId, clock_gettime};
 use serde::Deserialize;
 use tokio::{
     runtime::Handle,
     time::{Instant, sleep, timeout},
 };
 
-use self::{
-    extension::{Extension, Hit, Snapshot},
-    portal::{Portal, Session},
+use self::extension::{Extension, ShellState};
+use super::{
+    client::monotonic_time,
+    compositor::{Compositor, FOREIGN, Keyboard, Layout, pointer_held_back},
+    remote::{
+        RemoteInput,
+        portal::{Portal, Session},
+    },
+    snapshot::Hit,
 };
-use super::compositor::{Compositor, FOREIGN, Keyboard, Layout};
 use crate::drag_guard::DragGuard;
 use crate::linux::{
     display::{Outcome, PersistentState, name_keyboards, no_display},
@@ -50,6 +54,8 @@ const ANIMATION: Duration = Duration::from_millis(600);
 pub struct Gnome {
     extension: Extension,
     portal: Arc<Portal>,
+    /// The monitors and their scales, as they were at that session's first picture.
+    cast_monitors: Mutex<(Weak<Session>, Vec<Rect>, Vec<f64>)>,
     persistent: Arc<PersistentState>,
     runtime: Handle,
     lost: AtomicBool,
@@ -60,7 +66,7 @@ struct Pressed {
     accelerator: String,
     hardware: bool,
     /// In microseconds on the monotonic clock.
-    at: i64,
+    at: u64,
 }
 
 fn accelerators(Chord { modifiers, key }: Chord) -> impl Iterator<Item = String> {
@@ -81,10 +87,11 @@ impl Gnome {
         let runtime = Handle::current();
         let extension =
             runtime.block_on(async { timeout(PATIENCE, Extension::of_shell(pid)).await }).ok()??;
-        let portal = Arc::new(Portal::new(extension.bus.clone(), persistent.state_folder.as_deref()));
+        let portal = Portal::new(extension.bus.clone(), persistent.state_folder.as_deref(), true);
         let gnome = Arc::new(Self {
             extension,
             portal,
+            cast_monitors: Mutex::default(),
             persistent: persistent.clone(),
             runtime,
             lost: AtomicBool::new(false),
@@ -98,22 +105,29 @@ impl Gnome {
         Ok(done.map_err(|_| no_display("GNOME Shell does not answer".to_owned()))??)
     }
 
-    /// Sends presses with their releases while the Shell paints nothing. Each is a call of its own, and a slow
+    /// Sends presses with their releases while the Shell paints nothing. A slow
     /// frame between two would make a key repeat, or a click long enough to close the menu that it has opened.
-    fn send_unbroken(&self, input: impl AsyncFnOnce(&Session) -> Result<()>) -> Outcome<()> {
+    fn send_unbroken(&self, input: impl AsyncFnOnce(&dyn RemoteInput) -> Result<()>) -> Outcome<()> {
         self.wait(async {
             let session = self.portal.session().await?;
-            // An extension from before an upgrade does not know this question, and input works without it.
-            let _ = self.extension.ask::<()>("pause", true).await;
-            let sent = input(&session).await;
-            session.flush().await;
+            self.extension.ask::<()>("pause", true).await?;
+            let sent = input(session.input()).await;
             let _ = self.extension.ask::<()>("pause", false).await;
             sent
         })
     }
 
-    fn snapshot(&self) -> Outcome<Snapshot> {
+    fn state(&self) -> Outcome<ShellState> {
         self.wait(self.extension.layout())
+    }
+
+    /// Whether the monitors have changed since the session's first picture. Its streams end with such a change.
+    fn is_outdated(&self, session: &Arc<Session>, layout: &Layout) -> bool {
+        let mut first = lock(&self.cast_monitors);
+        if !first.0.ptr_eq(&Arc::downgrade(session)) {
+            *first = (Arc::downgrade(session), layout.monitors.clone(), layout.scales.clone());
+        }
+        (&first.1, &first.2) != (&layout.monitors, &layout.scales)
     }
 
     /// Returns those that another program has taken.
@@ -140,10 +154,7 @@ impl Gnome {
     }
 
     fn report(&self, pressed: &Pressed) {
-        let now = clock_gettime(ClockId::Monotonic);
-        let age = Duration::from_micros(
-            (now.tv_sec * 1_000_000 + now.tv_nsec / 1_000 - pressed.at).max(0).cast_unsigned(),
-        );
+        let age = monotonic_time().saturating_sub(Duration::from_micros(pressed.at));
         let chord = self
             .persistent
             .chords()
@@ -157,7 +168,7 @@ impl Gnome {
 
 impl Compositor for Gnome {
     fn describe(&self) -> Outcome<String> {
-        self.snapshot().map(|_| {
+        self.state().map(|_| {
             format!("Wayland, through GNOME's Shell extension and the portal ({})", self.portal.describe())
         })
     }
@@ -167,7 +178,7 @@ impl Compositor for Gnome {
     }
 
     fn layout(&self) -> Outcome<Layout> {
-        self.snapshot().map(Snapshot::into_layout)
+        self.state().map(ShellState::into_layout)
     }
 
     fn surface_at(&self, point: Point, layout: &Layout) -> Outcome<Surface> {
@@ -175,7 +186,7 @@ impl Compositor for Gnome {
             return Ok(Surface::Nothing);
         }
         let deadline = Instant::now() + ANIMATION;
-        while self.snapshot()?.is_moving() {
+        while self.state()?.snapshot.is_moving() {
             if Instant::now() >= deadline {
                 return Err(Reason::SceneDrift.drift("a window keeps moving").into());
             }
@@ -186,7 +197,16 @@ impl Compositor for Gnome {
     }
 
     fn screenshot(&self, area: Rect, layout: &Layout) -> Outcome<Image> {
-        self.wait(async { stream::take(&self.portal.session().await?, area, &layout.monitors).await })
+        self.wait(async {
+            let session = self.portal.session().await?;
+            if !self.is_outdated(&session, layout) {
+                match stream::take(&session, area, &layout.monitors).await {
+                    Err(error) if stream::has_ended(&error) => {}
+                    taken => return taken,
+                }
+            }
+            stream::take(&*self.portal.renewed(&session).await?, area, &layout.monitors).await
+        })
     }
 
     fn activate(&self, id: WindowId) -> Outcome<()> {
@@ -198,7 +218,7 @@ impl Compositor for Gnome {
     }
 
     fn may_send_input(&self) -> Outcome<bool> {
-        self.snapshot()?;
+        self.state()?;
         self.wait(async { Ok(self.portal.try_session()?.is_some()) })
     }
 
@@ -211,20 +231,18 @@ impl Compositor for Gnome {
             for wanted in [[(point.x - 1).max(0), point.y], [point.x, point.y]] {
                 let mut moved_from = None;
                 loop {
-                    let Snapshot { pointer, pointer_gain, .. } = self.extension.layout().await?;
+                    let ShellState { snapshot, pointer_gain, .. } = self.extension.layout().await?;
+                    let pointer = snapshot.pointer;
                     if pointer == wanted {
                         break;
                     } else if Instant::now() >= deadline {
-                        return Err(Reason::Busy.error(
-                            "the pointer did not reach the target",
-                            "Let go of the mouse, and try again.",
-                        ));
+                        return Err(pointer_held_back());
                     }
                     // Once more from wherever it has got to, since monitors differ in scale.
                     if moved_from.replace(pointer) != Some(pointer) {
                         let [across, down] =
                             [0, 1].map(|axis| f64::from(wanted[axis] - pointer[axis]) / pointer_gain);
-                        session.move_by(across, down).await?;
+                        session.input().move_by(across, down).await?;
                     }
                     sleep(POLL).await;
                 }
@@ -234,15 +252,17 @@ impl Compositor for Gnome {
     }
 
     fn push(&self, button: u32, states: &[bool]) -> Outcome<()> {
-        self.send_unbroken(async |session| session.push(button, states).await)
+        self.send_unbroken(async |input| input.push(button, states).await)
     }
 
-    /// GNOME releases the button itself when the portal's session ends. The extension takes the pointer back first.
+    /// GNOME releases the button itself when the portal's session ends. The extension takes the pointer back first,
+    /// and a guard keeps libei's connection until then.
     fn guard_drag(&self, drag: Drag) -> Outcome<Option<DragGuard>> {
-        if let Err(fault) = self.wait(self.extension.ask::<()>("drag", [drag.from.x, drag.from.y])) {
-            tracing::warn!("the drag is not guarded; `foreclick setup` renews the extension: {}", fault.0);
-        }
-        Ok(None)
+        self.wait(async {
+            self.extension.ask::<()>("drag", [drag.from.x, drag.from.y]).await?;
+            let ei = self.portal.session().await?.ei.clone();
+            ei.map(|ei| DragGuard::start(ei.socket()?.into())).transpose()
+        })
     }
 
     fn forget_drag(&self) {
@@ -250,11 +270,11 @@ impl Compositor for Gnome {
     }
 
     fn turn_wheel(&self, is_vertical: bool, notch: i32) -> Outcome<()> {
-        self.wait(async { self.portal.session().await?.turn_wheel(is_vertical, notch).await })
+        self.wait(async { self.portal.session().await?.input().turn_wheel(is_vertical, notch).await })
     }
 
-    fn keyboard(self: Arc<Self>, keys: &[Keypress]) -> Outcome<Box<dyn Keyboard>> {
-        Ok(Box::new(keys::Keys::for_typing(self.clone(), &self.snapshot()?, keys)?))
+    fn keyboard(self: Arc<Self>, run: &KeyRun) -> Outcome<Box<dyn Keyboard>> {
+        Ok(Box::new(typing::Keys::open(self, run)?))
     }
 
     fn grab_chords(&self) -> Outcome<()> {

@@ -2,16 +2,21 @@
 
 use std::process::Stdio;
 
+use ashpd::desktop::screencast::Stream;
 use foreclick_core::{Error, Reason, Result, geometry::Rect, image::Image};
 
-use super::portal::Session;
-use crate::linux::wayland::pixels::Buffer;
+use crate::linux::wayland::{pixels::Buffer, remote::portal::Session};
 
 fn no_picture(why: impl std::fmt::Display) -> Error {
     Reason::Unsupported.error(
         format!("the screen cast gave no picture: {why}"),
         "Install gstreamer1.0-tools, gstreamer1.0-pipewire and gstreamer1.0-plugins-base.",
     )
+}
+
+/// PipeWire no longer has the stream.
+pub fn has_ended(error: &Error) -> bool {
+    error.message.contains("target not found")
 }
 
 /// With one pixel for each unit of the monitor.
@@ -37,17 +42,20 @@ async fn frame(session: &Session, node: u32, Rect { width, height, .. }: Rect) -
 pub async fn take(session: &Session, area: Rect, monitors: &[Rect]) -> Result<Image> {
     let mut image = Image::blank(area);
     for monitor in monitors.iter().filter(|monitor| !monitor.intersection(area).is_empty()) {
-        let shows_it = |place: &Option<(i32, i32)>| {
-            place.map_or(monitors.len() == 1, |place| place == (monitor.x, monitor.y))
+        let shows_it = |stream: &&Stream| {
+            stream.position().map_or(monitors.len() == 1, |place| place == (monitor.x, monitor.y))
         };
-        let (node, _) = session.streams.iter().find(|(_, place)| shows_it(place)).ok_or_else(|| {
+        let stream = session.streams.iter().find(shows_it).ok_or_else(|| {
             Reason::PermissionMissing.error(
                 "the window's monitor is not shared",
                 "Stop sharing from the top bar, and choose every monitor when GNOME asks again.",
             )
         })?;
-        let (bytes, width, height) =
-            (frame(session, *node, *monitor).await?, monitor.width as usize, monitor.height as usize);
+        let (bytes, width, height) = (
+            frame(session, stream.pipe_wire_node_id(), *monitor).await?,
+            monitor.width as usize,
+            monitor.height as usize,
+        );
         let buffer = Buffer {
             bytes: &bytes,
             width,

@@ -11,6 +11,7 @@ use foreclick_core::{Error, geometry::Rect};
 use serde::{Deserialize, de::DeserializeOwned};
 
 use crate::linux::display::{Fault, Outcome, no_display};
+use crate::linux::wayland::wlroots::screencopy::Monitor;
 
 const MAGIC: &[u8] = b"i3-ipc";
 const MAX_REPLY_BYTES: u32 = 32 << 20;
@@ -33,6 +34,27 @@ pub struct Area {
 impl From<Area> for Rect {
     fn from(Area { x, y, width, height }: Area) -> Self {
         Self::new(x, y, width, height)
+    }
+}
+
+#[derive(Deserialize)]
+pub struct Output {
+    name: String,
+    rect: Area,
+    transform: Option<String>,
+    /// Its name since sway 1.8, and before.
+    power: Option<bool>,
+    dpms: Option<bool>,
+}
+
+impl From<Output> for Monitor {
+    fn from(output: Output) -> Self {
+        Self {
+            name: output.name,
+            area: output.rect.into(),
+            is_rotated: output.transform.as_deref() != Some("normal"),
+            is_off: output.power.or(output.dpms) == Some(false),
+        }
     }
 }
 

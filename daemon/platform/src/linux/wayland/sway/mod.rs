@@ -1,10 +1,7 @@
 //! sway, and the wlroots compositors that speak its IPC.
 
 mod bindings;
-mod devices;
 mod ipc;
-mod keymap;
-mod screencopy;
 mod tree;
 
 use std::{
@@ -20,21 +17,20 @@ use foreclick_core::{
     Error,
     desktop::{Surface, WindowId},
     geometry::{Point, Rect},
-    gestures::{Drag, Keypress, checks},
+    gestures::{Drag, KeyRun, Keypress, checks},
     image::Image,
     lock,
 };
 
-use self::{bindings::Bindings, devices::Devices, ipc::Ipc, tree::Node};
+use self::{bindings::Bindings, ipc::Ipc, tree::Node};
 use super::{
+    client::{peer, runtime_file},
     compositor::{Compositor, Keyboard, Layout},
-    peer, runtime_file,
+    wlroots::{devices::Devices, screencopy},
+    xwayland::XWayland,
 };
 use crate::drag_guard::DragGuard;
-use crate::linux::{
-    display::{Outcome, PersistentState, name_keyboards, variable},
-    x11::Server,
-};
+use crate::linux::display::{Outcome, PersistentState, name_keyboards, variable};
 
 /// `BTN_TRIGGER_HAPPY40`, which no mouse has.
 const TEST_BUTTON: u32 = 0x2e7;
@@ -48,7 +44,7 @@ pub struct Sway {
     bindings: Mutex<Bindings>,
     /// Kept, since apps need a moment to notice new ones.
     devices: Mutex<Option<Devices>>,
-    xwayland: Mutex<Option<Arc<Server>>>,
+    xwayland: XWayland,
 }
 
 impl Sway {
@@ -64,7 +60,7 @@ impl Sway {
             lost: AtomicBool::new(false),
             bindings: Mutex::default(),
             devices: Mutex::default(),
-            xwayland: Mutex::default(),
+            xwayland: XWayland::new(persistent),
         })
     }
 
@@ -92,16 +88,6 @@ impl Sway {
         *kept = Some(devices);
         Ok(done)
     }
-
-    /// Connected only when needed, since that starts it.
-    fn xwayland(&self, is_needed: bool) -> Option<Arc<Server>> {
-        let mut server = lock(&self.xwayland);
-        server.take_if(|server| !server.answers());
-        if server.is_none() && is_needed {
-            *server = Server::open(self.persistent.clone()).ok().map(Arc::new);
-        }
-        server.clone()
-    }
 }
 
 struct Keys(Arc<Sway>);
@@ -111,7 +97,7 @@ impl Keyboard for Keys {
         self.0.with_devices(|devices| devices.make_room_for(key))
     }
 
-    fn press(&mut self, key: Keypress) -> Outcome<()> {
+    fn press(&mut self, key: Keypress, _: &Layout) -> Outcome<()> {
         self.0.with_devices(|devices| devices.press(key))
     }
 }
@@ -127,7 +113,7 @@ impl Compositor for Sway {
 
     fn layout(&self) -> Outcome<Layout> {
         let root: Node = self.ipc.ask(ipc::GET_TREE)?;
-        root.layout(self.xwayland(root.has_x11_windows()).as_deref())
+        root.layout(self.xwayland.server(root.has_x11_windows()).as_deref())
     }
 
     fn surface_at(&self, point: Point, layout: &Layout) -> Outcome<Surface> {
@@ -136,7 +122,7 @@ impl Compositor for Sway {
         }
         // XWayland's own popups are above every window, and are not in the tree.
         if let Some(Ok(popup @ Surface::Popup { .. })) =
-            self.xwayland(false).map(|server| server.surface_at(point))
+            self.xwayland.server(false).map(|server| server.surface_at(point))
         {
             return Ok(popup);
         }
@@ -148,7 +134,8 @@ impl Compositor for Sway {
     }
 
     fn screenshot(&self, area: Rect, _: &Layout) -> Outcome<Image> {
-        screencopy::take(self.ipc.ask(ipc::GET_OUTPUTS)?, area)
+        let outputs: Vec<ipc::Output> = self.ipc.ask(ipc::GET_OUTPUTS)?;
+        screencopy::take(outputs.into_iter().map(Into::into).collect(), area)
     }
 
     fn activate(&self, id: WindowId) -> Outcome<()> {
@@ -204,7 +191,7 @@ impl Compositor for Sway {
         })
     }
 
-    fn keyboard(self: Arc<Self>, _: &[Keypress]) -> Outcome<Box<dyn Keyboard>> {
+    fn keyboard(self: Arc<Self>, _: &KeyRun) -> Outcome<Box<dyn Keyboard>> {
         Ok(Box::new(Keys(self)))
     }
 

@@ -34,6 +34,8 @@ pub struct Node {
     marks: Vec<String>,
     #[serde(default)]
     fullscreen_mode: u8,
+    /// Only monitors say.
+    scale: Option<f64>,
     /// Only windows say.
     visible: Option<bool>,
     pid: Option<u32>,
@@ -101,13 +103,7 @@ impl Node {
             let title = self.name.clone().unwrap_or_default();
             return Ok(Some(Toplevel {
                 window: Window { id, process, app, title, bounds, focused, minimized, ..Window::default() },
-                framing: Framing {
-                    without_shadow: bounds,
-                    client: bounds,
-                    with_frame: bounds,
-                    is_wayland: true,
-                    hides_menus: true,
-                },
+                framing: Framing { is_wayland: true, hides_menus: true, ..Framing::plain(bounds) },
                 object_path: None,
                 may_be_modal: self.kind == "floating_con",
             }));
@@ -150,6 +146,7 @@ impl Node {
             .filter(|output| output.name.as_deref() != Some("__i3"))
             .map(|output| output.rect.into())
             .collect();
+        layout.scales = self.nodes.iter().filter_map(|output| output.scale).collect();
         if let Some(server) = xwayland {
             layout.menus = server.menus()?.into_iter().map(|menu| (menu.pid, menu.bounds)).collect();
             layout.stack.extend(layout.menus.iter().map(|&(pid, area)| (Surface::Popup { pid }, area)));

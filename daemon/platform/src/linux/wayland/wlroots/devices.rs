@@ -8,14 +8,14 @@ use std::{
 };
 
 use foreclick_core::{
-    Error, Reason,
+    Error,
     geometry::{Point, Rect},
     gestures::Keypress,
 };
-use rustix::{fs::MemfdFlags, time::ClockId};
+use rustix::fs::MemfdFlags;
 use wayland_client::{
-    Connection, Dispatch, EventQueue, Proxy, QueueHandle, delegate_noop,
-    globals::{GlobalList, GlobalListContents, registry_queue_init},
+    Connection, Dispatch, EventQueue, QueueHandle, delegate_noop,
+    globals::GlobalListContents,
     protocol::{
         wl_pointer::{Axis, AxisSource, ButtonState},
         wl_registry::{self, WlRegistry},
@@ -33,8 +33,11 @@ use wayland_protocols_wlr::virtual_pointer::v1::client::{
 
 use super::keymap::{Keymap, Level};
 use crate::linux::{
-    display::{Fault, Outcome, no_display},
-    wayland::{compositor::meaning, open_socket},
+    display::Outcome,
+    wayland::{
+        client::{bind, broken, connect, monotonic_time},
+        compositor::meaning,
+    },
 };
 
 const XKB_FORMAT: u32 = 1;
@@ -68,33 +71,12 @@ delegate_noop!(NoEvents: ZwpVirtualKeyboardV1);
 delegate_noop!(NoEvents: ZwlrVirtualPointerManagerV1);
 delegate_noop!(NoEvents: ZwlrVirtualPointerV1);
 
-pub fn broken(error: impl std::fmt::Display) -> Fault {
-    no_display(format!("the connection to the compositor broke: {error}")).into()
-}
-
-pub fn connect<S: Dispatch<WlRegistry, GlobalListContents> + 'static>() -> Outcome<(GlobalList, EventQueue<S>)>
-{
-    registry_queue_init(&Connection::from_socket(open_socket()?).map_err(broken)?).map_err(broken)
-}
-
-pub fn bind<I: Proxy + 'static, S: Dispatch<I, ()> + 'static>(
-    globals: &GlobalList,
-    queue: &EventQueue<S>,
-) -> Outcome<I> {
-    globals.bind(&queue.handle(), 1..=1, ()).map_err(|_| {
-        let cause = format!("the compositor does not offer {}", I::interface().name);
-        Reason::Unsupported.error(cause, "Start the daemon outside any sandbox.").into()
-    })
-}
-
 pub fn memory_file() -> Outcome<File> {
     Ok(rustix::fs::memfd_create("foreclick", MemfdFlags::CLOEXEC).map_err(Error::internal)?.into())
 }
 
-/// On the clock of real devices, which apps compare it with.
 fn now() -> u32 {
-    let time = rustix::time::clock_gettime(ClockId::Monotonic);
-    (time.tv_sec * 1_000 + time.tv_nsec / 1_000_000) as u32
+    monotonic_time().as_millis() as u32
 }
 
 /// Nothing goes out before [`Self::sync`], so a press and its release are one write.

@@ -3,7 +3,6 @@
 use std::os::{fd::AsFd, unix::fs::FileExt};
 
 use foreclick_core::{Error, Reason, geometry::Rect, image::Image};
-use serde::Deserialize;
 use wayland_client::{
     Connection, Dispatch, EventQueue, QueueHandle, WEnum, delegate_noop,
     globals::GlobalListContents,
@@ -20,26 +19,23 @@ use wayland_protocols_wlr::screencopy::v1::client::{
     zwlr_screencopy_manager_v1::ZwlrScreencopyManagerV1,
 };
 
-use super::{
-    devices::{bind, broken, connect, memory_file},
-    ipc::Area,
-};
+use super::devices::memory_file;
 use crate::linux::{
     display::{Fault, Outcome},
-    wayland::pixels::Buffer,
+    wayland::{
+        client::{bind, broken, connect},
+        pixels::Buffer,
+    },
 };
 
 /// The first in which an output tells its name.
 const OUTPUT_VERSION: u32 = 4;
 
-#[derive(Deserialize)]
 pub struct Monitor {
-    name: String,
-    rect: Area,
-    transform: Option<String>,
-    /// Its name since sway 1.8, and before.
-    power: Option<bool>,
-    dpms: Option<bool>,
+    pub name: String,
+    pub area: Rect,
+    pub is_rotated: bool,
+    pub is_off: bool,
 }
 
 #[derive(Default)]
@@ -161,11 +157,11 @@ pub fn take(monitors: Vec<Monitor>, area: Rect) -> Outcome<Image> {
     queue.roundtrip(&mut heard).map_err(broken)?;
     let mut image = Image::blank(area);
     for monitor in monitors {
-        let part = area.intersection(monitor.rect.into());
+        let part = area.intersection(monitor.area);
         match () {
             () if part.is_empty() => continue,
-            () if monitor.transform.as_deref() != Some("normal") => return Err(no_picture("is rotated")),
-            () if monitor.power.or(monitor.dpms) == Some(false) => return Err(no_picture("is switched off")),
+            () if monitor.is_rotated => return Err(no_picture("is rotated")),
+            () if monitor.is_off => return Err(no_picture("is switched off")),
             () => {}
         }
         let (_, output) = heard
@@ -173,7 +169,7 @@ pub fn take(monitors: Vec<Monitor>, area: Rect) -> Outcome<Image> {
             .iter()
             .find(|(name, _)| *name == monitor.name)
             .ok_or_else(|| no_picture("has no name"))?;
-        let Rect { x, y, width, height } = part.relative_to(monitor.rect.into());
+        let Rect { x, y, width, height } = part.relative_to(monitor.area);
         let frame = manager.capture_output_region(0, output, x, y, width, height, &queue.handle(), ());
         image.paste(&receive(&frame, part, &shm, &mut queue, &mut heard)?);
     }

@@ -1,0 +1,63 @@
+//! A change away from the target proves a press only if it does not come by itself.
+
+use tokio::time::Instant;
+
+use super::*;
+use crate::verify::Effect;
+
+const PAGE: &str = "window 0 0 400 300
+   button Go 0 0 80 20
+   text_field City =Seoul +editable +focused 0 40 80 20
+   text Ready 0 140 80 20
+   text Price 200 260 80 20";
+
+async fn press(rig: &Rig, status: Option<(&str, &str)>) -> Effect {
+    let drawing = lock(&rig.desktop.drawing).clone();
+    *lock(&rig.desktop.on_input) = status.map(|(from, to)| drawing.replace(from, to));
+    rig.act(editor(), Some("Go"), None).await.unwrap().execution.effect
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_dead_button_is_not_verified_by_a_ticker_of_any_pace_or_phase() {
+    for period in [30, 200, 700, 1_000, 2_000] {
+        for phase in (0..period).step_by(period as usize / 10) {
+            let rig = Rig::showing(PAGE, allow_anything()).await;
+            rig.tick("Price", period);
+            wait(phase).await;
+            assert_eq!(press(&rig, None).await, Effect::Unknown, "{period} {phase}");
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_slow_carousel_that_turns_a_moment_later_is_seen_through() {
+    let rig = Rig::showing(PAGE, allow_anything()).await;
+    rig.tick("Price", 5_000);
+    wait(4_300).await;
+    assert_eq!(press(&rig, None).await, Effect::Unknown);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_real_effect_is_verified_beside_a_ticker_and_at_once_when_the_window_is_known() {
+    let rig = Rig::showing(PAGE, allow_anything()).await;
+    rig.tick("Price", 500);
+    assert_eq!(press(&rig, Some(("Ready", "Once"))).await, Effect::Verified);
+    let began = Instant::now();
+    assert_eq!(press(&rig, Some(("Once", "Twice"))).await, Effect::Verified);
+    assert!(began.elapsed() < Duration::from_millis(500));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_value_that_the_app_has_changed_is_an_error_that_stops_a_plan() {
+    let rig = Rig::showing(PAGE, allow_anything()).await;
+    let setting = || Some(Action::SetValue("York".into()));
+    *lock(&rig.desktop.on_input) = Some(PAGE.replace("Seoul", "Yorkshire"));
+    let plan = rig.start_plan(vec![act_step("City", setting()), act_step("Go", None)]).await;
+    assert_eq!((plan.await.unwrap(), rig.acted_on()), (Some(Reason::ValueMismatch), vec!["City".to_owned()]));
+    let error = rig.act(editor(), Some("City"), setting()).await.unwrap_err();
+    assert!(error.message.contains("holds \"Yorkshire\""), "{error:?}");
+
+    *lock(&rig.desktop.on_input) = Some(PAGE.replace("Seoul", "York"));
+    let execution = rig.act(editor(), Some("City"), setting()).await.unwrap().execution;
+    assert_eq!((execution.effect, execution.control.value.as_deref()), (Effect::Verified, Some("York")));
+}

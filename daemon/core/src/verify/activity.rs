@@ -1,0 +1,242 @@
+//! What each window does when it is left alone, learnt from the readings that are made anyway.
+//!
+//! A change proves nothing about an action unless its spot is known to hold still otherwise.
+
+use std::{
+    sync::{Arc, Mutex},
+    time::Duration,
+};
+
+use tokio::time::{Instant, sleep_until};
+
+use super::{Change, ChangeKind, Spot, changes};
+use crate::{
+    desktop::Window,
+    lock,
+    scene::{Element, Handle, Role, Scene},
+};
+
+const MAX_WINDOWS: usize = 4;
+const MAX_MARKS: usize = 256;
+const LIFE: Duration = Duration::from_secs(120);
+
+/// What changes this soon after input is taken for the app's answer to it.
+const REACTION: Duration = Duration::from_secs(1);
+
+/// Apps answer a text only once the typing has paused: a file chooser after 150 ms, and pages often after 300.
+const TYPING_PAUSE: Duration = Duration::from_millis(350);
+
+/// Two equal readings that lie far apart prove little, since a carousel comes round again.
+const MAX_CREDIT: Duration = Duration::from_secs(1);
+
+/// A spot is restless once it has changed by itself this often, and until it has held still for this long.
+const RESTLESS_CHANGES: usize = 2;
+const RESTLESS_FOR: Duration = Duration::from_secs(30);
+
+#[derive(Default)]
+pub(crate) struct Activity(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    /// The one that was read last comes last.
+    windows: Vec<History>,
+    last_input: Option<Instant>,
+    /// The control that it was for.
+    last_target: Option<Handle>,
+    /// When an app was last seen to have taken a text.
+    last_text: Option<Instant>,
+}
+
+struct History {
+    latest: Arc<Scene>,
+    read_at: Instant,
+    /// How long the spots that have no mark were seen to hold still.
+    still_for: Duration,
+    marks: Vec<Mark>,
+}
+
+/// A spot that has changed.
+struct Mark {
+    spot: Spot,
+    first_change: Instant,
+    still_before: Duration,
+    still_for: Duration,
+    /// The same for the text of what has come there last, which may be a ticker itself.
+    text_still_for: Duration,
+    own_changes: usize,
+    /// The control that was last acted on when one thing took another's place here.
+    swapped_after: Option<Handle>,
+}
+
+impl Mark {
+    fn stillness_at(&self, spot: &Spot) -> Duration {
+        if spot.is_structural { self.still_for } else { self.still_for.min(self.text_still_for) }
+    }
+}
+
+/// What is known of a spot.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Habit {
+    /// How long it was seen to hold still, apart from answering input.
+    pub still_for: Duration,
+    /// The same for all that has come or gone near it. It is zero if any of that has lately done so by itself.
+    pub surroundings_still_for: Duration,
+    pub is_restless: bool,
+    /// When it was first seen to change, and how long it had held still until then.
+    pub first_change: Option<(Instant, Duration)>,
+}
+
+/// What may have caused the changes between two readings.
+#[derive(Clone, Copy, PartialEq)]
+enum Cause {
+    Input,
+    /// Input that came shortly before the first reading, or nothing.
+    Either,
+    Nothing,
+}
+
+fn has_pixels(scene: &Scene) -> bool {
+    scene.found_in_pixels().next().is_some()
+}
+
+impl History {
+    fn new(latest: Arc<Scene>, read_at: Instant) -> Self {
+        Self { latest, read_at, still_for: Duration::ZERO, marks: Vec::new() }
+    }
+
+    fn is_of(&self, window: &Window, with_pixels: bool) -> bool {
+        self.latest.window.is_same(window) && has_pixels(&self.latest) == with_pixels
+    }
+
+    fn advance(&mut self, scene: Arc<Scene>, read_at: Instant, cause: Cause, target: Option<&Handle>) {
+        let mut changes =
+            if Arc::ptr_eq(&self.latest, &scene) { Vec::new() } else { changes(&self.latest, Some(&scene)) };
+        changes.retain(|change| !change.is_time_passing() && !change.is_only_of_the_focus());
+        let is_another_page = |it: &Change| {
+            it.element().role == Role::Document
+                && it.kind != ChangeKind::Label
+                && !it.lineage(&self.latest, &scene).skip(1).any(Element::is_a_page)
+        };
+        if changes.len() + self.marks.len() > MAX_MARKS || changes.iter().any(is_another_page) {
+            *self = Self::new(scene, read_at);
+            return;
+        }
+        let changed: Vec<usize> = changes.iter().map(|change| self.mark(change, read_at)).collect();
+        let is_a_page = scene.elements().iter().any(Element::is_a_page);
+        for (index, mark) in self.marks.iter_mut().enumerate() {
+            let has = |kind| changes.iter().zip(&changed).any(|(it, at)| *at == index && it.kind == kind);
+            // Between frequent actions a carousel is never seen alone. It turns whatever is pressed, though.
+            if is_a_page && has(ChangeKind::Appeared) && has(ChangeKind::Disappeared) {
+                if mark.swapped_after.as_ref().is_some_and(|earlier| Some(earlier) != target) {
+                    mark.still_for = Duration::ZERO;
+                }
+                mark.swapped_after = target.cloned();
+            }
+        }
+        let credit =
+            if cause == Cause::Input { Duration::ZERO } else { (read_at - self.read_at).min(MAX_CREDIT) };
+        for (index, mark) in self.marks.iter_mut().enumerate() {
+            if cause != Cause::Input && changed.contains(&index) {
+                mark.still_for = Duration::ZERO;
+                mark.own_changes += usize::from(cause == Cause::Nothing);
+            } else {
+                mark.still_for += credit;
+                mark.text_still_for += credit;
+            }
+        }
+        self.marks.retain(|mark| mark.still_for.min(mark.text_still_for) < RESTLESS_FOR);
+        self.still_for += credit;
+        self.latest = scene;
+        self.read_at = read_at;
+    }
+
+    /// Returns the index of the change's mark, which it makes if there is none.
+    fn mark(&mut self, change: &Change, at: Instant) -> usize {
+        let index = self.marks.iter().position(|mark| mark.spot.is_same(&change.spot)).unwrap_or_else(|| {
+            self.marks.push(Mark {
+                spot: change.spot.clone(),
+                first_change: at,
+                still_before: self.still_for,
+                still_for: self.still_for,
+                text_still_for: self.still_for,
+                own_changes: 0,
+                swapped_after: None,
+            });
+            self.marks.len() - 1
+        });
+        // A feed grows away from where it began.
+        self.marks[index].spot = change.spot.clone();
+        if change.kind == ChangeKind::Appeared {
+            self.marks[index].text_still_for = Duration::ZERO;
+        }
+        index
+    }
+}
+
+impl Activity {
+    /// Takes a reading of a whole window, which began at `read_at`.
+    pub fn observe(&self, scene: &Arc<Scene>, read_at: Instant) {
+        let mut state = lock(&self.0);
+        let with_pixels = has_pixels(scene);
+        let known = state.windows.iter().position(|history| history.is_of(&scene.window, with_pixels));
+        let Some(mut history) = known.map(|index| state.windows.remove(index)) else {
+            if state.windows.len() == MAX_WINDOWS {
+                state.windows.remove(0);
+            }
+            return state.windows.push(History::new(scene.clone(), read_at));
+        };
+        if read_at >= history.read_at {
+            let cause = match state.last_input {
+                Some(input) if input >= history.read_at || read_at < input + REACTION => Cause::Input,
+                Some(input) if history.read_at < input + REACTION => Cause::Either,
+                _ => Cause::Nothing,
+            };
+            history.advance(scene.clone(), read_at, cause, state.last_target.as_ref());
+        }
+        state.windows.push(history);
+    }
+
+    pub fn note_text(&self) {
+        lock(&self.0).last_text = Some(Instant::now());
+    }
+
+    /// Waits for an app's late answer to our own text, which a press that is bound sooner would take for drift.
+    pub async fn wait_for_answer_to_text(&self) {
+        let last_text = lock(&self.0).last_text;
+        if let Some(at) = last_text {
+            sleep_until(at + TYPING_PAUSE).await;
+        }
+    }
+
+    /// Says that input has just gone out, so that what follows is not taken for a window's own doing.
+    pub fn note_input(&self, target: Option<Handle>) {
+        let mut state = lock(&self.0);
+        state.last_input = Some(Instant::now());
+        state.last_target = target;
+    }
+
+    /// The habit of a spot in the window that `scene` is a reading of.
+    pub fn habit(&self, scene: &Scene, spot: &Spot) -> Habit {
+        let state = lock(&self.0);
+        let with_pixels = has_pixels(scene);
+        let Some(history) = state.windows.iter().find(|history| history.is_of(&scene.window, with_pixels))
+        else {
+            return Habit::default();
+        };
+        let marks = history.marks.iter().filter(|mark| mark.spot.is_same(spot));
+        let near = history.marks.iter().filter(|mark| mark.spot.takes_turns_with(spot));
+        Habit {
+            surroundings_still_for: near
+                .map(|mark| if mark.own_changes > 0 { Duration::ZERO } else { mark.still_for })
+                .min()
+                .unwrap_or(history.still_for),
+            still_for: marks.clone().map(|mark| mark.stillness_at(spot)).min().unwrap_or(history.still_for),
+            is_restless: marks.clone().any(|mark| mark.own_changes >= RESTLESS_CHANGES),
+            first_change: marks.map(|mark| (mark.first_change, mark.still_before)).min(),
+        }
+    }
+
+    pub fn sweep(&self) {
+        lock(&self.0).windows.retain(|history| history.read_at.elapsed() < LIFE);
+    }
+}
