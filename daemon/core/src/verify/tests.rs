@@ -139,5 +139,5 @@ fn a_menu_that_is_still_open_does_not_verify_its_command() {
     let opened = ("200 140 50 20", "200 140 50 20\n   menu 0 200 80 40\n     menu_item Deep 0 200 80 20");
     let choosing = |path: &[&str]| Action::Menu(path.iter().map(|it| it.to_string()).collect());
     assert!(matches!(verdict(choosing(&["Go"]), "Go", opened), Verdict::VerifiedIfStill(_)));
-    assert_eq!(verdict(choosing(&["Go", "Deep"]), "Go", opened), Verdict::Unknown);
+    assert_eq!(verdict(choosing(&["Go", "Deep"]), "Go", opened), Verdict::NothingSeen);
 }
