@@ -114,6 +114,9 @@ function answerTo(question, argument) {
     case 'activate':
       workspace.activeWindow = windowWithId(argument) ?? workspace.activeWindow;
       return null;
+    case 'maximize':
+      windowWithId(argument)?.setMaximize(true, true);
+      return null;
     case 'close':
       windowWithId(argument)?.closeWindow();
       return null;

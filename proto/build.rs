@@ -30,6 +30,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         let skip = format!("#[serde(skip_serializing_if = \"{absent}\")]");
         builder = builder.field_attribute(format!(".foreclick.v1.Error.{field}"), skip);
     }
+    for field in ["Element.ref", "Element.selection", "ActionResult.opened"] {
+        let skip = "#[serde(skip_serializing_if = \"Option::is_none\")]";
+        builder = builder.field_attribute(format!(".foreclick.v1.{field}"), skip);
+    }
     // A caller's misspelt field must not be taken for a missing one.
     for message in ["Action", "Rect", "TerminalSize", "Ticket"] {
         builder =

@@ -7,6 +7,17 @@ use crate::{
     text::{Style, Typesetter},
 };
 
+/// Four arms that leave the point itself in sight.
+fn crosshair(point: Area, gap: i32, reach: i32) -> [Area; 4] {
+    let (inner, outer) = (point.grown(gap), point.grown(reach));
+    [
+        Area { left: outer.left, right: inner.left, ..point },
+        Area { left: inner.right, right: outer.right, ..point },
+        Area { top: outer.top, bottom: inner.top, ..point },
+        Area { top: inner.bottom, bottom: outer.bottom, ..point },
+    ]
+}
+
 pub fn draw(outlines: &[Outline], desktop: Area, scale: f32, typesetter: &mut Typesetter) -> Picture {
     let px = |length: f32| (length * scale).round() as i32;
     let style = Style { size: 14.0 * scale, bold: true, color: INK };
@@ -16,12 +27,21 @@ pub fn draw(outlines: &[Outline], desktop: Area, scale: f32, typesetter: &mut Ty
     let mut tags = Vec::new();
     for outline in by_importance {
         let color = accent(outline.tone());
-        let ring = Area::of(outline).grown(px(4.0)).within(desktop);
+        let ring = Area::of(outline).grown(px(if outline.is_a_point { 11.0 } else { 4.0 })).within(desktop);
         if ring.size() == 0 {
             continue;
         }
-        rings.extend(ring.border(px(5.0)).map(|strip| Patch::filled(strip, INK)));
-        rings.extend(ring.grown(-px(1.0)).border(px(3.0)).map(|strip| Patch::filled(strip, color)));
+        if outline.is_a_point {
+            let arms = crosshair(Area::of(outline), px(3.0), px(10.0));
+            rings.extend(arms.map(|arm| Patch::filled(arm.grown(px(2.0)).within(desktop), INK)));
+            rings.extend(arms.map(|arm| Patch::filled(arm.grown(px(1.0)).within(desktop), color)));
+        } else {
+            rings.extend(ring.border(px(5.0)).map(|strip| Patch::filled(strip, INK)));
+            rings.extend(ring.grown(-px(1.0)).border(px(3.0)).map(|strip| Patch::filled(strip, color)));
+        }
+        if outline.tag.is_empty() {
+            continue;
+        }
 
         let number = typesetter.lay_out(&outline.tag, style, None);
         let width = number.width() + px(12.0);

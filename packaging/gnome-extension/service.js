@@ -437,6 +437,9 @@ class Service {
             .filter(Boolean)
             .forEach((window) => Main.activateWindow(window, global.display.get_current_time_roundtrip())),
         );
+      case 'maximize':
+        // From GNOME 49 on it takes no argument, and ignores this one.
+        return answer(windowWithId(argument)?.maximize(Meta.MaximizeFlags.BOTH));
       case 'close':
         return answer(windowWithId(argument)?.delete(global.display.get_current_time_roundtrip()));
       case 'drag':

@@ -102,7 +102,7 @@ const MODEL_LAYERS: &[&[&str]] = &[
     &["text"],
     &["chord", "desktop"],
     &["scene"],
-    &["console"],
+    &["console", "passage"],
 ];
 
 /// Each source file under `folder` by its path from there, without tests and comments.

@@ -110,10 +110,17 @@ fn a_client_gets_a_screenshot_only_if_allowed_and_never_its_secrets() {
     let stage = Stage::new(Toolkit::Gtk, "");
     let (file, window) = (stage.desktop.home().join("shot.png"), stage.app.window_id());
     let shoot = || stage.foreclick.run(&["screenshot", "--window", &window, file.to_str().unwrap()]);
-    shoot().refused("privacy_denied", 3);
+    let asking = || stage.foreclick.start(&["screenshot", "--window", &window, file.to_str().unwrap()]);
+    let denied = asking();
+    assert_eq!(stage.foreclick.armed_question()["kind"], "pictures");
+    stage.foreclick.run(&["deny"]).ok();
+    denied.finish().refused("approval_denied", 3);
     assert!(!file.exists());
 
-    stage.foreclick.configure("[privacy]\nscreenshots = true\n");
+    let allowed = asking();
+    stage.foreclick.armed_question();
+    stage.foreclick.run(&["approve"]).ok();
+    allowed.finish().ok();
     let mut answer = wait_for("a picture", || Some(shoot()).filter(|ran| ran.code == 0)).json;
     answer["scene"] = stage.foreclick.run(&["scene", "--window", &window]).ok();
     let picture = Picture { pixels: Pixmap::load_png(&file).unwrap(), answer };

@@ -131,9 +131,9 @@ class Mcp(unittest.IsolatedAsyncioTestCase):
             tools = wire(await self.session.list_tools())["tools"]
         names = sorted(tool["name"] for tool in tools)
         self.assertEqual(
-            " ".join(names), "act find menu plan run scene screenshot scripts survey wait windows"
+            " ".join(names), "act find menu more plan read run scene screenshot scripts survey wait windows"
         )
-        self.assertLessEqual(len(json.dumps(tools).encode()), 16_000)
+        self.assertLessEqual(len(json.dumps(tools).encode()), 20_000)
 
     async def test_errors_say_what_to_try_and_screen_text_is_set_apart(self):
         async with self.connected():
@@ -143,7 +143,7 @@ class Mcp(unittest.IsolatedAsyncioTestCase):
                 ("act", {}, "nothing to do"),
                 ("act", {"app": "mousepad", "instruction": "Launch the rocket"}, "call `scene`"),
                 ("scene", {"app": "nothing"}, "Call `windows`"),
-                ("screenshot", {"app": "mousepad"}, "Only the person can change this"),
+                ("act", {"ref": "@999"}, "no reference @999"),
             ]:
                 self.assertIn(expected, await self.call(tool, fails=True, **arguments))
             denied = asyncio.create_task(self.call("act", fails=True, app="mousepad", key="a"))
@@ -159,7 +159,7 @@ class Mcp(unittest.IsolatedAsyncioTestCase):
             self.assertTrue((await self.call("screenshot", app="mousepad")).startswith(b"\x89PNG"))
 
             foreclick("down")
-            self.assertIn("foreclick up", await self.call("windows", fails=True))
+            self.assertIn("Only the person can change this", await self.call("windows", fails=True))
             foreclick("up")
             await self.call("windows")
 

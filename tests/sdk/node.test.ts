@@ -128,6 +128,14 @@ test('under a rule', async () => {
   const field = scene.elements.find(({ value }) => value === 'draft') ?? assert.fail('nothing was typed');
   await client.doElement(scene, field, { action: 'set_value', text: '' });
 
+  const { ref } = (await client.scene({ app })).elements.find(({ role }) => role === 'text_field')!;
+  await client.do({ ref, text: 'one two' });
+  await client.do({ ref, text: 'two', caret: 'before' });
+  await client.do({ ref, text: 'and ' });
+  await client.do({ ref, at: [100, 80], via: [[120, 90]], toAt: [140, 80] });
+  assert.equal((await client.read({ app })).text, 'one and two');
+  await client.do({ ref, action: 'set_value', text: '' });
+
   const ran: number[] = [];
   const steps = [
     { app, role: 'text_field', text },

@@ -57,7 +57,9 @@ class EveryRpc(Desktop):
         self.assertEqual(await result(client.identity()), identity)
         self.assertEqual((await result(client.windows()))[0].app_name, APP)
         self.assertTrue((await result(client.screenshot(app=APP))).png.startswith(b"\x89PNG"))
-        self.assertTrue((await result(client.find("File", app=APP))).candidates)
+        (file, *_) = (await result(client.find("File", app=APP))).candidates
+        shot = await result(client.screenshot(control=file.element.ref, region=(2, 2, 9, 7), zoom=3))
+        self.assertEqual((shot.region.x, shot.region.width, shot.zoom), (2, 9, 3))
         self.assertTrue((await result(client.survey(APP))).apps[0].running)
         self.assertTrue(await result(client.menu(app=APP)))
         self.assertTrue(await result(client.scripts(app=APP)))
@@ -67,6 +69,8 @@ class EveryRpc(Desktop):
         scene = await result(client.scene(app=APP))
         (field,) = [element for element in scene.elements if element.role == "text_field"]
         await result(client.do_element(scene, field, action="set_value", text=text[0]))
+        self.assertEqual((await result(client.read(ref=field.ref))).text, text[0])
+        await result(client.do(ref=field.ref, at=(200, 100)))
         session = await result(client.propose(app=APP, role="text_field"))
         await result(session.highlight())
         await result(session.execute(await result(session.confirm(session.candidates[0], text=text[1]))))

@@ -58,7 +58,7 @@ async fn act(call: Call, Act { query, action }: Act) -> Result<Json<Versioned<pb
 
 #[derive(Deserialize, JsonSchema)]
 struct SceneAction {
-    /// Of a scene that this client has read in the last 5 minutes.
+    /// Of a scene that this client has read in the last 15 minutes.
     scene_id: String,
     element_id: String,
     #[serde(flatten)]

@@ -3,7 +3,7 @@
 use axum::Json;
 use base64::{Engine, engine::general_purpose::STANDARD};
 use foreclick_proto::{
-    options::{Scene, Target, Wait},
+    options::{self, Read, Scene, Target, Wait},
     v1 as pb,
 };
 use schemars::JsonSchema;
@@ -32,7 +32,10 @@ pub fn add_to(table: &mut Table) {
     let summary = "The windows, most recently focused first";
     table.add(route("GET /api/automation/windows", "listWindows", summary), windows);
     table.add(route("GET /api/automation/scene", "getScene", "Read one window"), scene);
-    let summary = "A window as it looks, with sensitive regions blanked. It needs `privacy.screenshots`";
+    let summary = "The whole text of a document, a page, a terminal, a list or a table";
+    table.add(route("POST /api/automation/read", "read", summary), read);
+    let summary =
+        "A window as it looks, with sensitive regions blanked. Without `privacy.screenshots` it asks";
     table.add(route("GET /api/automation/screenshot", "screenshot", summary), screenshot);
     let summary = "Rank a window's controls, without a session";
     table.add(route("POST /api/automation/find", "find", summary), find);
@@ -68,6 +71,10 @@ async fn scene(call: Call, scene: Scene) -> Result<Json<Versioned<pb::Scene>>> {
     Ok(Versioned::json(read.into_inner().scene.unwrap_or_default()))
 }
 
+async fn read(call: Call, read: Read) -> Result<Json<pb::ReadResponse>> {
+    relayed(call.automation().read(pb::ReadRequest::from(read)).await)
+}
+
 #[derive(Serialize, JsonSchema)]
 struct Screenshot {
     /// In Base64.
@@ -76,12 +83,16 @@ struct Screenshot {
     bounds: pb::Rect,
     /// The regions that were painted over, in screen pixels.
     blanked: Vec<pb::Rect>,
+    /// The picture's box as `at` counts, before it was enlarged `zoom` times.
+    region: pb::Rect,
+    zoom: u32,
 }
 
-async fn screenshot(call: Call, target: Target) -> Result<Json<Screenshot>> {
-    let pb::ScreenshotResponse { png, bounds, blanked } =
-        call.automation().screenshot(pb::ScreenshotRequest::from(target)).await?.into_inner();
-    Ok(Json(Screenshot { png: STANDARD.encode(png), bounds: bounds.unwrap_or_default(), blanked }))
+async fn screenshot(call: Call, request: options::Screenshot) -> Result<Json<Screenshot>> {
+    let pb::ScreenshotResponse { png, bounds, blanked, region, zoom } =
+        call.automation().screenshot(pb::ScreenshotRequest::from(request)).await?.into_inner();
+    let (bounds, region) = (bounds.unwrap_or_default(), region.unwrap_or_default());
+    Ok(Json(Screenshot { png: STANDARD.encode(png), bounds, blanked, region, zoom }))
 }
 
 /// Takes the same body as a proposal, so that one can be tried before it is made.

@@ -1,9 +1,6 @@
 //! `do`, and the same cycle step by step.
 
-use std::{
-    io::{self, Read},
-    time::Duration,
-};
+use std::io::{self, Read};
 
 use foreclick_proto::{
     Dispatched, Reason, SCHEMA_VERSION, Word,
@@ -17,11 +14,9 @@ use serde_json::json;
 use crate::{
     Cli, Result,
     arguments::{SessionCommand, SessionKey},
-    output::{json_line, note, print_lines, quoted},
+    output::{json_line, print_lines, quoted},
     question, reading,
 };
-
-const SHOWN_CHANGES: usize = 12;
 
 #[derive(Serialize)]
 struct Versioned<'a, T> {
@@ -46,11 +41,15 @@ pub async fn perform(
     action: pb::Action,
     on_question: impl Fn(&pb::Approval),
 ) -> Result<pb::ExecuteResponse> {
-    if query.instruction.is_none() && query.target_role.is_none() && action == pb::Action::default() {
+    if query.instruction.is_none()
+        && query.target_role.is_none()
+        && query.r#ref.is_none()
+        && action == pb::Action::default()
+    {
         return Err(Error::new(
             Reason::BadRequest,
             "there is nothing to do",
-            "Give an instruction, or --text, --key, --menu, --script or --action.",
+            "Give an instruction or a reference, or a text, a key, a menu, a script or an action.",
         ));
     }
     let request = pb::ActRequest { query: Some(query), action: Some(action) };
@@ -94,11 +93,28 @@ pub fn describe_result(result: &pb::ActionResult) -> Vec<String> {
     for window in &result.new_windows {
         lines.push(format!("  new window {} ({})", quoted(&window.window_title), window.window_id));
     }
-    lines.extend(result.changes.iter().take(SHOWN_CHANGES).map(describe_change));
-    if result.changes.len() > SHOWN_CHANGES {
-        lines.push(format!("  and {} more; --json lists them", result.changes.len() - SHOWN_CHANGES));
+    let opened = result.opened.iter().flat_map(|scene| &scene.elements);
+    let is_in_the_outline = |change: &pb::Change| opened.clone().any(|it| it.element_id == change.element_id);
+    let says_nothing =
+        |it: &pb::Change| it.kind.ends_with("appeared") && it.label.is_empty() && it.after.is_none();
+    let changes: Vec<&pb::Change> =
+        result.changes.iter().filter(|it| !is_in_the_outline(it) && !says_nothing(it)).collect();
+    let is_alike = |one: &&pb::Change, next: &&pb::Change| {
+        (&one.kind, &one.role, &one.before, &one.after) == (&next.kind, &next.role, &next.before, &next.after)
+    };
+    lines.extend(changes.chunk_by(is_alike).map(describe_changes));
+    if result.more_changes > 0 {
+        lines.push(format!(
+            "  {} further changes are not listed; the scene has the window as it now is",
+            result.more_changes
+        ));
     }
+    lines.extend(result.opened.iter().flat_map(describe_opened));
     lines
+}
+
+pub fn describe_opened(scene: &pb::Scene) -> Vec<String> {
+    [vec!["This has opened:".to_owned()], reading::describe_scene(scene, false)].concat()
 }
 
 fn describe_control(control: &pb::Element) -> String {
@@ -119,12 +135,11 @@ fn describe_control(control: &pb::Element) -> String {
     line
 }
 
-fn describe_change(change: &pb::Change) -> String {
-    let label = if change.label.is_empty() || change.kind == "title" {
-        String::new()
-    } else {
-        format!(" {}", quoted(&change.label))
-    };
+/// One line for changes that differ only in whose they are.
+fn describe_changes(alike: &[&pb::Change]) -> String {
+    let change = alike[0];
+    let named = alike.iter().filter(|it| !it.label.is_empty() && it.kind != "title");
+    let label: String = named.map(|it| format!(" {}", quoted(&it.label))).collect();
     let how = match (&change.before, &change.after) {
         (Some(before), Some(after)) => {
             // In a long text, start where the two differ.
@@ -149,7 +164,12 @@ fn describe_session(session: &Option<pb::Session>) -> Vec<String> {
     let app = session.focus.unwrap_or_default().app_name;
     [
         vec![format!("Session {} in {app} is {}.", session.session_id, session.state)],
-        reading::candidates(&session.candidates),
+        session
+            .candidates
+            .iter()
+            .zip(reading::candidates(&session.candidates))
+            .map(|(it, line)| format!("{}  {line}", it.candidate_id))
+            .collect(),
     ]
     .concat()
 }
@@ -180,15 +200,10 @@ pub async fn session(cli: &Cli, command: SessionCommand) -> Result<()> {
                 session_id: id,
                 capability_token: token,
                 candidate_id: candidate,
-                action: Some(action.into()),
+                action: Some((*action).into()),
                 ticket_ttl_secs: ttl,
             };
-            let reminder = tokio::spawn(async {
-                tokio::time::sleep(Duration::from_millis(700)).await;
-                note("Waiting for approval; the caption on the screen says how to give it.");
-            });
-            let confirmed = daemon.confirm(request).await;
-            reminder.abort();
+            let confirmed = question::with_a_reminder(daemon.confirm(request)).await;
             print(cli, confirmed?.get_ref(), |confirmed| vec![json_line(&confirmed.ticket)]);
         }
         SessionCommand::Execute { session: SessionKey { id, token }, ticket } => {

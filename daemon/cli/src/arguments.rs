@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 use foreclick_proto::{
-    options::{Act, Action, Query, Scene, Target, Wait, seconds},
+    options::{Act, Action, Query, Read, Scene, Screenshot, Target, Wait, seconds},
     v1 as pb,
 };
 use schemars::JsonSchema;
@@ -69,11 +69,13 @@ pub enum Command {
     /// List what an app exports to be called by name, for `do --script`
     Scripts(Target),
     /// Show what is in a window
-    Scene(Scene),
-    /// Save a picture of a window, with what is sensitive blanked; needs privacy.screenshots
+    Scene(Outline),
+    /// Print the whole text of a document, a page, a terminal, a list or a table
+    Read(Read),
+    /// Save a picture of a window or a control, with what is sensitive blanked
     Screenshot {
         #[command(flatten)]
-        target: Target,
+        options: Screenshot,
         /// The PNG file to write
         file: PathBuf,
     },
@@ -82,7 +84,7 @@ pub enum Command {
     /// Wait until a control or a window appears, goes or has a value
     Wait(Wait),
     /// Find a control, highlight it, wait for approval, act and verify
-    Do(Act),
+    Do(Box<Act>),
     /// Run a list of steps that is approved once
     Plan {
         /// A TOML file, or - for standard input
@@ -242,7 +244,7 @@ pub enum SessionCommand {
         #[arg(long, value_name = "ID")]
         candidate: String,
         #[command(flatten)]
-        action: Action,
+        action: Box<Action>,
         /// How long the ticket lasts, from 5s to 5m [default: 30s]
         #[arg(long, value_parser = seconds, value_name = "TIME")]
         ttl: Option<u32>,
@@ -319,6 +321,17 @@ pub struct SessionKey {
     /// The capability token that propose printed
     #[arg(long, env = "FORECLICK_SESSION_TOKEN", hide_env_values = true)]
     pub token: String,
+}
+
+#[derive(Args, Deserialize, JsonSchema)]
+pub struct Outline {
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub scene: Scene,
+    /// Give each control's box, as X,Y,WIDTH,HEIGHT from the window's corner
+    #[arg(long)]
+    #[serde(default)]
+    pub boxes: bool,
 }
 
 #[derive(Args, Deserialize, JsonSchema)]

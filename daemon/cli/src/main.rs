@@ -71,7 +71,7 @@ impl Cli {
             Command::Mcp => mcp::serve(self).await?,
             Command::Completions { shell } => manual::completions(shell),
             Command::Manual { folder } => manual::pages(&folder)?,
-            Command::Screenshot { target, file } => reading::screenshot(self, target, &file).await?,
+            Command::Screenshot { options, file } => reading::screenshot(self, options, &file).await?,
             Command::Up => lifecycle::up(self).await?,
             Command::Down => lifecycle::down(self).await?,
             Command::Status => lifecycle::status(self).await?,
@@ -87,11 +87,12 @@ impl Cli {
                 self.output.print(&survey::scripts(self, target).await?, survey::describe_scripts)
             }
             Command::Run { tty, program } => return run::run(self, program, tty).await,
-            Command::Scene(scene) => reading::scene(self, scene.into()).await?,
+            Command::Scene(outline) => reading::scene(self, outline).await?,
+            Command::Read(read) => reading::read(self, read).await?,
             Command::Find(query) => reading::find(self, query).await?,
             Command::Wait(wait) => reading::wait(self, wait.into()).await?,
             Command::Plan { file } => return plan::run(self, &file).await,
-            Command::Do(act) => acting::act(self, act).await?,
+            Command::Do(act) => acting::act(self, *act).await?,
             Command::Session(command) => acting::session(self, command).await?,
             Command::Person(command) => person::run(self, command).await?,
             Command::Console(options) => console::run(self, options).await?,

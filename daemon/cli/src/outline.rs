@@ -6,10 +6,10 @@ use std::collections::HashMap;
 
 use foreclick_proto::{Role, Word, v1 as pb};
 
-use crate::output::quoted;
+use crate::output::{QUOTED_CHARS, quoted};
 
 /// Without a label, these say nothing that their children do not.
-const SCAFFOLDING: [Role; 12] = [
+const SCAFFOLDING: [Role; 11] = [
     Role::Group,
     Role::ScrollArea,
     Role::ScrollBar,
@@ -21,7 +21,6 @@ const SCAFFOLDING: [Role; 12] = [
     Role::TabList,
     Role::StatusBar,
     Role::Text,
-    Role::Canvas,
 ];
 
 /// These share a line with what is in them.
@@ -38,27 +37,56 @@ fn is_one_of(element: &pb::Element, roles: &[Role]) -> bool {
     roles.iter().any(|role| role.as_str() == element.role)
 }
 
-/// Everything but the role.
-fn details(element: &pb::Element) -> String {
+/// What is selected in a field, or where its caret is.
+fn selection(element: &pb::Element) -> Option<String> {
+    let pb::TextRange { start, end } = element.selection?;
+    let part = |start: u32, end: u32| -> String {
+        element.value().chars().take(end as usize).skip(start as usize).collect()
+    };
+    match start {
+        _ if start < end => Some(format!("selection {}", quoted(&part(start, end)))),
+        _ if element.value().is_empty() => None,
+        0 => Some("caret at start".to_owned()),
+        _ if start as usize >= element.value().chars().count() => Some("caret at end".to_owned()),
+        _ => Some(format!("caret after {}", quoted(&part(start.saturating_sub(20), start)))),
+    }
+}
+
+/// Everything but the role. With `frame`, the window's box, that includes its own box.
+fn details(element: &pb::Element, frame: Option<pb::Rect>) -> String {
+    let own = element.bbox_abs.unwrap_or_default();
+    let place = match frame {
+        Some(frame) => Some(format!(
+            "{},{},{},{}",
+            own.x.saturating_sub(frame.x),
+            own.y.saturating_sub(frame.y),
+            own.width,
+            own.height
+        )),
+        None => is_one_of(element, &[Role::Canvas]).then(|| format!("{}x{}", own.width, own.height)),
+    };
+    let selection = selection(element);
     let mut notes: Vec<&str> = NOTED_STATES.into_iter().filter(|state| has(element, state)).collect();
+    notes.extend(selection.as_deref());
     if !has(element, "enabled") {
         notes.push("disabled");
     }
     if matches!(element.source.as_str(), "ocr" | "template") {
         notes.push(&element.source);
     }
-    let label = if element.label.is_empty() && element.value.is_some() {
+    notes.extend(place.as_deref());
+    let label = if element.label.is_empty() && (element.value.is_some() || element.r#ref.is_some()) {
         String::new()
     } else {
         quoted(&element.label)
     };
     let value = element.value.as_deref().map(|value| format!("={}", quoted(value))).unwrap_or_default();
     let notes = if notes.is_empty() { String::new() } else { format!("[{}]", notes.join(",")) };
-    label + &value + &notes
+    element.r#ref().to_owned() + &label + &value + &notes
 }
 
 pub fn describe(element: &pb::Element) -> String {
-    format!("{} {}", element.role, details(element))
+    format!("{} {}", element.role, details(element, None))
 }
 
 struct Item<'a> {
@@ -76,7 +104,13 @@ fn items<'a>(children: &Children<'a>, parent: &'a pb::Element, outer_label: &str
         let is_empty_cell = is_a_cell && element.text_masked.is_empty();
         let is_blank_in_a_sheet =
             is_a_cell && element.value.as_deref() == Some("") && !has(element, "focused");
+        let is_blank_paragraph = is_one_of(element, &[Role::TextField])
+            && is_one_of(parent, &[Role::Document])
+            && parent.value.is_none()
+            && element.text_masked.is_empty()
+            && !has(element, "focused");
         let says_nothing = is_empty_cell
+            || is_blank_paragraph
             || is_blank_in_a_sheet
             || (is_one_of(element, &SCAFFOLDING) && outer_label.contains(label));
         let inner = items(children, element, if says_nothing { outer_label } else { label });
@@ -95,38 +129,43 @@ fn items<'a>(children: &Children<'a>, parent: &'a pb::Element, outer_label: &str
 }
 
 /// Leaves, with the role said once for each run of it.
-fn runs(leaves: &[Item]) -> Vec<String> {
+fn runs(leaves: &[Item], frame: Option<pb::Rect>) -> Vec<String> {
     let run = |run: &[Item]| {
-        let details: Vec<String> = run.iter().map(|item| details(item.element)).collect();
+        let details: Vec<String> = run.iter().map(|item| details(item.element, frame)).collect();
         format!("{} {}", run[0].element.role, details.join(" "))
     };
     leaves.chunk_by(|one, next| one.element.role == next.element.role).map(run).collect()
 }
 
-fn write(items: &[Item], depth: usize, lines: &mut Vec<String>) {
+fn write(items: &[Item], depth: usize, frame: Option<pb::Rect>, lines: &mut Vec<String>) {
     let indent = " ".repeat(depth);
     for run in items.chunk_by(|one, next| one.inner.is_empty() && next.inner.is_empty()) {
         let Item { element, inner } = &run[0];
         if inner.is_empty() {
-            lines.extend(runs(run).into_iter().map(|line| format!("{indent}{line}")));
+            lines.extend(runs(run, frame).into_iter().map(|line| format!("{indent}{line}")));
             continue;
         }
         let head = format!(
             "{indent}{}",
-            describe(element).replacen(" \"\"", "", usize::from(element.label.is_empty()))
+            format!("{} {}", element.role, details(element, frame)).replacen(
+                " \"\"",
+                "",
+                usize::from(element.label.is_empty())
+            )
         );
         if is_one_of(element, &ON_ONE_LINE) && inner.iter().all(|item| item.inner.is_empty()) {
-            let cells = runs(inner).join(" ");
+            let cells = runs(inner, frame).join(" ");
             lines.push(format!("{head}: {}", cells.strip_prefix("cell ").unwrap_or(&cells)));
         } else {
             lines.push(head);
-            write(inner, depth + 1, lines);
+            write(inner, depth + 1, frame, lines);
         }
     }
 }
 
-pub fn lines(scene: &pb::Scene) -> Vec<String> {
+pub fn lines(scene: &pb::Scene, boxes: bool) -> Vec<String> {
     let focus = scene.focus.clone().unwrap_or_default();
+    let frame = focus.bounds.filter(|_| boxes);
     let mut lines =
         vec![format!("{} {} scene {}", focus.app_name, quoted(&focus.window_title), scene.scene_id)];
     if let Some(since) = &scene.since {
@@ -138,11 +177,17 @@ pub fn lines(scene: &pb::Scene) -> Vec<String> {
             changed.len(),
             scene.removed_element_ids.len()
         ));
-        write(&changed, 0, &mut lines);
+        write(&changed, 0, frame, &mut lines);
     } else if let Some((root, rest)) = scene.elements.split_first() {
         let mut children = Children::new();
         rest.iter().for_each(|element| children.entry(element.parent_id()).or_default().push(element));
-        write(&items(&children, root, ""), 0, &mut lines);
+        write(&items(&children, root, ""), 0, frame, &mut lines);
+    }
+    let is_cut = |it: &pb::Element| {
+        [it.label.as_str(), it.value()].iter().any(|text| text.chars().count() > QUOTED_CHARS)
+    };
+    if scene.elements.iter().skip(1).any(is_cut) {
+        lines.push("Texts that end in … are cut. `read` gives them whole.".to_owned());
     }
     lines
 }
@@ -180,7 +225,7 @@ mod tests {
             ..pb::Scene::default()
         };
         assert_eq!(
-            lines(&scene)[1..],
+            lines(&scene, false)[1..],
             [r#"button "Save" """#, "table", r#" row: "Apples" button "Archive""#]
         );
     }

@@ -30,6 +30,7 @@ impl Output {
                 Some(Dispatched::Unknown) => note("It is not known whether the input went out."),
                 _ => {}
             }
+            crate::reading::candidates(&error.candidates).iter().for_each(|line| note(&format!("  {line}")));
             note(&format!("hint: {}", error.hint));
         }
         ExitCode::from(error.class().exit_code())
@@ -94,10 +95,11 @@ pub fn note(line: &str) {
     let _ = writeln!(io::stderr(), "{}", one_line(line));
 }
 
+pub const QUOTED_CHARS: usize = 80;
+
 /// In quotes, and cut to a readable length.
 pub fn quoted(text: &str) -> String {
-    const LIMIT: usize = 80;
-    let shown: String = text.chars().take(LIMIT).collect();
+    let shown: String = text.chars().take(QUOTED_CHARS).collect();
     format!("\"{}{}\"", shown.replace('"', "\\\""), if shown.len() < text.len() { "…" } else { "" })
 }
 

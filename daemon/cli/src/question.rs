@@ -20,6 +20,17 @@ fn takes(approval: &pb::Approval, channel: &str) -> bool {
     approval.channels.iter().any(|open| open == channel)
 }
 
+/// For a call that may be waiting for the person, and does not say so.
+pub async fn with_a_reminder<T>(call: impl Future<Output = T>) -> T {
+    let reminder = tokio::spawn(async {
+        sleep(Duration::from_millis(1_500)).await;
+        note("If a caption is on the screen, this is waiting for the approval that it asks for.");
+    });
+    let answer = call.await;
+    reminder.abort();
+    answer
+}
+
 /// On standard error, for a command that waits.
 pub fn tell(approval: &pb::Approval) {
     describe(approval).iter().for_each(|line| note(line));
@@ -66,7 +77,8 @@ pub fn attend(daemon: &Approver) {
     tokio::spawn(async move {
         let approval = loop {
             sleep(POLL).await;
-            let is_a_commands = |it: &pb::Approval| !["action", "plan"].contains(&it.kind.as_str());
+            let is_a_commands =
+                |it: &pb::Approval| !["action", "plan", "pictures"].contains(&it.kind.as_str());
             if let Some(approval) = pending(&mut daemon).await.ok().filter(is_a_commands) {
                 break approval;
             }

@@ -1,18 +1,21 @@
-//! `windows`, `scene`, `screenshot`, `find` and `wait`.
+//! `windows`, `scene`, `read`, `screenshot`, `find` and `wait`.
 
 use std::{io::Write, path::Path};
 
 use foreclick_proto::{
     Reason,
     home::open_private,
-    options::{Query, Target},
+    options::{Query, Read, Screenshot},
     v1::{self as pb, Error},
 };
 use serde_json::json;
 
 use crate::{
-    Cli, Result, outline,
-    output::{quoted, table},
+    Cli, Result,
+    arguments::Outline,
+    outline,
+    output::{note, quoted, table},
+    question::with_a_reminder,
 };
 
 pub async fn windows(cli: &Cli) -> Result<()> {
@@ -36,19 +39,56 @@ pub fn describe_windows(listed: &pb::ListWindowsResponse) -> Vec<String> {
     table(std::iter::once(["WINDOW", "APP", "STATE", "TITLE"].map(String::from)).chain(rows))
 }
 
-pub async fn scene(cli: &Cli, request: pb::GetSceneRequest) -> Result<()> {
+pub async fn scene(cli: &Cli, Outline { scene, boxes }: Outline) -> Result<()> {
+    let request = pb::GetSceneRequest::from(scene);
     let scene = cli.automation().await?.get_scene(request).await?.into_inner().scene.unwrap_or_default();
-    cli.output.print(&scene, describe_scene);
+    cli.output.print(&scene, |scene| describe_scene(scene, boxes));
     Ok(())
 }
 
-pub fn describe_scene(scene: &pb::Scene) -> Vec<String> {
-    outline::lines(scene).into_iter().chain(warnings(&scene.warnings)).collect()
+/// Warnings come first, where no host cuts them off.
+pub fn describe_scene(scene: &pb::Scene, boxes: bool) -> Vec<String> {
+    let mut lines = outline::lines(scene, boxes);
+    lines.splice(1..1, warnings(&scene.warnings));
+    lines
 }
 
-pub async fn screenshot(cli: &Cli, target: Target, file: &Path) -> Result<()> {
-    let request = pb::ScreenshotRequest::from(target);
-    let shot = cli.automation().await?.screenshot(request).await?.into_inner();
+pub async fn read(cli: &Cli, read: Read) -> Result<()> {
+    let read = cli.automation().await?.read(pb::ReadRequest::from(read)).await?.into_inner();
+    cli.output.print(&read, text_lines);
+    if !cli.output.json {
+        warnings(&read.warnings).for_each(|warning| note(&warning));
+        read.next.iter().for_each(|next| note(&format!("The text goes on: foreclick read --cursor {next}")));
+    }
+    Ok(())
+}
+
+pub fn text_lines(read: &pb::ReadResponse) -> Vec<String> {
+    read.text.lines().map(|line| line.replace('\t', "    ")).collect()
+}
+
+/// How the picture's pixels turn into points.
+pub fn describe_points(shot: &pb::ScreenshotResponse) -> String {
+    let pb::Rect { x, y, width, height } = shot.region.unwrap_or_default();
+    let term = |corner: i32, axis: &str| match (corner, shot.zoom) {
+        (0, ..=1) => axis.to_owned(),
+        (0, zoom) => format!("{axis}/{zoom}"),
+        (_, ..=1) => format!("{corner}+{axis}"),
+        (_, zoom) => format!("{corner}+{axis}/{zoom}"),
+    };
+    let zoom = shot.zoom.max(1) as i32;
+    format!(
+        "It is {} by {} pixels. Its pixel x,y is the point {},{} for `at`.",
+        width * zoom,
+        height * zoom,
+        term(x, "x"),
+        term(y, "y")
+    )
+}
+
+pub async fn screenshot(cli: &Cli, options: Screenshot, file: &Path) -> Result<()> {
+    let mut daemon = cli.automation().await?;
+    let shot = with_a_reminder(daemon.screenshot(pb::ScreenshotRequest::from(options))).await?.into_inner();
     let written = open_private(file)
         .and_then(|mut opened| opened.set_len(0).and_then(|()| opened.write_all(&shot.png)));
     written.map_err(|error| {
@@ -58,9 +98,12 @@ pub async fn screenshot(cli: &Cli, target: Target, file: &Path) -> Result<()> {
             "Name another file.",
         )
     })?;
-    let report = json!({ "file": file.to_string_lossy(), "bounds": shot.bounds, "blanked": shot.blanked });
+    let report = json!({ "file": file.to_string_lossy(), "bounds": shot.bounds, "blanked": shot.blanked, "region": shot.region, "zoom": shot.zoom });
     cli.output.print(&report, |_| {
-        vec![format!("Saved {}, with {} regions blanked.", file.display(), shot.blanked.len())]
+        vec![
+            format!("Saved {}, with {} regions blanked.", file.display(), shot.blanked.len()),
+            describe_points(&shot),
+        ]
     });
     Ok(())
 }
@@ -87,17 +130,20 @@ pub fn describe_wait(waited: &pb::WaitResponse) -> String {
     format!("Waited {} ms{}", waited.elapsed_ms, what.unwrap_or_else(|| ".".to_owned()))
 }
 
-fn warnings(warnings: &[String]) -> impl Iterator<Item = String> {
+pub fn warnings(warnings: &[String]) -> impl Iterator<Item = String> {
     warnings.iter().map(|warning| format!("warning: {warning}"))
 }
 
 pub fn candidates(candidates: &[pb::Candidate]) -> Vec<String> {
     table(candidates.iter().map(|candidate| {
-        let element = candidate.element.as_ref().map(outline::describe).unwrap_or_default();
+        let mut element = candidate.element.clone().unwrap_or_default();
+        let name = element.r#ref.take().unwrap_or_else(|| "-".to_owned());
+        let context =
+            if candidate.context.is_empty() { String::new() } else { format!(" ({})", candidate.context) };
         [
-            candidate.candidate_id.clone(),
+            name,
             format!("{:.2}", candidate.score),
-            element,
+            outline::describe(&element) + &context,
             candidate.ranking_reason.clone(),
         ]
     }))

@@ -48,7 +48,7 @@ pub async fn menu(cli: &Cli, target: Target) -> Result<pb::ListMenuResponse> {
 pub fn describe_menu(menu: &pb::ListMenuResponse) -> Vec<String> {
     if menu.commands.is_empty() {
         return vec![format!(
-            "{} lists no menu commands. A menu that fills only when it opens may still take `do --menu`.",
+            "{} lists no menu commands. A menu that fills only when it opens may still be chosen from by its path.",
             menu.app_name
         )];
     }
@@ -66,7 +66,7 @@ pub async fn scripts(cli: &Cli, target: Target) -> Result<pb::ListScriptsRespons
 pub fn describe_scripts(listed: &pb::ListScriptsResponse) -> Vec<String> {
     if listed.scripts.is_empty() {
         return vec![format!(
-            "{} exports nothing to call by name. `foreclick survey` says what it has.",
+            "{} exports nothing to call by name. The survey says what it has.",
             listed.app_name
         )];
     }

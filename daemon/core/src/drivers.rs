@@ -11,10 +11,11 @@ use crate::{
         command::{Command, Job, Programs},
         installed::Installed,
     },
+    passage::Reading,
     permit::{Input, Permit},
     ports::{
-        AppCatalog, AuditLog, Camera, Clock, ElementFinder, FocusProbe, OverlayDriver, PersonsKeyboard,
-        Store, Vision,
+        AppCatalog, AuditLog, Camera, ClipboardUse, Clock, ElementFinder, FocusProbe, OverlayDriver,
+        PersonsKeyboard, Store, Vision,
     },
 };
 
@@ -23,6 +24,12 @@ pub trait InputDriver: Send + Sync {
     /// Returns once the app has taken the input, where that can be known. Nothing stays pressed
     /// afterwards, whatever the result.
     async fn perform(&self, permit: Permit<Input>) -> Result<()>;
+
+    /// Reads the element of an [`Input::ScrollTo`] whole by scrolling through it, and puts it back as it was.
+    /// `None` where that cannot be done.
+    async fn read_scrolling(&self, _permit: Permit<Input>) -> Result<Option<Reading>> {
+        Ok(None)
+    }
 
     /// Waits for the system's own consent to input, where it asks for that. True if it has just asked.
     async fn make_ready(&self) -> Result<bool> {
@@ -44,6 +51,12 @@ pub trait ProgramRunner: Programs {
     async fn start(&self, permit: Permit<Command>) -> Result<Job>;
 }
 
+#[async_trait]
+pub trait Clipboard: Send + Sync {
+    /// Returns the text that it holds afterwards, if it holds one.
+    async fn perform(&self, permit: Permit<ClipboardUse>) -> Result<Option<String>>;
+}
+
 /// One platform's adapters.
 #[derive(Clone)]
 pub struct DesktopPorts {
@@ -55,6 +68,7 @@ pub struct DesktopPorts {
     pub keyboard: Arc<dyn PersonsKeyboard>,
     pub apps: Arc<dyn AppDriver>,
     pub programs: Arc<dyn ProgramRunner>,
+    pub clipboard: Arc<dyn Clipboard>,
 }
 
 /// All that the core is given.

@@ -9,11 +9,12 @@ use tokio::time::Instant;
 
 use crate::{
     Error, Result,
-    action::{Button, Direction},
+    action::{Button, Direction, Phrase},
     approvals::Approved,
     binding::Probed,
-    chord::Chord,
+    chord::{Chord, Modifiers},
     desktop::Window,
+    geometry::Point,
     ports::ProbeResult,
     recorder::Recorded,
     scene::Handle,
@@ -38,7 +39,11 @@ pub enum Gesture {
     Click(Button, usize),
     Hover,
     Wheel(Direction, u32),
-    DragTo(Box<ProbeResult>),
+    /// Through these points.
+    DragTo(Box<ProbeResult>, Vec<Point>),
+    /// A gesture of the pointer, with these keys down.
+    Holding(Modifiers, Box<Gesture>),
+    SelectText(Phrase),
     Type(String),
     /// Put this in place of the whole value.
     Replace(String),
@@ -46,6 +51,7 @@ pub enum Gesture {
     Focus,
     /// Expand it, or collapse it.
     Unfold(bool),
+    Maximize,
     /// Ask the window to close, as its own close button would.
     Close,
 }

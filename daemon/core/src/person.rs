@@ -257,6 +257,9 @@ impl Person {
 
     /// Ends one grant or answer, or all of both, and the unspent tickets that they gave.
     pub async fn revoke(&self, from: Channel, id: Option<&str>) -> Reply<(Vec<Grant>, Vec<StandingAnswer>)> {
+        if id.is_none() {
+            self.policy.pictures.clear();
+        }
         let (grants, grants_saved) = self.policy.grants.revoke(id);
         let (answers, answers_saved) = self.policy.answers.revoke(id);
         if let Some(id) = id
@@ -281,6 +284,7 @@ impl Person {
         self.policy.stop_signal.revoke(client);
         self.sessions.end_all_of(client);
         self.reader.recent.forget(client);
+        self.reader.texts.forget(client);
         self.disclosure.forget_guesses(client);
     }
 

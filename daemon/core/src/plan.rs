@@ -1,15 +1,16 @@
 //! Things to wait for, and lists of steps that are approved as one.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
 use unicode_width::UnicodeWidthStr;
 
 use crate::{
     Reason, Result, Word,
     action::Action,
+    chord::{Key, NamedKey},
     desktop::WindowSelector,
     privacy::names_a_password,
-    rank::Query,
+    rank::{Query, reference_in},
     text::{plain, spelled_out},
     within,
 };
@@ -75,6 +76,9 @@ pub struct Step {
 
 pub struct Plan(Vec<Step>);
 
+/// Controls in words, by the numbers of their references.
+pub type Names = HashMap<u64, String>;
+
 impl Step {
     fn check(&self) -> Result<()> {
         match &self.work {
@@ -99,12 +103,41 @@ impl Step {
         names_a_password(&self.query.naming().unwrap_or_default())
     }
 
-    /// All that the step says, apart from a password.
-    pub fn describe(&self) -> String {
-        let control = self.describe_control();
+    /// Whether it only moves the caret or the view, which may well be there already.
+    pub fn only_navigates(&self) -> bool {
+        use NamedKey::*;
+        match &self.work {
+            Work::Act { action: Some(Action::Key(chord)), .. } => {
+                matches!(chord.key, Key::Named(Home | End | PageUp | PageDown))
+            }
+            Work::Act { action: Some(action), .. } => {
+                matches!(action.unrefined(), Action::Hover | Action::MaximizeWindow)
+            }
+            _ => false,
+        }
+    }
+
+    /// The references to controls that it has.
+    pub fn references(&self) -> impl Iterator<Item = u64> {
+        let destination = match &self.work {
+            Work::Act { action: Some(action), .. } => match action.unrefined() {
+                Action::Drag(to) => reference_in(to),
+                _ => None,
+            },
+            _ => None,
+        };
+        self.query.reference.into_iter().chain(destination)
+    }
+
+    /// All that the step says, apart from a password. A number tells the person nothing, so `names` has the
+    /// control of each reference in words.
+    pub fn describe(&self, names: &Names) -> String {
+        let control = self.describe_control(names);
         let sentence = match &self.work {
             Work::Act { action: None, .. } => control,
-            Work::Act { action: Some(action), .. } => self.describe_action(action, &control),
+            Work::Act { action: Some(action), .. } => {
+                format!("{} {}", self.describe_action(action, &control, names), action.pointing().describe())
+            }
             Work::Wait(Condition { until, .. }) => {
                 let awaited = if control.is_empty() { "the window" } else { &control };
                 match until {
@@ -118,8 +151,8 @@ impl Step {
     }
 
     /// The instruction and the role. Empty if the step has neither.
-    fn describe_control(&self) -> String {
-        let mut parts = Vec::new();
+    fn describe_control(&self, names: &Names) -> String {
+        let mut parts = Vec::from_iter(self.query.reference.and_then(|number| names.get(&number)).cloned());
         if self.names_a_password() && self.query.has_text_to_type() {
             parts.push(format!("enter {HIDDEN} in {}", shown(&self.query.naming().unwrap_or_default())));
         } else if let Some(instruction) = &self.query.instruction {
@@ -135,9 +168,17 @@ impl Step {
         parts.join(" ")
     }
 
-    fn describe_action(&self, action: &Action, control: &str) -> String {
+    fn describe_action(&self, action: &Action, control: &str, names: &Names) -> String {
+        if matches!(action, Action::Pointed(None, _)) && self.query.instruction.is_some() {
+            return control.to_owned();
+        }
+        let action = action.unrefined();
         let verb = action.action_type().as_str().replace('_', " ");
-        let mut arguments = Vec::from_iter(action.detail());
+        let destination = match action {
+            Action::Drag(to) => reference_in(to).and_then(|number| names.get(&number)),
+            _ => None,
+        };
+        let mut arguments = Vec::from_iter(destination.cloned().or_else(|| action.detail()));
         if let Some(text) = action.text() {
             arguments.push(if self.names_a_password() { HIDDEN.to_owned() } else { shown(text) });
         }
@@ -173,10 +214,19 @@ impl Plan {
                     .in_step(MAX_STEPS));
             }
         }
-        let mut lines = 0;
         for (index, step) in steps.iter().enumerate() {
             step.check().map_err(|error| error.in_step(index))?;
-            lines += lines_of(&step.describe());
+        }
+        let plan = Self(steps);
+        plan.check_fits(&Names::new())?;
+        Ok(plan)
+    }
+
+    /// Checks that the caption can show all of it.
+    pub fn check_fits(&self, names: &Names) -> Result<()> {
+        let mut lines = 0;
+        for (index, step) in self.0.iter().enumerate() {
+            lines += lines_of(&step.describe(names));
             if lines > MAX_LINES {
                 let cause = format!(
                     "the plan is too long to show whole, at more than {MAX_LINES} lines of {LINE_COLUMNS} characters"
@@ -186,7 +236,7 @@ impl Plan {
                     .in_step(index));
             }
         }
-        Ok(Self(steps))
+        Ok(())
     }
 
     pub fn steps(&self) -> &[Step] {

@@ -21,6 +21,7 @@ use crate::{
     geometry::{Point, Rect},
     grant::{Grant, StandingAnswer},
     image::Image,
+    passage::{Reading, cells::CellRange},
     scene::{Element, Handle, Role, Scene, walk::Extent},
     time::Timestamp,
 };
@@ -89,6 +90,22 @@ pub trait ElementFinder: Diagnosable {
     /// Reads the window now, within a deadline. Boxes are in screen pixels.
     async fn read(&self, window: &Window, extent: &Extent) -> Result<Arc<Scene>>;
 
+    /// All the text of a document, a field, a list or a table, or these `cells` of a spreadsheet. `None` where
+    /// the system can tell no more than a scene does.
+    async fn read_whole(
+        &self,
+        _window: &Window,
+        _element: &Element,
+        _cells: Option<&CellRange>,
+    ) -> Result<Option<Reading>> {
+        Ok(None)
+    }
+
+    /// Whether the app tells all of that text only as it is scrolled through.
+    async fn must_scroll(&self, _window: &Window, _element: &Element) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Changes whenever a window has come or gone, or one that was read as [`Extent::Recent`] may have changed.
     fn changes(&self) -> watch::Receiver<()>;
 
@@ -98,6 +115,12 @@ pub trait ElementFinder: Diagnosable {
 
     /// Asks the browser what is at the probed point, and describes it unless it is the target.
     async fn obstacle(&self, page: &Handle, probed: &ProbeResult) -> Result<Option<String>>;
+}
+
+/// What is to be done with the clipboard.
+pub enum ClipboardUse {
+    Read,
+    Set(String),
 }
 
 #[async_trait]
@@ -158,6 +181,18 @@ pub struct Outline {
     pub bounds: Rect,
     pub tag: String,
     pub tone: Tone,
+    /// It is a crosshair on the corner of `bounds`.
+    pub is_a_point: bool,
+}
+
+impl Outline {
+    pub fn around(bounds: Rect, tag: String, tone: Tone) -> Self {
+        Self { bounds, tag, tone, is_a_point: false }
+    }
+
+    pub fn crosshair(point: Point, tone: Tone) -> Self {
+        Self { bounds: point.pixel(), tag: String::new(), tone, is_a_point: true }
+    }
 }
 
 /// The words on the overlay.

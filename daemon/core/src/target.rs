@@ -1,6 +1,6 @@
 //! What an action can be aimed at, and the candidates that a search finds for it.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use crate::{
     Error, Reason, Result,
@@ -20,7 +20,12 @@ pub(crate) enum Target {
     /// An installed app, to be started or raised.
     App(Arc<Installed>),
     Program(Arc<Command>),
+    Clipboard,
 }
+
+/// The name under which rules and the audit record know the clipboard.
+pub(crate) static CLIPBOARD: LazyLock<App> =
+    LazyLock::new(|| App { name: "clipboard".to_owned(), ..App::default() });
 
 impl Target {
     pub fn as_control(&self) -> Option<&Element> {
@@ -39,6 +44,7 @@ impl Target {
             }
             Self::App(installed) => format!("launch/{}", installed.id),
             Self::Program(command) => format!("run/{}", command.line()),
+            Self::Clipboard => CLIPBOARD.name.clone(),
         }
     }
 
@@ -48,7 +54,7 @@ impl Target {
             Self::Control(element) => element.role,
             Self::Exported(export) if export.kind == ExportKind::Menu => Role::MenuItem,
             Self::App(_) => Role::DockItem,
-            Self::Exported(_) | Self::Program(_) => Role::Command,
+            Self::Exported(_) | Self::Program(_) | Self::Clipboard => Role::Command,
         }
     }
 
@@ -58,6 +64,7 @@ impl Target {
             Self::Exported(export) => export.command.label(),
             Self::App(installed) => &installed.name,
             Self::Program(command) => &command.app.name,
+            Self::Clipboard => &CLIPBOARD.name,
         }
     }
 
@@ -65,6 +72,7 @@ impl Target {
     pub fn describe(&self) -> String {
         match self {
             Self::Control(element) => element.describe(),
+            Self::Clipboard => "the clipboard".to_owned(),
             _ => format!("the {} {}", self.role().to_string().replace('_', " "), quote(self.label())),
         }
     }
@@ -73,7 +81,7 @@ impl Target {
         match self {
             Self::Control(element) => element.is(State::Enabled),
             Self::Exported(export) => export.command.enabled,
-            Self::App(_) | Self::Program(_) => true,
+            Self::App(_) | Self::Program(_) | Self::Clipboard => true,
         }
     }
 
@@ -86,7 +94,7 @@ impl Target {
         match self {
             Self::Control(element) => element.visible,
             Self::Exported(export) => export.owner.window.as_ref().map(Window::frame).unwrap_or_default(),
-            Self::App(_) | Self::Program(_) => Rect::default(),
+            Self::App(_) | Self::Program(_) | Self::Clipboard => Rect::default(),
         }
     }
 
@@ -107,6 +115,7 @@ impl Target {
             (Self::App(_), Action::Launch | Action::Click | Action::DoubleClick | Action::Select(None)) => {
                 Ok(Action::Launch)
             }
+            (Self::Clipboard, _) if asked.is_for_the_clipboard() => Ok(asked.clone()),
             (Self::Program(command), Action::Run(_)) => Ok(Action::Run(command.line())),
             _ => {
                 let problem = format!("cannot take the action {}", asked.action_type());
@@ -140,19 +149,30 @@ pub(crate) struct Candidate {
     pub loose: bool,
     /// What the instruction's verb would do to it.
     pub implied: Option<Implied>,
+    /// If the caller is shown it: its number, and what tells it from others of its name.
+    pub reference: Option<u64>,
+    pub context: String,
 }
 
 impl From<rank::Candidate> for Candidate {
     fn from(ranked: rank::Candidate) -> Self {
         let rank::Candidate { element, score, reason, loose, implied, .. } = ranked;
-        Self { target: Target::Control(element), score, reason, loose, implied }
+        Self { score, loose, implied, ..Self::certain(Target::Control(element), &reason) }
     }
 }
 
 impl Candidate {
     /// A target that was named exactly, so that nothing had to be ranked.
     pub fn certain(target: Target, reason: &str) -> Self {
-        Self { target, score: 1.0, reason: reason.to_owned(), loose: false, implied: None }
+        Self {
+            target,
+            score: 1.0,
+            reason: reason.to_owned(),
+            loose: false,
+            implied: None,
+            reference: None,
+            context: String::new(),
+        }
     }
 
     /// The app that one of its names was ranked for.
@@ -233,7 +253,7 @@ impl From<Error> for Failure {
 
 impl Failure {
     pub fn ambiguous(message: impl Into<String>, candidates: Vec<Candidate>) -> Self {
-        let hint = "Give the exact label with its kind, row or place, as in \"the second Archive button\", or choose a candidate yourself with `foreclick session`.";
+        let hint = "Give the reference of the one that you mean as `ref`, or its exact label with its kind, row or place, as in \"the second Archive button\".";
         Self { error: Reason::Ambiguous.error(message, hint), candidates }
     }
 

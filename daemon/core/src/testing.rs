@@ -80,6 +80,9 @@ pub struct FakeDesktop {
     pub windows: Mutex<Vec<Window>>,
     /// The labels of the elements that were acted on.
     pub acted_on: Mutex<Vec<String>>,
+    /// Where the pointer was for each of those, and where it was dragged.
+    pub points: Mutex<Vec<Point>>,
+    pub clipboard: Mutex<Option<String>>,
     pub shown: Mutex<Highlights>,
     pub records: Mutex<Vec<Entry>>,
     pub saved_config: Mutex<Option<Result<Config>>>,
@@ -119,6 +122,8 @@ impl FakeDesktop {
             in_pixels: Mutex::default(),
             windows: Mutex::new(vec![Window { focused: true, ..window(1, "editor") }]),
             acted_on: Mutex::default(),
+            points: Mutex::default(),
+            clipboard: Mutex::default(),
             shown: Mutex::default(),
             records: Mutex::default(),
             saved_config: Mutex::default(),
@@ -175,6 +180,7 @@ impl FakeDesktop {
             vision: self.clone(),
             apps: self.clone(),
             programs: self.clone(),
+            clipboard: self.clone(),
         };
         Ports {
             desktop,
@@ -271,11 +277,14 @@ impl InputDriver for FakeDesktop {
             Input::ScrollTo(..) => return Err(Reason::Unsupported.error("a drawing does not scroll", "")),
             Input::Gesture(Gesture::Hover, _) => self.redraw(&self.on_hover),
             Input::Gesture(gesture, probed) => {
+                lock(&self.points).push(probed.point);
                 self.redraw(&self.on_input);
                 let shown = lock(&self.shown);
                 assert_eq!(shown.outlines[0].bounds, probed.element.visible, "input without its outline");
-                if let Gesture::DragTo(end) = gesture {
-                    assert_eq!(shown.outlines[1].bounds, end.element.visible, "a drop without its outline");
+                if let Gesture::DragTo(end, via) = gesture {
+                    let is_outlined = shown.outlines.iter().any(|it| it.bounds == end.element.visible);
+                    assert!(is_outlined, "a drop without its outline");
+                    lock(&self.points).extend(via.iter().chain([&end.point]));
                 }
                 assert!(shown.caption.as_ref().unwrap().footer.is_empty(), "input while a question shows");
                 assert!(
@@ -331,6 +340,17 @@ impl AppDriver for FakeDesktop {
 
     async fn launch(&self, permit: Permit<Installed>) -> Result<()> {
         self.carry_out(&permit, &permit.operation().name).await
+    }
+}
+
+#[async_trait]
+impl Clipboard for FakeDesktop {
+    async fn perform(&self, permit: Permit<ClipboardUse>) -> Result<Option<String>> {
+        self.carry_out(&permit, "clipboard").await?;
+        if let ClipboardUse::Set(text) = permit.operation() {
+            *lock(&self.clipboard) = Some(text.clone());
+        }
+        Ok(lock(&self.clipboard).clone())
     }
 }
 

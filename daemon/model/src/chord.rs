@@ -61,6 +61,20 @@ impl Modifiers {
         }
     }
 
+    pub fn is_empty(self) -> bool {
+        self == Self::default()
+    }
+
+    /// With a key that every layout has without Shift, so that a layout can be asked for the modifiers' own keys.
+    pub fn with_space(self) -> Chord {
+        Chord { modifiers: self, key: Key::Named(NamedKey::Space) }
+    }
+
+    /// As in `Ctrl+Shift`.
+    pub fn names(self) -> String {
+        self.to_string().trim_end_matches('+').to_owned()
+    }
+
     fn add(&mut self, name: &str) -> Option<()> {
         *match name {
             "ctrl" | "control" => &mut self.ctrl,
@@ -122,6 +136,23 @@ impl FromStr for Chord {
             modifiers.add(name).ok_or_else(|| invalid(name, "modifier"))?;
         }
         Ok(Self { modifiers, key: Key::named(key.trim()).ok_or_else(|| invalid(key, "key"))? })
+    }
+}
+
+impl FromStr for Modifiers {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        let mut modifiers = Self::default();
+        for name in text.to_lowercase().split_terminator(['+', ',']).map(str::trim) {
+            modifiers.add(name).ok_or_else(|| {
+                Reason::BadRequest.error(
+                    format!("{} is not a modifier", quote(name)),
+                    "Join ctrl, alt, shift or super with +.",
+                )
+            })?;
+        }
+        Ok(modifiers)
     }
 }
 

@@ -6,6 +6,28 @@ pub struct Point {
     pub y: i32,
 }
 
+impl std::fmt::Display for Point {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{},{}", self.x, self.y)
+    }
+}
+
+impl Point {
+    /// Measured from the corner of `outer`.
+    pub fn relative_to(self, outer: Rect) -> Self {
+        Self { x: self.x.saturating_sub(outer.x), y: self.y.saturating_sub(outer.y) }
+    }
+
+    /// The reverse of [`Self::relative_to`].
+    pub fn placed_in(self, outer: Rect) -> Self {
+        Self { x: self.x.saturating_add(outer.x), y: self.y.saturating_add(outer.y) }
+    }
+
+    pub fn pixel(self) -> Rect {
+        Rect::new(self.x, self.y, 1, 1)
+    }
+}
+
 /// Apps report any numbers at all, so the arithmetic saturates.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Rect {

@@ -45,8 +45,30 @@ impl Image {
     }
 
     pub fn erase(&mut self, area: Rect) {
+        self.fill(area, BLANK);
+    }
+
+    pub fn fill(&mut self, area: Rect, color: Color) {
         for row in self.rows(area.intersection(self.bounds)) {
-            self.pixels[row].fill(BLANK);
+            self.pixels[row].fill(color);
+        }
+    }
+
+    /// What it lacks of `area` is blank.
+    pub fn cropped(&self, area: Rect) -> Self {
+        let mut part = Self::blank(area);
+        part.paste(self);
+        part
+    }
+
+    /// With a square of `times` by `times` for each pixel, and its corner at 0,0.
+    pub fn enlarged(&self, times: usize) -> Self {
+        let widen = |row: std::ops::Range<usize>| -> Vec<Color> {
+            self.pixels[row].iter().flat_map(|pixel| std::iter::repeat_n(*pixel, times)).collect()
+        };
+        Self {
+            bounds: Rect::new(0, 0, self.bounds.width * times as i32, self.bounds.height * times as i32),
+            pixels: self.rows(self.bounds).flat_map(|row| widen(row).repeat(times)).collect(),
         }
     }
 

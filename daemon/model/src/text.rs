@@ -80,7 +80,12 @@ pub fn without_clocks(text: &str) -> String {
             r"\b\d{1,2}:\d\d(:\d\d(\.\d+)?)?( ?[AaPp][Mm])?\b|\b\d+ ?(seconds?\b|secs?\b|s\b|\xEC\xB4\x88)",
         )
     });
-    String::from_utf8_lossy(&CLOCK.replace_all(text.as_bytes(), b"#".as_slice())).into_owned()
+    String::from_utf8_lossy(&CLOCK.replace_all(with_colons(text).as_bytes(), b"#".as_slice())).into_owned()
+}
+
+/// GNOME and some of its apps write a time with the ratio sign.
+fn with_colons(text: &str) -> String {
+    text.replace('∶', ":")
 }
 
 /// Whether two texts differ only as a clock does within two minutes. A booking's time that was changed does not.
@@ -97,7 +102,7 @@ pub fn has_only_ticked(before: &str, after: &str) -> bool {
                 .map(|(count, unit)| count * unit)
                 .sum()
         };
-        TIME.find_iter(text.as_bytes()).map(|time| seconds(time.as_bytes())).collect()
+        TIME.find_iter(with_colons(text).as_bytes()).map(|time| seconds(time.as_bytes())).collect()
     };
     without_clocks(before) == without_clocks(after)
         && times(before).into_iter().zip(times(after)).all(|(before, after)| before.abs_diff(after) <= 120)

@@ -27,16 +27,19 @@ struct Record {
     button: Button,
     from: [i32; 2],
     to: [i32; 2],
+    #[serde(default)]
+    held: String,
 }
 
-pub fn encode(Drag { button, from, to }: Drag) -> Result<Vec<u8>> {
-    serde_json::to_vec(&Record { button, from: [from.x, from.y], to: [to.x, to.y] }).map_err(Error::internal)
+pub fn encode(Drag { button, from, to, held }: Drag) -> Result<Vec<u8>> {
+    serde_json::to_vec(&Record { button, from: [from.x, from.y], to: [to.x, to.y], held: held.names() })
+        .map_err(Error::internal)
 }
 
 pub fn decode(bytes: &[u8]) -> Option<Drag> {
-    let Record { button, from, to } = serde_json::from_slice(bytes).ok()?;
+    let Record { button, from, to, held } = serde_json::from_slice(bytes).ok()?;
     let point = |[x, y]: [i32; 2]| Point { x, y };
-    Some(Drag { button, from: point(from), to: point(to) })
+    Some(Drag { button, from: point(from), to: point(to), held: held.parse().ok()? })
 }
 
 /// Takes a held pointer back to the drag's start, and rests there. An app drops on the last target that it has

@@ -4,6 +4,7 @@
 //! and `practice`, `process` and `watch`.
 
 pub mod calibration;
+mod clipboard;
 mod commands;
 mod drag_guard;
 mod identity;

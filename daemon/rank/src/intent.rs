@@ -58,6 +58,8 @@ fn verb(unmatched: &UnmatchedTokens, element: &Element) -> Option<ActionType> {
         _ => true,
     };
     let verbs = [
+        TripleClick,
+        MiddleClick,
         DoubleClick,
         RightClick,
         Uncheck,

@@ -157,6 +157,15 @@ impl<'a> Interpretation<'a> {
         };
         match element.role {
             Role::Cell | Role::ListItem | Role::Header => !wraps_a_control(),
+            Role::Canvas => true,
+            // A shape on a slide.
+            Role::Group => {
+                element.is(State::Focusable)
+                    && self
+                        .scene
+                        .lineage(element)
+                        .any(|outer| outer.role == Role::Document && !outer.is_a_page())
+            }
             Role::Menu => elements[self.scene.parent_position(position)].role == Role::MenuBar,
             Role::Text | Role::Heading | Role::Image => !repeats_its_control(),
             Role::ComboBox if self.action() != Some(ActionType::Select) => !elements
@@ -170,7 +179,10 @@ impl<'a> Interpretation<'a> {
             role => {
                 role.is_actionable()
                     || role.holds_options()
-                        && matches!(self.action(), Some(ActionType::Select | ActionType::Scroll))
+                        && matches!(
+                            self.action(),
+                            Some(ActionType::Select | ActionType::Scroll | ActionType::Drag)
+                        )
             }
         }
     }

@@ -11,6 +11,7 @@ mod interpretation;
 mod labels;
 mod language;
 mod lexicon;
+mod literal;
 mod params;
 mod phrase;
 mod places;
@@ -32,7 +33,7 @@ pub use language::sure_synonyms;
 pub use params::CLOSE;
 use params::CLOSE_WHEN_ROUNDED;
 use phrase::Phrase;
-pub use query::Query;
+pub use query::{Query, reference_in};
 pub use words::is_same_label;
 
 use foreclick_model::{
@@ -68,13 +69,23 @@ pub fn rank(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
     if query.is_exact {
         return rank_by_label(scene, query, masking);
     }
+    let printed = literal::as_printed(scene, query, masking);
+    if !printed.is_empty() {
+        return printed;
+    }
     let labels = Labels::of(scene, masking);
     let interpretations = Interpretation::all(scene, query, masking);
-    candidates(scene, query, strategy::by_any_means(&interpretations, &labels))
+    let mut found = candidates(scene, query, strategy::by_any_means(&interpretations, &labels));
+    literal::trust_a_sole_start(scene, query, masking, &mut found);
+    found
 }
 
 /// The best candidates without paraphrases and neighbours, for where no person is there to confirm one.
 pub fn rank_by_label(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
+    let printed = literal::as_printed(scene, query, masking);
+    if !printed.is_empty() {
+        return printed;
+    }
     let labels = Labels::of(scene, masking);
     let interpretations = Interpretation::all(scene, query, masking);
     let matches = strategy::by_label(&interpretations, &labels);
@@ -88,6 +99,7 @@ fn candidates(scene: &Scene, query: &Query, mut best: Vec<Match>) -> Vec<Candida
     });
     best.dedup_by_key(|(scored, _)| scored.position);
     compare::drop_stand_ins(scene, &mut best);
+    literal::settle(scene, query, &mut best);
     let order = |(one, _): &(Scored, _), (other, _): &(Scored, _)| {
         let place = |it: &Scored| {
             let element = &scene.elements()[it.position];

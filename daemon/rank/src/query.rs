@@ -28,6 +28,13 @@ pub struct Query {
     pub action: Option<ActionType>,
     /// The instruction is a whole label, letter for letter.
     pub is_exact: bool,
+    /// The number of a control that the caller was shown, in place of all the rest.
+    pub reference: Option<u64>,
+}
+
+/// The number in a reference such as `@12`.
+pub fn reference_in(text: &str) -> Option<u64> {
+    text.trim().strip_prefix('@')?.parse().ok()
 }
 
 impl Query {
@@ -50,6 +57,7 @@ impl Query {
             limit: within("max_candidates", max_candidates, 1..=1_000, 20)? as usize,
             action: None,
             is_exact: false,
+            reference: None,
         })
     }
 
@@ -64,12 +72,38 @@ impl Query {
         Ok(Self { instruction: Some(crate::text::plain(label)), is_exact: true, ..self })
     }
 
+    /// The query for this reference if there is one, or if the instruction is nothing but one.
+    pub fn or_reference(self, written: Option<&str>) -> Result<Self> {
+        let reference = match written {
+            Some(written) => {
+                Some(reference_in(written).or_else(|| written.parse().ok()).ok_or_else(|| {
+                    Reason::BadRequest.error(
+                        format!("{} is not a reference", crate::text::quote(written)),
+                        "Take one such as @12 from the scene.",
+                    )
+                })?)
+            }
+            None => self.instruction.as_deref().filter(|_| !self.is_exact).and_then(reference_in),
+        };
+        if reference.is_none() {
+            return Ok(self);
+        }
+        // Its verb or its text would be dropped in silence.
+        if written.is_some() && self.instruction.is_some() {
+            return Err(Reason::BadRequest.error(
+                "a reference takes no instruction",
+                "Leave the instruction out, and give what to do as the action or the text.",
+            ));
+        }
+        Ok(Self { instruction: None, role: None, reference, ..self })
+    }
+
     pub fn of(instruction: &str) -> Result<Self> {
         Self::new(Some(instruction.to_owned()), None, None, None, None)
     }
 
     pub fn names_nothing(&self) -> bool {
-        self.instruction.is_none() && self.role.is_none()
+        self.instruction.is_none() && self.role.is_none() && self.reference.is_none()
     }
 
     pub(super) fn frame_matches(&self) -> Vec<FrameMatch> {

@@ -79,12 +79,20 @@ impl AutomationService for Daemon {
         reply(Ok(pb::ListWindowsResponse { windows: windows.into_iter().map(wire::window).collect() }))
     }
 
+    async fn read(&self, request: Request<pb::ReadRequest>) -> Reply<pb::ReadResponse> {
+        let (caller, request) = open(request)?;
+        let request = self.parsed(&caller, requests::read_text(request)).await?;
+        reply(self.gate.read_text(&caller, request).await.map(wire::text))
+    }
+
     async fn screenshot(&self, request: Request<pb::ScreenshotRequest>) -> Reply<pb::ScreenshotResponse> {
-        let (caller, pb::ScreenshotRequest { app_name, window_id }) = open(request)?;
-        let window = self.parsed(&caller, WindowSelector::new(app_name, window_id.as_deref())).await?;
-        let picture = self.gate.reader.screenshot(&caller, &window).await.map_err(status)?;
+        let (caller, request) = open(request)?;
+        let request = self.parsed(&caller, requests::read_picture(request)).await?;
+        let zoom = request.zoom;
+        let picture = self.gate.screenshot(&caller, request).await.map_err(status)?;
+        let region = Some(wire::rect(picture.region));
         let pb::GetPictureResponse { png, bounds, blanked, .. } = wire::picture(picture).await?;
-        reply(Ok(pb::ScreenshotResponse { png, bounds, blanked }))
+        reply(Ok(pb::ScreenshotResponse { png, bounds, blanked, region, zoom }))
     }
 
     async fn survey(&self, request: Request<pb::SurveyRequest>) -> Reply<pb::SurveyResponse> {

@@ -65,9 +65,10 @@ fn class_of_client_call(method: &str) -> Option<Class> {
     Some(match method {
         "Run" => Class::Program,
         "Stop" => Class::Unlimited,
-        "Act" | "Confirm" | "Execute" | "ExecuteSceneAction" | "RunPlan" | "Survey" | "Wait" => Class::Long,
+        "Act" | "Confirm" | "Execute" | "ExecuteSceneAction" | "RunPlan" | "Screenshot" | "Survey"
+        | "Wait" => Class::Long,
         "Find" | "GetScene" | "GetSession" | "Highlight" | "ListMenu" | "ListScripts" | "Propose"
-        | "Screenshot" => Class::Read,
+        | "Read" => Class::Read,
         "AdmitPeer" | "CancelSession" | "Diagnose" | "FeedTerminal" | "GetStatus" | "Identify"
         | "ListWindows" | "WatchSession" | "WatchSummary" => Class::Quick,
         _ => return None,

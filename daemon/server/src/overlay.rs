@@ -65,6 +65,7 @@ impl OverlayDriver for Overlay {
             bounds: Some(crate::wire::rect(outline.bounds)),
             tag: outline.tag,
             tone: tone(outline.tone),
+            is_a_point: outline.is_a_point,
         });
         let caption = highlights.caption.map(|caption| pb::Caption {
             heading: caption.heading,

@@ -9,6 +9,7 @@ use foreclick_core::{
     geometry::Rect,
     plan::{Condition, Plan, Step, Work},
     rank::Query,
+    reader::{PictureRequest, TextRequest},
 };
 use foreclick_proto::v1 as pb;
 
@@ -18,13 +19,42 @@ pub fn read_query(query: Option<pb::Query>) -> Result<(WindowSelector, Query)> {
     let window = WindowSelector::new(query.app_name, query.window_id.as_deref())?;
     let role = query.target_role.as_deref();
     let read = Query::new(query.instruction, role, hint, query.min_confidence, query.max_candidates)?;
-    Ok((window, if query.exact { read.exactly()? } else { read }))
+    let read = if query.exact && query.r#ref.is_none() { read.exactly()? } else { read };
+    Ok((window, read.or_reference(query.r#ref.as_deref())?))
 }
 
 pub fn read_action(action: Option<pb::Action>) -> Result<Option<Action>> {
-    let pb::Action { action_type, text, key, menu, to, direction, amount, script } =
-        required("action", action)?;
-    ActionRequest { action_type, text, key, menu, to, direction, amount, script }.parse()
+    let given = required("action", action)?;
+    let request = ActionRequest {
+        action_type: given.action_type,
+        text: given.text,
+        key: given.key,
+        menu: given.menu,
+        to: given.to,
+        direction: given.direction,
+        amount: given.amount,
+        script: given.script,
+        at: given.at,
+        to_at: given.to_at,
+        to_window: given.to_window,
+        via: given.via,
+        hold: given.hold,
+        caret: given.caret,
+        occurrence: given.occurrence,
+    };
+    request.parse()
+}
+
+pub fn read_text(pb::ReadRequest { query, range, cursor }: pb::ReadRequest) -> Result<TextRequest> {
+    let (window, query) = read_query(query)?;
+    Ok(TextRequest { window, query, range: range.as_deref().map(str::parse).transpose()?, cursor })
+}
+
+pub fn read_picture(request: pb::ScreenshotRequest) -> Result<PictureRequest> {
+    let pb::ScreenshotRequest { app_name, window_id, control, region, zoom, marks } = request;
+    let (window, query) =
+        read_query(Some(pb::Query { instruction: control, app_name, window_id, ..pb::Query::default() }))?;
+    PictureRequest::new(window, query, region.as_deref(), zoom, marks)
 }
 
 pub fn read_condition(query: &Query, condition: Option<pb::Condition>) -> Result<Condition> {

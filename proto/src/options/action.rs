@@ -12,7 +12,7 @@ pub struct Action {
     #[serde(alias = "action_type")]
     #[schemars(description = action_help(), extend("x-api-name" = "action_type"))]
     pub action: Option<String>,
-    /// Type this text. With set_value, the value; with select, the option; with a script, its argument
+    /// Type this text. With set_value or set_clipboard, the value; with select, the option; with select_text, the phrase; with a script, its argument
     #[arg(long, allow_hyphen_values = true)]
     pub text: Option<String>,
     /// Press this chord, such as ctrl+s
@@ -21,10 +21,10 @@ pub struct Action {
     /// Choose this command, such as "File > Save As"
     #[arg(long, value_name = "PATH")]
     pub menu: Option<String>,
-    /// Call this, from `foreclick scripts`
+    /// Call this, from the list of scripts
     #[arg(long, value_name = "NAME")]
     pub script: Option<String>,
-    /// Drag to this control
+    /// Drag to this control or reference
     #[arg(long, value_name = "INSTRUCTION")]
     pub to: Option<String>,
     #[arg(long, help = direction_help())]
@@ -33,11 +33,48 @@ pub struct Action {
     /// Scroll by this many notches of the wheel [default: 3]
     #[arg(long)]
     pub amount: Option<u32>,
+    /// Click, hover, scroll or start a drag at this point, in pixels from the corner of the control, or with none of the window
+    #[arg(long, value_name = "X,Y")]
+    pub at: Option<String>,
+    /// End the drag at this point of the control that it goes to, or else counted as its start is
+    #[arg(long, allow_hyphen_values = true, value_name = "X,Y")]
+    pub to_at: Option<String>,
+    /// End the drag in this other window, given by its id or its app
+    #[arg(long, value_name = "WINDOW")]
+    pub to_window: Option<String>,
+    /// Drag through these points on the way, such as "40,10 80,60"
+    #[arg(long, allow_hyphen_values = true, value_name = "POINTS")]
+    pub via: Option<String>,
+    /// Hold these modifiers during a click, a scroll or a drag, such as ctrl+shift
+    #[arg(long, value_name = "KEYS")]
+    pub hold: Option<String>,
+    /// Put the caret "before" or "after" the phrase in the text, and select nothing
+    #[arg(long, value_name = "SIDE")]
+    pub caret: Option<String>,
+    /// With select_text, which of the places that have the phrase, from 1
+    #[arg(long, value_name = "NUMBER")]
+    pub occurrence: Option<u32>,
 }
 
 impl From<Action> for pb::Action {
-    fn from(Action { action, text, key, menu, script, to, direction, amount }: Action) -> Self {
-        Self { action_type: action.unwrap_or_default(), text, key, menu, script, to, direction, amount }
+    fn from(given: Action) -> Self {
+        Self {
+            action_type: given.action.unwrap_or_default(),
+            text: given.text,
+            key: given.key,
+            menu: given.menu,
+            script: given.script,
+            to: given.to,
+            direction: given.direction,
+            amount: given.amount,
+            at: given.at,
+            to_at: given.to_at,
+            to_window: given.to_window,
+            via: given.via,
+            hold: given.hold,
+            caret: given.caret,
+            occurrence: given.occurrence,
+        }
     }
 }
 

@@ -5,6 +5,7 @@
 mod action;
 mod plan;
 mod query;
+mod reading;
 mod shape;
 
 use std::time::Duration;
@@ -12,6 +13,7 @@ use std::time::Duration;
 pub use action::Action;
 pub use plan::{Act, Condition, Plan, Step, Wait};
 pub use query::{Filter, Query, Scene, Target};
+pub use reading::{Read, Screenshot};
 pub use shape::{Mismatch, Names, Shape};
 
 /// Parses a time such as `90s` or `2h`. A plain number is seconds.

@@ -13,7 +13,7 @@ pub struct Target {
     #[serde(alias = "app_name")]
     #[schemars(extend("x-api-name" = "app_name"))]
     pub app: Option<String>,
-    /// An id from `foreclick windows`
+    /// An id from the list of windows
     #[arg(long, conflicts_with = "app", value_name = "ID")]
     #[serde(alias = "window_id")]
     #[schemars(extend("x-api-name" = "window_id"))]
@@ -33,6 +33,10 @@ pub struct Query {
 // All of a query but its instruction, which plan files give under other keys.
 #[derive(Args, Deserialize, JsonSchema)]
 pub struct Filter {
+    /// A reference from an outline or a list of candidates, such as @12, in place of the instruction and the window
+    #[arg(long = "ref", value_name = "REF")]
+    #[serde(rename = "ref")]
+    pub reference: Option<String>,
     #[arg(long, help = role_help())]
     #[serde(alias = "target_role")]
     #[schemars(description = role_help(), extend("x-api-name" = "target_role"))]
@@ -77,7 +81,7 @@ pub struct Scene {
 
 impl From<Query> for pb::Query {
     fn from(Query { instruction, filter }: Query) -> Self {
-        let Filter { role, exact, target, hint_rect, min_confidence, max_candidates } = filter;
+        let Filter { reference, role, exact, target, hint_rect, min_confidence, max_candidates } = filter;
         Self {
             instruction,
             target_role: role,
@@ -87,6 +91,7 @@ impl From<Query> for pb::Query {
             min_confidence,
             max_candidates,
             exact,
+            r#ref: reference,
         }
     }
 }
@@ -94,12 +99,6 @@ impl From<Query> for pb::Query {
 impl From<Scene> for pb::GetSceneRequest {
     fn from(Scene { target, fresh, ocr, since }: Scene) -> Self {
         Self { app_name: target.app, window_id: target.window, fresh, ocr, since }
-    }
-}
-
-impl From<Target> for pb::ScreenshotRequest {
-    fn from(Target { app, window }: Target) -> Self {
-        Self { app_name: app, window_id: window }
     }
 }
 

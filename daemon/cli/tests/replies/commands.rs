@@ -53,6 +53,11 @@ fn scene_and_screenshot() {
 }
 
 #[test]
+fn read() {
+    assert_snapshot!(both_ways(&working_daemon(), &["read --app shop --range A1:B2", "read --cursor c1"]));
+}
+
+#[test]
 fn find_and_wait() {
     let lines = [
         "find Save --role button --hint-rect -10,20,30,40 --min-confidence 0.5 --max-candidates 2",
@@ -70,6 +75,7 @@ fn survey_menu_and_scripts() {
 fn acting() {
     let lines = [
         "do 이름 --app shop --action set_value --text 홍길동",
+        "do --ref @2 --at 5,6 --via 7,8 --to-at 9,10 --hold shift",
         "session propose Save --ttl 1m",
         "run -- uname -s",
     ];

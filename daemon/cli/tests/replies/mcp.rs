@@ -95,6 +95,7 @@ fn reading() {
         ("menu", json!({ "app": "shop" })),
         ("scripts", json!({ "window": "0x2a" })),
         ("screenshot", json!({})),
+        ("read", json!({ "app": "shop" })),
     ];
     assert_snapshot!(transcript(&working_daemon(), &calls));
 }

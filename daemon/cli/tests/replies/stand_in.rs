@@ -84,6 +84,7 @@ async fn route(
         "ListWindows" => call.answer::<pb::ListWindowsRequest, pb::ListWindowsResponse>().await,
         "GetScene" => call.answer::<pb::GetSceneRequest, pb::GetSceneResponse>().await,
         "Screenshot" => call.answer::<pb::ScreenshotRequest, pb::ScreenshotResponse>().await,
+        "Read" => call.answer::<pb::ReadRequest, pb::ReadResponse>().await,
         "Find" => call.answer::<pb::FindRequest, pb::FindResponse>().await,
         "Wait" => call.answer::<pb::WaitRequest, pb::WaitResponse>().await,
         "Survey" => call.answer::<pb::SurveyRequest, pb::SurveyResponse>().await,

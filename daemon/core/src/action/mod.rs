@@ -1,10 +1,13 @@
 //! What can be done to an element.
 
+mod pointing;
 mod request;
 
 use std::fmt;
 
 pub use foreclick_model::{ActionType, Direction};
+pub use pointing::Pointing;
+pub(crate) use pointing::numbers;
 pub use request::ActionRequest;
 use serde::{Deserialize, Serialize};
 
@@ -26,11 +29,32 @@ pub enum Button {
     Right,
 }
 
+/// Which side of a phrase the caret goes to.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display, strum::IntoStaticStr, strum::VariantArray,
+)]
+#[strum(serialize_all = "snake_case")]
+pub enum Side {
+    Before,
+    After,
+}
+
+/// Words in a text, to be selected or to have the caret put beside them.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Phrase {
+    pub text: String,
+    pub caret: Option<Side>,
+    /// Which of the places that have it, from 1. `None` if there must be only one.
+    pub occurrence: Option<usize>,
+}
+
 #[derive(Clone, PartialEq, Eq)]
 pub enum Action {
     Click,
     DoubleClick,
     RightClick,
+    MiddleClick,
+    TripleClick,
     TypeText(String),
     Key(Chord),
     SetValue(String),
@@ -38,24 +62,30 @@ pub enum Action {
     Uncheck,
     /// The option of that name in the element, or else the element itself.
     Select(Option<String>),
+    SelectText(Phrase),
     Expand,
     Collapse,
     Focus,
     Hover,
     /// By this many notches of a wheel.
     Scroll(Direction, u32),
-    /// To the element that this instruction or id names.
+    /// To the element that this instruction, reference or id names. It is empty if only a point is given.
     Drag(String),
     /// The labels on the way, the element's own first.
     Menu(Vec<String>),
     ActivateWindow,
+    MaximizeWindow,
     CloseWindow,
+    ReadClipboard,
+    SetClipboard(String),
     /// Start an app, or raise it if it runs.
     Launch,
     /// By its name, with its argument.
     Script(String, Option<String>),
     /// The whole command, as it is shown.
     Run(String),
+    /// An action of the pointer as the caller has refined it, until it is bound. `None` leaves it to the instruction.
+    Pointed(Option<Box<Action>>, Box<Pointing>),
 }
 
 impl Action {
@@ -64,6 +94,13 @@ impl Action {
             Self::Click => ActionType::Click,
             Self::DoubleClick => ActionType::DoubleClick,
             Self::RightClick => ActionType::RightClick,
+            Self::MiddleClick => ActionType::MiddleClick,
+            Self::TripleClick => ActionType::TripleClick,
+            Self::SelectText(_) => ActionType::SelectText,
+            Self::MaximizeWindow => ActionType::MaximizeWindow,
+            Self::ReadClipboard => ActionType::ReadClipboard,
+            Self::SetClipboard(_) => ActionType::SetClipboard,
+            Self::Pointed(..) => self.unrefined().action_type(),
             Self::TypeText(_) => ActionType::TypeText,
             Self::Key(_) => ActionType::Key,
             Self::SetValue(_) => ActionType::SetValue,
@@ -85,6 +122,31 @@ impl Action {
         }
     }
 
+    /// Without its points and its held keys.
+    pub fn unrefined(&self) -> &Self {
+        match self {
+            Self::Pointed(action, _) => action.as_deref().unwrap_or(&Self::Click),
+            action => action,
+        }
+    }
+
+    pub fn pointing(&self) -> Pointing {
+        match self {
+            Self::Pointed(_, pointing) => (**pointing).clone(),
+            _ => Pointing::default(),
+        }
+    }
+
+    pub fn is_for_the_clipboard(&self) -> bool {
+        matches!(self, Self::ReadClipboard | Self::SetClipboard(_))
+    }
+
+    /// Whether, with no control named, it is for the window rather than for what has the focus.
+    pub fn defaults_to_the_window(&self) -> bool {
+        matches!(self, Self::ActivateWindow | Self::MaximizeWindow | Self::CloseWindow | Self::SelectText(_))
+            || self.pointing().at.is_some()
+    }
+
     pub fn uses_keyboard(&self) -> bool {
         matches!(self, Self::TypeText(_) | Self::Key(_) | Self::SetValue(_))
     }
@@ -92,9 +154,11 @@ impl Action {
     /// What it would put into a field or hand to a program, which may be a password.
     pub fn text(&self) -> Option<&str> {
         match self {
-            Self::TypeText(text) | Self::SetValue(text) | Self::Script(_, Some(text)) | Self::Run(text) => {
-                Some(text)
-            }
+            Self::TypeText(text)
+            | Self::SetValue(text)
+            | Self::SetClipboard(text)
+            | Self::Script(_, Some(text))
+            | Self::Run(text) => Some(text),
             _ => None,
         }
     }
@@ -103,6 +167,12 @@ impl Action {
     pub fn detail(&self) -> Option<String> {
         match self {
             Self::Key(chord) => Some(chord.to_string()),
+            Self::Pointed(..) => self.unrefined().detail(),
+            Self::Drag(to) if to.is_empty() => None,
+            Self::SelectText(Phrase { text, caret: Some(side), .. }) => {
+                Some(format!("{side} {}", quote(text)))
+            }
+            Self::SelectText(Phrase { text, .. }) => Some(quote(text)),
             Self::Select(Some(label)) | Self::Drag(label) | Self::Script(label, _) => Some(quote(label)),
             Self::Scroll(direction, notches) => Some(format!("{direction} {notches}")),
             Self::Menu(path) => Some(path.iter().map(|label| quote(label)).collect::<Vec<_>>().join(" > ")),
@@ -113,7 +183,9 @@ impl Action {
     /// The labels that it names, which are looked for in the app.
     pub fn labels(&self) -> &[String] {
         match self {
-            Self::Select(Some(label)) | Self::Script(label, _) => std::slice::from_ref(label),
+            Self::Select(Some(label))
+            | Self::SelectText(Phrase { text: label, .. })
+            | Self::Script(label, _) => std::slice::from_ref(label),
             Self::Menu(path) => path,
             _ => &[],
         }
@@ -121,9 +193,11 @@ impl Action {
 
     /// Refuses a query beside an action that names its own target.
     pub fn check_goes_with(&self, query: &Query) -> Result<()> {
-        if matches!(self, Self::Menu(_) | Self::Script(..)) && !query.names_nothing() {
+        if (matches!(self, Self::Menu(_) | Self::Script(..)) || self.is_for_the_clipboard())
+            && !query.names_nothing()
+        {
             return Err(Reason::BadRequest.error(
-                "a menu path or a script takes no instruction and no role",
+                "a menu path, a script or the clipboard takes no instruction, reference or role",
                 "Give one or the other.",
             ));
         }
@@ -145,6 +219,9 @@ impl Action {
         let action_type = self.action_type();
         let holds_options = element.role.holds_options();
         match self {
+            // It is for whatever lies at the point.
+            Self::Pointed(_, pointing) if pointing.at.is_some() => Ok(self.clone()),
+            Self::Pointed(..) => self.unrefined().fitted_to(element).map(|_| self.clone()),
             Self::Launch if element.takes(action_type) => Ok(Self::Click),
             Self::SetValue(option) if element.role == Role::ComboBox && !element.is(State::Editable) => {
                 Ok(Self::Select(Some(option.clone())))
@@ -161,13 +238,14 @@ impl Action {
                 unfit("is not where that path starts", "Name the menu itself.")
             }
             _ if element.takes(action_type) => Ok(self.clone()),
-            _ if element.parent.is_none() => {
-                unfit("is not a control, and Foreclick never clicks blindly", "Name a control in it.")
-            }
+            _ if element.parent.is_none() => unfit(
+                "is not a control, and Foreclick never clicks blindly",
+                "Name a control in it, or give a point with `at`.",
+            ),
             Self::TypeText(_) | Self::SetValue(_) => {
                 unfit("does not take text", "Name a field, or the role text_field.")
             }
-            Self::ActivateWindow | Self::CloseWindow => {
+            Self::ActivateWindow | Self::MaximizeWindow | Self::CloseWindow => {
                 unfit("is not a window", "Name the app or the window, and no control.")
             }
             _ => unfit(

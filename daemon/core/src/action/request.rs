@@ -1,9 +1,10 @@
 //! An action as a caller gives it, and its checking.
 
-use super::{Action, ActionType, Direction};
+use super::{Action, ActionType, Direction, Phrase, Pointing, pointing};
 use crate::{Reason, Result, Word, privacy, rank::Implied, text::parse_word, within};
 
 const MAX_TEXT_CHARS: usize = 10_000;
+const MAX_PHRASE_CHARS: usize = 1_000;
 const MAX_MENU_DEPTH: usize = 6;
 
 /// A longer label would be cut in the question, and the person must see all that they approve.
@@ -20,19 +21,49 @@ pub struct ActionRequest {
     pub direction: Option<String>,
     pub amount: Option<u32>,
     pub script: Option<String>,
+    pub at: Option<String>,
+    pub to_at: Option<String>,
+    pub to_window: Option<String>,
+    pub via: Option<String>,
+    pub hold: Option<String>,
+    pub caret: Option<String>,
+    pub occurrence: Option<u32>,
 }
 
 impl ActionRequest {
     /// `None` if it says nothing, and leaves the action to the instruction.
     pub fn parse(self) -> Result<Option<Action>> {
+        let pointing = Pointing {
+            at: self.at.as_deref().map(|at| pointing::point("at", at)).transpose()?,
+            held: self.hold.as_deref().unwrap_or_default().parse()?,
+            via: pointing::path(self.via.as_deref().unwrap_or_default())?,
+            to_at: self.to_at.as_deref().map(|at| pointing::point("to_at", at)).transpose()?,
+            to_window: self.to_window.clone(),
+        };
+        pointing.destination_window()?;
+        let action = self.parse_unrefined()?;
+        if pointing == Pointing::default() {
+            return Ok(action);
+        }
+        action.iter().try_for_each(|action| check_takes(action, &pointing))?;
+        Ok(Some(Action::Pointed(action.map(Box::new), Box::new(pointing))))
+    }
+
+    fn parse_unrefined(self) -> Result<Option<Action>> {
         use ActionType::*;
-        let Self { action_type, text, key, menu, to, direction, amount, script } = self;
-        let fields: [(&str, bool, &[ActionType]); 7] = [
+        let Self { action_type, text, key, menu, to, direction, amount, script, caret, occurrence, .. } =
+            self;
+        let fields: [(&str, bool, &[ActionType]); 12] = [
             ("script", script.is_some(), &[Script]),
-            ("text", text.is_some(), &[TypeText, SetValue, Select, Script]),
+            ("caret", caret.is_some(), &[SelectText]),
+            ("occurrence", occurrence.is_some(), &[SelectText]),
+            ("text", text.is_some(), &[TypeText, SetValue, Select, SelectText, SetClipboard, Script]),
             ("key", key.is_some(), &[Key]),
             ("menu", menu.is_some(), &[Menu]),
             ("to", to.is_some(), &[Drag]),
+            ("to_at", self.to_at.is_some(), &[Drag]),
+            ("to_window", self.to_window.is_some(), &[Drag]),
+            ("via", self.via.is_some(), &[Drag]),
             ("direction", direction.is_some(), &[Scroll]),
             ("amount", amount.is_some(), &[Scroll]),
         ];
@@ -61,6 +92,8 @@ impl ActionRequest {
             Click => Action::Click,
             DoubleClick => Action::DoubleClick,
             RightClick => Action::RightClick,
+            MiddleClick => Action::MiddleClick,
+            TripleClick => Action::TripleClick,
             TypeText if text.as_deref() == Some("") => {
                 return Err(Reason::BadRequest
                     .error("the text is empty", "Give the text to type. To empty a field, use set_value."));
@@ -71,6 +104,14 @@ impl ActionRequest {
             Check => Action::Check,
             Uncheck => Action::Uncheck,
             Select => Action::Select(text.as_deref().map(label).transpose()?),
+            SelectText => Action::SelectText(Phrase {
+                text: phrase(&needed("text", text)?)?,
+                caret: caret.map(|side| parse_word("side for the caret", &side)).transpose()?,
+                occurrence: occurrence
+                    .map(|_| within("occurrence", occurrence, 1..=10_000, 1))
+                    .transpose()?
+                    .map(|it| it as usize),
+            }),
             Expand => Action::Expand,
             Collapse => Action::Collapse,
             Focus => Action::Focus,
@@ -79,10 +120,14 @@ impl ActionRequest {
                 parse_word::<Direction>("direction", direction.as_deref().unwrap_or("down"))?,
                 within("amount", amount, 1..=100, 3)?,
             ),
+            Drag if to.is_none() && self.to_at.is_some() => Action::Drag(String::new()),
             Drag => Action::Drag(label(&needed("to", to)?)?),
             Menu => Action::Menu(path(&needed("menu", menu)?)?),
             ActivateWindow => Action::ActivateWindow,
+            MaximizeWindow => Action::MaximizeWindow,
             CloseWindow => Action::CloseWindow,
+            ReadClipboard => Action::ReadClipboard,
+            SetClipboard => Action::SetClipboard(typeable(&needed("text", text)?)?),
             Launch => Action::Launch,
             Script => {
                 Action::Script(label(&needed("script", script)?)?, text.as_deref().map(typeable).transpose()?)
@@ -99,8 +144,14 @@ impl ActionRequest {
 impl Action {
     /// The caller's own, or else what the instruction's verb says, or else a click.
     pub fn chosen(given: Option<&Self>, implied: Option<&Implied>) -> Result<Self> {
-        if let Some(given) = given {
-            return Ok(given.clone());
+        match given {
+            Some(Self::Pointed(None, pointing)) => {
+                let action = Self::chosen(None, implied)?;
+                check_takes(&action, pointing)?;
+                return Ok(Self::Pointed(Some(Box::new(action)), pointing.clone()));
+            }
+            Some(given) => return Ok(given.clone()),
+            None => {}
         }
         let Some(Implied(action_type, argument)) = implied else { return Ok(Self::Click) };
         let mut request = ActionRequest { action_type: action_type.to_string(), ..ActionRequest::default() };
@@ -111,6 +162,31 @@ impl Action {
         }
         Ok(request.parse()?.unwrap_or(Self::Click))
     }
+}
+
+fn check_takes(action: &Action, pointing: &Pointing) -> Result<()> {
+    use ActionType::*;
+    let action_type = action.action_type();
+    let (field, others) = match action_type {
+        Click | DoubleClick | RightClick | MiddleClick | TripleClick | Scroll | Drag => return Ok(()),
+        Hover if pointing.held.is_empty() => return Ok(()),
+        _ if pointing.held.is_empty() => ("at", "hover, scroll"),
+        _ => ("hold", "scroll"),
+    };
+    Err(Reason::BadRequest.error(
+        format!("the action {action_type} takes no `{field}`"),
+        format!("`{field}` is for clicks, {others} and drag."),
+    ))
+}
+
+fn phrase(text: &str) -> Result<String> {
+    if !(1..=MAX_PHRASE_CHARS).contains(&text.chars().count()) {
+        return Err(Reason::BadRequest.error(
+            format!("the phrase is empty, or has more than {MAX_PHRASE_CHARS} characters"),
+            "Give the words as the text has them.",
+        ));
+    }
+    typeable(text)
 }
 
 fn label(text: &str) -> Result<String> {

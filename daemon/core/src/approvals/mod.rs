@@ -160,7 +160,7 @@ impl Approvals {
                     return Err(changed.error);
                 }
                 subject = choices.rebind(&subject, changed.scene, changed.what).map_err(|_| changed.error)?;
-                self.look_for_a_mark(&mut subject.binding).await?;
+                self.look_at_pixels(&mut subject.binding).await?;
                 call.describe_subject(&subject);
                 code = Code::random();
             }
@@ -178,7 +178,7 @@ impl Approvals {
                 // A control that cannot take the action is not picked, and the question stands.
                 if let Ok(picked) = choices.subject(number) {
                     subject = picked;
-                    self.look_for_a_mark(&mut subject.binding).await?;
+                    self.look_at_pixels(&mut subject.binding).await?;
                     call.describe_subject(&subject);
                 }
                 continue;

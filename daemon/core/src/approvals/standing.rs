@@ -33,7 +33,14 @@ impl Standing {
 
 impl Approvals {
     async fn rule_verdict(&self, binding: &Binding) -> Result<RuleVerdict> {
-        self.policy.rule_verdict(binding.app(), binding.window(), &binding.risks(), &binding.stakes()).await
+        let (risks, stakes) = (binding.risks(), binding.stakes());
+        let verdict = self.policy.rule_verdict(binding.app(), binding.window(), &risks, &stakes).await?;
+        let Some(end) = binding.destination().filter(|end| end.window.app != *binding.app()) else {
+            return Ok(verdict);
+        };
+        // A grant or an answer is for one app, and this changes two.
+        let there = self.policy.rule_verdict(&end.window.app, Some(&end.window), &risks, &stakes).await?;
+        Ok(if there == RuleVerdict::Allowed { verdict } else { RuleVerdict::MustAsk })
     }
 
     /// Whether it is harmless, or the person has said yes to it from now on.
@@ -48,8 +55,9 @@ impl Approvals {
         self.policy.grants.covers(client, binding.app(), binding.action().action_type())
     }
 
-    /// Looks at how the app paints the target, unless a rule makes that irrelevant.
-    pub async fn look_for_a_mark(&self, binding: &mut Binding) -> Result<()> {
+    /// Notes the pixels round its points, and looks at how the app paints it unless a rule makes that irrelevant.
+    pub async fn look_at_pixels(&self, binding: &mut Binding) -> Result<()> {
+        binding.note_pixels(&*self.ports.camera).await?;
         let config = self.policy.config().await?;
         if !config.rules_for(binding.app(), Decision::Allow).any(|rule| rule.risky) {
             binding.look_for_a_mark(&*self.ports.camera).await?;

@@ -135,6 +135,11 @@ impl Anchors {
 }
 
 impl Context {
+    /// The parts that tell one record's control from another's.
+    pub fn of_its_record(self) -> Self {
+        Self { dialog: Vec::new(), ..self }
+    }
+
     /// The first thing that differs, in words.
     pub fn difference(&self, now: &Self) -> Option<String> {
         // A time in a row may be what tells its record from the next; elsewhere it is a clock.

@@ -12,14 +12,16 @@ use super::{
     FOCUS_LAG, FOCUS_POLL, Places, Probed,
     contents::Contents,
     context::{Anchors, Context},
-    find_window, wheel_point,
+    find_window,
+    point::Pin,
+    wheel_point,
 };
 use crate::{
     Error, Reason, Result,
     action::Action,
-    chord::{Key, NamedKey},
+    chord::{Key, Modifiers, NamedKey},
     desktop::{Desktop, Surface, Window},
-    geometry::Rect,
+    geometry::{Point, Rect},
     ports::{Camera, ExecutionBinding, ProbeResult},
     risk::{self, Risk, Stakes},
     scene::{Element, Handle, Role, Scene, State, scrolling::Spot, walk::Extent},
@@ -46,6 +48,13 @@ pub(crate) struct ControlBinding {
     pub stakes: Stakes,
     /// Where a drag ends.
     pub destination: Option<Box<ControlBinding>>,
+    /// The exact point, if the caller has given one.
+    pub pin: Option<Pin>,
+    pub held: Modifiers,
+    /// What a drag passes, from the corner of the control's visible part.
+    pub(super) via: Vec<Point>,
+    /// It is the end of a drag from another window, which is the one with the focus.
+    is_in_the_background: bool,
     anchors: Anchors,
     extent: Extent,
     page: Option<Handle>,
@@ -85,15 +94,16 @@ pub(crate) struct Probe {
 }
 
 /// Whether the action can run a command, which then acts on whatever the window holds.
-fn is_a_command(scene: &Scene, element: &Element, action: &Action) -> bool {
-    match action {
+pub(crate) fn is_a_command(scene: &Scene, element: &Element, action: &Action) -> bool {
+    match action.unrefined() {
         Action::TypeText(_) | Action::SetValue(_) => risk::may_press_others(scene, element, action),
         Action::Hover
         | Action::Focus
         | Action::Scroll(..)
         | Action::Expand
         | Action::Collapse
-        | Action::ActivateWindow => false,
+        | Action::ActivateWindow
+        | Action::MaximizeWindow => false,
         _ => true,
     }
 }
@@ -130,13 +140,24 @@ impl ControlBinding {
             extent: if concerns_window { Extent::Whole } else { anchors.extent(scene, element) },
             anchors,
             destination: None,
+            pin: None,
+            held: Modifiers::default(),
+            via: Vec::new(),
+            is_in_the_background: false,
         }
     }
 
+    /// The same, with a probe that reads all of the window.
+    pub(super) fn reading_all(self) -> Self {
+        Self { extent: Extent::Whole, ..self }
+    }
+
     /// Binds where a drag ends. Dropping a thing on a control does what pressing that control would.
-    pub fn ending_at(mut self, scene: &Arc<Scene>, destination: &Element) -> Self {
-        // The source's probe checks the contents.
-        let destination = Self { contents: None, ..Self::new(scene, destination, Action::Click) };
+    pub fn ending_at(mut self, destination: Self) -> Self {
+        let is_in_the_background = !destination.window.is_same(&self.window);
+        // In one window, the source's probe checks the contents.
+        let contents = destination.contents.clone().filter(|_| is_in_the_background);
+        let destination = Self { contents, is_in_the_background, ..destination };
         self.add_risks(&destination.risks);
         let stakes = self.stakes.ending_at(&destination.element);
         Self { destination: Some(Box::new(destination)), stakes, ..self }
@@ -145,7 +166,7 @@ impl ControlBinding {
     pub(super) async fn look_for_a_mark(&mut self, camera: &dyn Camera) -> Result<()> {
         let is_a_press = match self.action {
             Action::Key(chord) => matches!(chord.key, Key::Named(NamedKey::Enter | NamedKey::Space)),
-            _ => matches!(self.action, Action::Click | Action::DoubleClick),
+            _ => matches!(self.action, Action::Click | Action::DoubleClick | Action::TripleClick),
         };
         // Where each picture makes the overlay blink, a mild label is taken at its word.
         let is_worth_it = self.stakes.unfamiliar.is_some() || !camera.sees_the_overlay();
@@ -181,7 +202,10 @@ impl ControlBinding {
 
     /// The same, for after the pointer has arrived.
     pub fn after_our_own_move(&self) -> Self {
-        Self { contents: self.contents.as_ref().map(Contents::after_our_own_move), ..self.clone() }
+        let mut moved =
+            Self { contents: self.contents.as_ref().map(Contents::after_our_own_move), ..self.clone() };
+        moved.forget_pixels();
+        moved
     }
 
     /// Binds an item that is pressed on the way, such as a menu's. It acts on what was shown for this one.
@@ -275,13 +299,14 @@ impl ControlBinding {
 
     async fn validate(&self, reader: &SceneReader<'_>) -> Result<(ProbeResult, Arc<Scene>)> {
         let ReadPorts { focus, finder, .. } = reader.ports;
-        let expected = self.element.visible.center();
+        let visible = self.element.visible;
+        let expected = self.pin.as_ref().map_or(visible.center(), |pin| pin.place(visible));
         if let Some(page) = &self.page {
             finder.catch_up_with_page(self.find_window(&focus.desktop().await?)?, page, expected).await?;
         }
         let desktop = self.desktop_without_passing_popup(reader).await?;
         let window = self.find_window(&desktop)?;
-        if !window.takes_input() {
+        if !window.takes_input() && !self.is_in_the_background {
             let holder = desktop.focused().filter(|holder| holder.id != window.id);
             let holder = holder.map_or_else(|| "no window".to_owned(), Window::describe);
             return Err(Reason::FocusDrift.drift(format!("the focus moved to {holder}")));
@@ -292,7 +317,7 @@ impl ControlBinding {
         }
         let mut scene = self.read(reader, window, &self.extent).await?;
         let middle = self.find_element(&scene)?.visible.center();
-        if middle != expected {
+        if middle != visible.center() {
             // Something else may lie over the place that it has moved to.
             scene = self.read(reader, window, &self.extent.with_spot(middle)).await?;
         }
@@ -311,10 +336,13 @@ impl ControlBinding {
             Action::Expand | Action::Collapse | Action::Menu(_) => scene.opening_point(element),
             _ => scene.click_point(element),
         };
+        let pinned = self.pin.as_ref().map(|pin| pin.locate(&scene, element)).transpose()?;
         let Spot { point, scroll_bar } = match (&self.action, aim) {
+            _ if let Some(point) = pinned => point.into(),
             (Action::Scroll(direction, _), _) => wheel_point(&scene, element, *direction)?,
             (_, Ok(point)) => point.into(),
             // These press nothing at the point.
+            (Action::SelectText(_), _) => element.visible.center().into(),
             (Action::Select(Some(_)), _) if element.role != Role::ComboBox => element.visible.center().into(),
             _ if element.parent.is_none() => element.visible.center().into(),
             (_, Err(obstacle)) => return Err(covered(obstacle.describe())),
@@ -334,8 +362,12 @@ impl ControlBinding {
                 return Err(Reason::SceneDrift.drift(format!("{} is off the screen", element.describe())));
             }
         }
+        if let Some(pin) = &self.pin {
+            pin.check_pixels(&*reader.ports.camera, window, point).await?;
+        }
         let probed = ProbeResult { window: window.clone(), element: element.clone(), point, scroll_bar };
-        let is_above_page = element.is(State::InPopup) || matches!(self.action, Action::Scroll(..));
+        let is_above_page =
+            element.is(State::InPopup) || matches!(self.action, Action::Scroll(..) | Action::SelectText(_));
         let Some(page) = self.page.as_ref().filter(|page| **page != element.handle && !is_above_page) else {
             return Ok((probed, scene.clone()));
         };

@@ -5,14 +5,18 @@ mod contents;
 pub mod context;
 mod control;
 mod exported;
+mod point;
+mod reference;
 #[cfg(test)]
 mod tests;
 
 use std::{ops::Deref, sync::Arc, time::Duration};
 
 pub(crate) use contents::{Contents, Operand};
-pub(crate) use control::{ControlBinding, Probe};
+pub(crate) use control::{ControlBinding, Probe, is_a_command};
 pub(crate) use exported::ExportBinding;
+pub(crate) use point::place_in;
+pub(crate) use reference::Referenced;
 
 use crate::{
     Error, Reason, Result,
@@ -24,11 +28,11 @@ use crate::{
     console,
     desktop::{App, Desktop, Window},
     geometry::Rect,
-    ports::{Camera, ProbeResult},
+    ports::{Camera, ClipboardUse, ProbeResult},
     risk::{self, Risk, Stakes},
     scene::{Element, Scene, scrolling::Spot, walk::Extent},
     scene_reader::SceneReader,
-    target::Target,
+    target::{CLIPBOARD, Target},
     text::quote,
 };
 
@@ -42,6 +46,8 @@ pub(crate) enum Binding {
     Exported(Box<ExportBinding>),
     Launch(Arc<Installed>),
     Program(Arc<Command>),
+    /// It is read, or set to this text.
+    Clipboard(Option<String>),
 }
 
 /// Something as a probe has just found it. Only this module's probes can make one.
@@ -82,6 +88,7 @@ impl Binding {
             }
             Target::App(installed) => Self::Launch(installed.clone()),
             Target::Program(command) => Self::Program(command.clone()),
+            Target::Clipboard => Self::Clipboard(action.text().map(str::to_owned)),
         })
     }
 
@@ -98,6 +105,7 @@ impl Binding {
             Self::Exported(exported) => Target::Exported(exported.export.clone()),
             Self::Launch(installed) => Target::App(installed.clone()),
             Self::Program(command) => Target::Program(command.clone()),
+            Self::Clipboard(_) => Target::Clipboard,
         }
     }
 
@@ -107,6 +115,7 @@ impl Binding {
             Self::Exported(exported) => exported.action.clone(),
             Self::Launch(_) => Action::Launch,
             Self::Program(command) => Action::Run(command.line()),
+            Self::Clipboard(text) => text.clone().map_or(Action::ReadClipboard, Action::SetClipboard),
         }
     }
 
@@ -117,6 +126,7 @@ impl Binding {
             Self::Exported(exported) => &exported.export.owner.app,
             Self::Launch(installed) => &installed.app,
             Self::Program(command) => &command.app,
+            Self::Clipboard(_) => &CLIPBOARD,
         }
     }
 
@@ -124,7 +134,7 @@ impl Binding {
         match self {
             Self::Control(control) => Some(&control.window),
             Self::Exported(exported) => exported.export.owner.window.as_ref(),
-            Self::Launch(_) | Self::Program(_) => None,
+            Self::Launch(_) | Self::Program(_) | Self::Clipboard(_) => None,
         }
     }
 
@@ -134,6 +144,7 @@ impl Binding {
             Self::Exported(exported) => exported.export.risks(),
             Self::Launch(installed) => risk::of_words(&installed.name),
             Self::Program(command) => risk::of_program(&command.app),
+            Self::Clipboard(_) => vec![Risk::Clipboard],
         }
     }
 
@@ -141,6 +152,7 @@ impl Binding {
         match self {
             Self::Control(control) => control.stakes.clone(),
             Self::Exported(exported) => exported.export.stakes(exported.action.text()),
+            Self::Clipboard(_) => Stakes::default(),
             Self::Launch(installed) => Stakes::of_launch(&installed.name),
             Self::Program(command) => {
                 let is_harmless = risk::is_a_harmless_program(&command.app);
@@ -157,6 +169,15 @@ impl Binding {
         }
     }
 
+    /// Notes how the window looks round each exact point.
+    pub async fn note_pixels(&mut self, camera: &dyn Camera) -> Result<()> {
+        let Self::Control(control) = self else { return Ok(()) };
+        if let Some(end) = &mut control.destination {
+            end.note_pixels(camera).await?;
+        }
+        control.note_pixels(camera).await
+    }
+
     pub fn is_risky(&self) -> bool {
         !self.risks().is_empty()
     }
@@ -168,6 +189,7 @@ impl Binding {
             Self::Exported(exported) => exported.context().summary(),
             Self::Launch(installed) => command::spelled(&installed.command),
             Self::Program(command) => command.describe_place(),
+            Self::Clipboard(_) => String::new(),
         }
     }
 
@@ -176,7 +198,7 @@ impl Binding {
         match self {
             Self::Control(control) => control.contents.as_ref(),
             Self::Exported(exported) => exported.contents(),
-            Self::Launch(_) | Self::Program(_) => None,
+            Self::Launch(_) | Self::Program(_) | Self::Clipboard(_) => None,
         }
     }
 
@@ -218,7 +240,7 @@ impl Binding {
                 (target, Some(scene))
             }
             Self::Exported(exported) => exported.track(desktop, reader).await?,
-            Self::Launch(_) | Self::Program(_) => (Rect::default(), None),
+            Self::Launch(_) | Self::Program(_) | Self::Clipboard(_) => (Rect::default(), None),
         };
         let mut places = Places { target, destination: None };
         if let Some(end) = self.destination() {
@@ -236,12 +258,18 @@ impl Binding {
             Self::Exported(exported) => places.target = exported.check(reader).await?.0,
             Self::Launch(installed) => drop(probe_launch(installed, reader).await?),
             Self::Program(command) => drop(probe_program(command, reader)?),
+            Self::Clipboard(_) => {}
         }
         if let Some(end) = self.destination() {
             places.destination = Some(end.check(reader, just_raised).await?);
         }
         Ok(places)
     }
+}
+
+/// Nothing about the clipboard can drift.
+pub(crate) fn probe_clipboard(text: Option<String>) -> Probed<ClipboardUse> {
+    Probed(text.map_or(ClipboardUse::Read, ClipboardUse::Set))
 }
 
 pub(crate) async fn probe_launch(

@@ -1,6 +1,10 @@
 //! Makes views from raw data, at one level of masking.
 
-use std::{collections::HashMap, fmt, ops::Deref};
+use std::{
+    collections::HashMap,
+    fmt,
+    ops::{Deref, Range},
+};
 
 use super::views::{
     CandidateView, ChangeView, ControlView, ElementView, ErrorView, ExportedView, PromptView, SceneView,
@@ -12,7 +16,7 @@ use crate::{
     apps::ExportedCommand,
     crypto::Key,
     desktop::{AppInstance, Window},
-    privacy::Masking,
+    privacy::{self, Masking},
     prompt::{Choice, Prompt, Subject},
     scene::{Element, Scene, Source, State, States},
     target::{Candidate, Failure, Target},
@@ -130,6 +134,45 @@ impl<'a> Masker<'a> {
         Some(if element.is(State::Truncated) { Masked(self.level.cut_text(value)) } else { self.text(value) })
     }
 
+    /// The selection, counted in the masked value. An end that lies in a masked span moves to that span's start,
+    /// so that the caret tells nothing of its length.
+    fn selection(&self, element: &Element) -> Option<Range<u32>> {
+        let (selection, value) = element.selection.as_ref().zip(element.value.as_deref())?;
+        let spans = privacy::spans(value, self.level);
+        let shown = self.value(element)?.chars().count();
+        let in_masked = |offset: u32| {
+            let byte = value.char_indices().nth(offset as usize).map_or(value.len(), |(byte, _)| byte);
+            let byte =
+                spans.iter().find(|span| span.range.contains(&byte)).map_or(byte, |span| span.range.start);
+            let before = spans.iter().take_while(|span| span.range.end <= byte);
+            let (hidden, placeholders) = before.fold((0, 0), |(hidden, placeholders), span| {
+                (
+                    hidden + value[span.range.clone()].chars().count(),
+                    placeholders + privacy::placeholder(span.kind).len(),
+                )
+            });
+            (value[..byte].chars().count() - hidden + placeholders).min(shown) as u32
+        };
+        Some(in_masked(selection.start)..in_masked(selection.end))
+    }
+
+    /// At most `limit` bytes of the masked text from `start` on, ending with a line if it can, and where the rest starts.
+    pub fn page(&self, text: &str, start: usize, limit: usize) -> (Masked, Option<usize>) {
+        let masked = self.level.text(text);
+        let start = masked.floor_char_boundary(start);
+        let rest = &masked[start..];
+        if rest.len() <= limit {
+            return (Masked(rest.to_owned()), None);
+        }
+        let most = &rest[..rest.floor_char_boundary(limit)];
+        let end = most
+            .rfind('\n')
+            .filter(|at| *at > limit / 2)
+            .or_else(|| most.rfind(' '))
+            .map_or(most.len(), |at| at + 1);
+        (Masked(rest[..end].to_owned()), Some(start + end))
+    }
+
     pub fn element(&self, element: &Element) -> ElementView {
         self.element_in(element, element.parent.as_ref().map(|parent| self.id(&parent.0)))
     }
@@ -145,6 +188,8 @@ impl<'a> Masker<'a> {
             source: element.source,
             confidence: element.confidence,
             bounds: element.bounds,
+            selection: self.selection(element),
+            reference: None,
         }
     }
 
@@ -152,7 +197,7 @@ impl<'a> Masker<'a> {
         let source = match target {
             Target::Control(element) => return self.element(element),
             Target::Exported(_) => Source::Exported,
-            Target::App(_) | Target::Program(_) => Source::Installed,
+            Target::App(_) | Target::Program(_) | Target::Clipboard => Source::Installed,
         };
         let mut states = States::default();
         states.set(State::Enabled, target.is_enabled());
@@ -166,12 +211,15 @@ impl<'a> Masker<'a> {
             source,
             confidence: 1.0,
             bounds: target.outline(),
+            selection: None,
+            reference: None,
         }
     }
 
     pub fn candidates(&self, candidates: &[Candidate]) -> Vec<CandidateView> {
         let view = |candidate: &Candidate| CandidateView {
-            element: self.target(&candidate.target),
+            element: ElementView { reference: candidate.reference, ..self.target(&candidate.target) },
+            context: self.clipped(&candidate.context, 120),
             score: candidate.score,
             reason: self.text(&candidate.reason),
             eligible: candidate.target.is_enabled(),

@@ -26,7 +26,7 @@ use crate::{
     crypto::{Key, random_hex},
     deadline::Deadline,
     lock,
-    privacy::Masking,
+    privacy::{self, Masking},
     rank::{self, Query},
     recorder::{Recorded, Recorder},
     scene::Scene,
@@ -166,6 +166,26 @@ impl Discloser {
     pub fn admit_labels<'a>(&self, labels: &[String], there: impl Iterator<Item = &'a str>) -> Result<()> {
         let level = self.level();
         self.guess(labels.iter().flat_map(|label| level.values(label)).collect(), there, level)
+    }
+
+    /// Which of the places where `text` has `phrase` may be told of, each counted from 1. One that has only a part
+    /// of a masked value may not, or the value could be spelled out letter by letter.
+    pub fn places_of(&self, phrase: &str, text: &str) -> Vec<usize> {
+        let spans = privacy::spans(text, self.level());
+        let named = self.level().values(phrase);
+        let is_told = |start: usize| {
+            let end = start + phrase.len();
+            let mut touched =
+                spans.iter().map(|span| &span.range).filter(|it| it.start < end && start < it.end);
+            touched.all(|it| {
+                start <= it.start && it.end <= end && named.contains(&privacy::canonical(&text[it.clone()]))
+            })
+        };
+        (1..)
+            .zip(text.match_indices(phrase))
+            .filter(|(_, (start, _))| is_told(*start))
+            .map(|(place, _)| place)
+            .collect()
     }
 
     /// Takes back the guesses in labels that have turned out to be there.

@@ -1,7 +1,7 @@
 //! What callers are shown. Any text that came from an app is [`Masked`], and nothing here holds a
 //! handle, a scene or a binding, so the wire has no raw text to reach for.
 
-use std::time::Duration;
+use std::{ops::Range, time::Duration};
 
 use super::Masked;
 use crate::{
@@ -62,6 +62,10 @@ pub struct ElementView {
     pub source: Source,
     pub confidence: f64,
     pub bounds: Rect,
+    /// In characters of the masked value.
+    pub selection: Option<Range<u32>>,
+    /// The number by which the caller can name it.
+    pub reference: Option<u64>,
 }
 
 #[derive(Clone, Debug)]
@@ -73,6 +77,7 @@ pub struct CandidateView {
     pub loose: bool,
     /// What the instruction's verb would do to it.
     pub action_type: Option<ActionType>,
+    pub context: Masked,
 }
 
 #[derive(Clone, Debug)]
@@ -109,8 +114,12 @@ pub struct ExecutionView {
     pub control: ElementView,
     pub frame: Option<Rect>,
     pub changes: Vec<ChangeView>,
+    /// How many more there were.
+    pub more_changes: usize,
     pub new_windows: Vec<WindowView>,
-    /// What a script has answered.
+    /// The dialog or the menu that has opened.
+    pub opened: Option<SceneView>,
+    /// What a script has answered, or what the clipboard holds.
     pub reply: Option<Masked>,
     pub until_input: Duration,
     pub elapsed: Duration,

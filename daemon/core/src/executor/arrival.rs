@@ -51,7 +51,9 @@ impl Attempt<'_> {
     /// A mode such as a colour picker's takes every click and key, and shows only by holding the pointer.
     pub(super) async fn check_no_mode_takes_the_input(&self, binding: &ControlBinding) -> Result<()> {
         let ends_a_mode = binding.action == Action::Key("escape".parse()?);
-        if ends_a_mode || matches!(binding.action, Action::ActivateWindow | Action::CloseWindow) {
+        if ends_a_mode
+            || matches!(binding.action, Action::ActivateWindow | Action::MaximizeWindow | Action::CloseWindow)
+        {
             return Ok(());
         }
         let focus = &self.executor.ports.focus;

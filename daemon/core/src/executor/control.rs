@@ -51,6 +51,10 @@ impl Attempt<'_> {
             }
             Action::DoubleClick => Gesture::Click(Button::Left, 2),
             Action::RightClick => Gesture::Click(Button::Right, 1),
+            Action::MiddleClick => Gesture::Click(Button::Middle, 1),
+            Action::TripleClick => Gesture::Click(Button::Left, 3),
+            Action::SelectText(phrase) => Gesture::SelectText(phrase.clone()),
+            Action::MaximizeWindow => Gesture::Maximize,
             Action::TypeText(text) => Gesture::Type(text.clone()),
             Action::Key(chord) => Gesture::Key(*chord),
             Action::SetValue(text) => Gesture::Replace(text.clone()),
@@ -61,7 +65,7 @@ impl Attempt<'_> {
             Action::Scroll(direction, notches) => Gesture::Wheel(*direction, *notches),
             Action::Drag(_) => {
                 let destination = destination.ok_or_else(|| Error::internal("a drag had no destination"))?;
-                Gesture::DragTo(Box::new(destination.into_inner()))
+                Gesture::DragTo(Box::new(destination.into_inner()), binding.path(control.element.visible))
             }
             Action::CloseWindow => Gesture::Close,
             // The probe has just found it in front.
@@ -73,11 +77,19 @@ impl Attempt<'_> {
                 return self.open_and_follow(binding, control, scene, std::slice::from_ref(option)).await;
             }
             Action::Menu(path) => return self.open_and_follow(binding, control, scene, &path[1..]).await,
-            Action::Launch | Action::Script(..) | Action::Run(_) => {
+            Action::Launch
+            | Action::Script(..)
+            | Action::Run(_)
+            | Action::ReadClipboard
+            | Action::SetClipboard(_)
+            | Action::Pointed(..) => {
                 return Err(Error::internal("an action that is for no control was fitted to one"));
             }
         };
-        self.send(gesture, control).await
+        if binding.held.is_empty() {
+            return self.send(gesture, control).await;
+        }
+        self.send(Gesture::Holding(binding.held, Box::new(gesture)), control).await
     }
 
     /// A click on a partly ticked box may tick or clear it. If it is the other of the two, that takes one more.
@@ -137,6 +149,8 @@ fn begins_with_a_press(action: &Action, role: Role) -> bool {
         Action::Click
         | Action::DoubleClick
         | Action::RightClick
+        | Action::MiddleClick
+        | Action::TripleClick
         | Action::Check
         | Action::Uncheck
         | Action::Select(None)

@@ -30,7 +30,7 @@ use crate::{
     policy::Policy,
     ports::{Caption, Highlights},
     recorder::{Recorded, Recorder},
-    scene::Scene,
+    scene::{Role, Scene, State},
     scene_reader::{ReadPorts, SceneReader},
     scheduler::{InputLock, Scheduler},
     verify::{Verdict, value},
@@ -63,12 +63,14 @@ pub(crate) struct Executed {
     pub first_input: Option<Instant>,
     pub input_ended: Instant,
     pub product: Product,
+    /// The window as it was before the input.
+    pub baseline: Option<Arc<Scene>>,
 }
 
 /// What an action leaves besides its effect.
 pub(crate) enum Product {
     Nothing,
-    /// What a script has answered.
+    /// What a script has answered, or what the clipboard holds.
     Answer(String),
     Job(Job),
 }
@@ -153,11 +155,15 @@ impl Executor {
             self.overlay.remove(&subject.session_id).await;
         }
         let verification = self.verify(approved, baseline.as_deref(), &focus.desktop, &last_pressed).await;
-        if matches!(subject.binding.action(), Action::TypeText(_) | Action::SetValue(_)) {
+        // An editor's tool bars follow its caret as late as other apps answer a text.
+        let is_in_a_text = subject.binding.as_control().is_some_and(|it| {
+            it.element.is(State::MultiLine) || it.element.role == Role::Cell && it.element.is(State::Editable)
+        });
+        if is_in_a_text || matches!(subject.binding.action(), Action::TypeText(_) | Action::SetValue(_)) {
             self.ports.activity.note_text();
         }
-        let executed = Executed { verification, first_input, input_ended, product };
-        let Verification { verdict, changes, new_windows, control } = &executed.verification;
+        let executed = Executed { verification, first_input, input_ended, product, baseline };
+        let Verification { verdict, changes, new_windows, control, .. } = &executed.verification;
         if let (Verdict::Mismatch(actual), Some(field)) = (verdict, control) {
             return Err(value::mismatch(field, actual).or_dispatched(executed.dispatched()));
         }
@@ -233,6 +239,18 @@ impl Attempt<'_> {
                 let call = self.probe_exported(exported).await?;
                 if let Some(answer) = drivers.apps.call(self.permit(call)).await? {
                     return Ok(Product::Answer(answer));
+                }
+            }
+            Binding::Clipboard(text) => {
+                let held =
+                    drivers.clipboard.perform(self.permit(binding::probe_clipboard(text.clone()))).await?;
+                if text.is_none() {
+                    return Ok(Product::Answer(held.unwrap_or_default()));
+                }
+                if held != *text {
+                    let error = Reason::ValueMismatch
+                        .error("another program has taken the clipboard over", "Try again.");
+                    return Err(error.or_dispatched(Dispatched::Complete));
                 }
             }
             Binding::Launch(installed) => self.launch(installed, desktop).await?,

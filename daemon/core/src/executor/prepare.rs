@@ -10,11 +10,12 @@ use crate::{
     audit::{AuditEvent, Entry},
     call::Call,
     desktop::{Desktop, Window},
+    passage::Reading,
     permit::{InputReceipt, Permit, Preparation},
     ports::PersonsInput,
     prompt::Subject,
     recorder::Recorded,
-    scene::{Element, Scene},
+    scene::{Element, Handle, Scene},
     scheduler::InputLock,
 };
 
@@ -89,6 +90,25 @@ impl Executor {
         let lock = self.scheduler.lock_input(&call.stop).await?;
         let recorded = self.prepare(call, &lock, AuditEvent::Scrolled, &everything.window).await?;
         Scroller { executor: self, lock: &lock, recorded: &recorded }.scroll_to(everything, control).await
+    }
+
+    /// Reads a text by scrolling through it, if the policy allows changes to its window and nobody has the input lock.
+    pub async fn read_scrolling(
+        &self,
+        call: &Call,
+        window: &Window,
+        text: Handle,
+    ) -> Result<Option<Reading>> {
+        if self.policy.verdict_on_window(window).await.is_err() {
+            return Ok(None);
+        }
+        let Some(lock) = self.scheduler.try_lock_input(&call.stop) else { return Ok(None) };
+        let recorded = self.prepare(call, &lock, AuditEvent::Scrolled, window).await?;
+        let receipt = InputReceipt::default();
+        let permit = Permit::prepare(&lock, &recorded, Preparation::ScrollTo(window.clone(), text), &receipt);
+        let reading = self.drivers.input.read_scrolling(permit).await;
+        self.ports.activity.note_input(None);
+        reading
     }
 
     /// Clears and records a change that needs no approval.

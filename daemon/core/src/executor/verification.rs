@@ -1,6 +1,6 @@
 //! Watching for what came of an action.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep};
 
@@ -11,7 +11,7 @@ use crate::{
     approvals::Approved,
     binding::Binding,
     desktop::{Desktop, Window},
-    scene::{Element, Scene},
+    scene::{Element, Role, Scene},
     verify::{self, Change, ChangeKind, Comparison, Spot, Verdict},
 };
 
@@ -38,18 +38,28 @@ const STILL_IF_LATE: Duration = Duration::from_millis(6_200);
 const MAX_SPOTS: usize = 256;
 const STILL_POLL: Duration = Duration::from_millis(150);
 
-#[derive(PartialEq)]
 pub(crate) struct Verification {
     pub verdict: Verdict,
     pub changes: Vec<Change>,
     pub new_windows: Vec<Window>,
     /// The control as it is now, unless it has gone.
     pub control: Option<Element>,
+    /// The reading that all this is from.
+    pub scene: Option<Arc<Scene>>,
+}
+
+impl PartialEq for Verification {
+    fn eq(&self, other: &Self) -> bool {
+        self.verdict == other.verdict
+            && self.changes == other.changes
+            && self.new_windows == other.new_windows
+            && self.control == other.control
+    }
 }
 
 impl Verification {
     fn only(verdict: Verdict) -> Self {
-        Self { verdict, changes: Vec::new(), new_windows: Vec::new(), control: None }
+        Self { verdict, changes: Vec::new(), new_windows: Vec::new(), control: None, scene: None }
     }
 
     /// Whether it shows the action's effect, rather than only its beginning.
@@ -89,7 +99,7 @@ impl Executor {
         last_pressed: &str,
     ) -> Verification {
         match (approved.binding(), baseline) {
-            (Binding::Program(_), _) => Verification::only(Verdict::Verified),
+            (Binding::Program(_) | Binding::Clipboard(_), _) => Verification::only(Verdict::Verified),
             (Binding::Launch(installed), _) => {
                 let has_come = |now: &Desktop, opened: &[Window]| {
                     opened.iter().any(|window| installed.owns(window))
@@ -198,8 +208,14 @@ impl Executor {
             changes: &changes,
             new_windows: &new_windows,
         };
-        let (verdict, control) = (comparison.verdict(), comparison.target_now().cloned());
-        Ok(Verification { verdict, changes, new_windows, control })
+        let (mut verdict, control) = (comparison.verdict(), comparison.target_now().cloned());
+        // What an app draws is not in its tree.
+        let is_drawn =
+            binding.as_control().is_some_and(|it| it.is_at_a_point() || it.element.role == Role::Canvas);
+        if is_drawn && matches!(verdict, Verdict::NothingSeen | Verdict::NoEffect) {
+            verdict = Verdict::Unknown;
+        }
+        Ok(Verification { verdict, changes, new_windows, control, scene })
     }
 
     /// With no window to compare, only one that comes is evidence. `if_none` is the verdict if none opens at all.

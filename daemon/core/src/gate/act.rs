@@ -49,7 +49,7 @@ impl Gate {
         let gate = self.clone();
         let work = |call: Arc<Call>| async move {
             let window = match &aim {
-                Aim::Query(window, _) => Some(window.clone()),
+                Aim::Query(window, query) => gate.reader.window_for(&call, window, query).ok(),
                 Aim::Element { scene_id, .. } => gate
                     .reader
                     .recent
@@ -138,8 +138,9 @@ impl Gate {
         query: Query,
         action: Option<&Action>,
     ) -> Result<Arc<Session>> {
-        let needs_focus =
-            action.is_some_and(Action::uses_keyboard) || query.names_nothing() || query.has_text_to_type();
+        let needs_focus = action.is_some_and(|it| it.uses_keyboard() || matches!(it, Action::SelectText(_)))
+            || query.names_nothing()
+            || query.has_text_to_type();
         if !matches!(action, Some(Action::TypeText(_) | Action::SetValue(_))) && !query.has_text_to_type() {
             self.ports.activity.wait_for_answer_to_text().await;
         }

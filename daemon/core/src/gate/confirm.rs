@@ -14,11 +14,12 @@ use crate::{
     disclosure::views::Reply,
     overlay::Overlay,
     prompt::{Choice, Choices},
+    reader::phrase,
     scene::Scene,
     scheduler::{InputLock, Precedence},
     sessions::{Highlighted, Issued, Session, SessionKey, SessionState},
     stop::StopToken,
-    target::{Failure, Outcome},
+    target::{Candidate, Failure, Outcome, Target},
     ticket::Ticket,
     within,
 };
@@ -76,7 +77,7 @@ impl Gate {
         let highlighted = session.highlighted()?;
         let presented = highlighted.presented;
         let executes_next = grounds.executes_next;
-        let request = self.bind(call, session, highlighted, &confirmation, grounds)?;
+        let request = self.bind(call, session, highlighted, &confirmation, grounds).await?;
         session.begin_deciding()?;
         call.describe_subject(&request.subject);
 
@@ -91,7 +92,7 @@ impl Gate {
     }
 
     /// Binds the action to the candidate that the caller has named.
-    fn bind(
+    async fn bind(
         &self,
         call: &Call,
         session: &Session,
@@ -99,22 +100,33 @@ impl Gate {
         confirmation: &Confirmation,
         grounds: Grounds,
     ) -> Outcome<Request> {
-        let Highlighted { scene, candidates, .. } = highlighted;
+        let Highlighted { scene, mut candidates, .. } = highlighted;
         let masker = call.masker();
         let id = &confirmation.candidate_id;
         session.positions_of(std::slice::from_ref(id), &masker)?;
-        let Some(index) = candidates.iter().position(|candidate| masker.target_id(&candidate.target) == *id)
+        let Some(mut index) =
+            candidates.iter().position(|candidate| masker.target_id(&candidate.target) == *id)
         else {
             return Err(Reason::CandidateInvalid
                 .error("that candidate was not highlighted", "Confirm one that was.")
                 .into());
         };
-        let action = Action::chosen(confirmation.action.as_ref(), candidates[index].implied.as_ref())?;
+        let mut action = Action::chosen(confirmation.action.as_ref(), candidates[index].implied.as_ref())?;
         call.discloser.admit_labels(action.labels(), scene.iter().flat_map(|scene| scene.texts()))?;
-        let destination = match (&action, &scene) {
-            (Action::Drag(to), Some(scene)) => Some(self.reader.destination(call, scene, to)?),
+        let destination = match (action.unrefined(), &scene) {
+            (Action::Drag(to), Some(scene)) => {
+                self.reader.destination(call, scene, to, &action.pointing()).await?
+            }
             _ => None,
         };
+        if let (Action::SelectText(wanted), Some(scene)) = (&action, &scene)
+            && let Some(scope) = candidates[index].target.as_control()
+        {
+            let (element, found) = phrase::locate(call, scene, scope, wanted)?;
+            candidates = vec![Candidate::certain(Target::Control(element), "has the phrase")];
+            index = 0;
+            action = Action::SelectText(found);
+        }
         let choices = Choices {
             session_id: session.id.clone(),
             client: session.client.clone(),
@@ -145,7 +157,7 @@ impl Gate {
             }
         }
         let mut lock = while_open(session, self.scheduler.lock_input(&call.stop)).await?;
-        let has_looked = self.approvals.look_for_a_mark(&mut request.subject.binding).await.is_ok();
+        let has_looked = self.approvals.look_at_pixels(&mut request.subject.binding).await.is_ok();
         if self.approvals.standing(&request).await?.asks() {
             lock = while_open(session, self.scheduler.give_way_to_tickets(lock)).await?;
         }
@@ -154,7 +166,7 @@ impl Gate {
         binding.follow(binding.check(&self.reader.scene_reader(), focus.was_raised).await?);
         if !has_looked {
             // A window may give a picture only once it is in front.
-            self.approvals.look_for_a_mark(binding).await?;
+            self.approvals.look_at_pixels(binding).await?;
         }
         let approved = self.approvals.decide(call, &lock, request, || session.ended()).await?;
         Ok((approved, lock))

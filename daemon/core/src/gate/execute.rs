@@ -9,7 +9,7 @@ use crate::{
     Reason, Result,
     audit::AuditEvent,
     call::{Call, Caller, Purpose},
-    disclosure::views::{ExecutionView, Reply},
+    disclosure::views::{ExecutionView, Reply, SceneView},
     executor::{Executed, Product},
     geometry::Rect,
     sessions::{Issued, Session, SessionKey, SessionState, SessionView},
@@ -60,12 +60,34 @@ impl Gate {
         call.fail_as(AuditEvent::ExecutionFailed);
         let (target, frame) = (approved.binding().target(), approved.binding().window().map(|it| it.bounds));
         let carried_out = async { Ok(self.carry_out(call, session, issued).await?) };
-        let executed = self.or_end(call, session, Box::pin(carried_out)).await?;
-        let acted = Acted {
-            execution: self.execution_view(call, &executed, target, frame, began),
-            session: session.view(&call.masker()),
-        };
-        Ok((acted, executed))
+        let mut executed = self.or_end(call, session, Box::pin(carried_out)).await?;
+        let elapsed = began.elapsed();
+        let opened = Box::pin(self.look_at_outcome(call, &mut executed)).await;
+        let execution =
+            ExecutionView { opened, elapsed, ..self.execution_view(call, &executed, target, frame, began) };
+        Ok((Acted { execution, session: session.view(&call.masker()) }, executed))
+    }
+
+    /// Notes what the client now knows of the window, and returns the outline of what has opened.
+    async fn look_at_outcome(&self, call: &Call, executed: &mut Executed) -> Option<SceneView> {
+        let Executed { verification, baseline, .. } = executed;
+        let mut opened = None;
+        if let Some(before) = baseline {
+            match &verification.scene {
+                Some(after) => {
+                    self.reader.note_outcome(call.client(), before, after.clone());
+                    opened = self.reader.opened_within(call, before, after);
+                }
+                None => {
+                    let behind = self.reader.changes_behind(call, &before.window).await;
+                    verification.changes.extend(behind.unwrap_or_default());
+                }
+            }
+            tokio::spawn(
+                self.reader.clone().note_late_answer(call.client().to_owned(), before.window.process),
+            );
+        }
+        self.reader.opened_window(call, &verification.new_windows).await.or(opened)
     }
 
     async fn spend(&self, call: &Call, session: &Session, ticket: &Ticket) -> Result<Issued> {
@@ -112,6 +134,8 @@ impl Gate {
                 .take(MAX_REPORTED_CHANGES)
                 .map(|it| masker.change(it))
                 .collect(),
+            more_changes: verification.changes.len().saturating_sub(MAX_REPORTED_CHANGES),
+            opened: None,
             new_windows: verification
                 .new_windows
                 .iter()

@@ -5,11 +5,13 @@ mod act;
 mod confirm;
 mod execute;
 mod highlight;
+mod picture;
 mod plan;
 mod propose;
 mod start;
 #[cfg(test)]
 mod tests;
+mod text;
 
 use std::{pin::Pin, sync::Arc};
 
@@ -110,8 +112,11 @@ impl Gate {
         step: Pin<Box<impl Future<Output = Outcome<T>>>>,
     ) -> Outcome<T> {
         let _on_panic = FailOnPanic(session);
-        let outcome = step.await;
-        if let Err(failure) = &outcome {
+        let mut outcome = step.await;
+        if let Err(failure) = &mut outcome {
+            if let Some(scene) = session.scene() {
+                self.reader.number(call, &scene, &mut failure.candidates);
+            }
             if call.stop.has_hung_up() {
                 let _ = session.end(SessionState::Cancelled, None);
             }

@@ -17,7 +17,7 @@ use crate::{
     desktop::{Desktop, Window, WindowSelector},
     disclosure::views::{ExecutionView, Reply},
     executor::person_interrupted,
-    plan::{Condition, Plan, Step, Until, Work},
+    plan::{Condition, Names, Plan, Step, Until, Work},
     policy::RuleVerdict,
     prompt::{Prompt, PromptKind},
     reader::{Awaited, Waited},
@@ -84,7 +84,8 @@ impl Gate {
         call.describe(|about| about.action = PromptKind::Plan.to_string());
         let gate = self.clone();
         let work = |call: Arc<Call>| async move {
-            let windows: Vec<WindowSelector> = plan.steps().iter().map(|step| step.window.clone()).collect();
+            let selector = |step: &Step| gate.reader.window_for(&call, &step.window, &step.query).ok();
+            let windows: Vec<WindowSelector> = plan.steps().iter().filter_map(selector).collect();
             let mut cycle = gate.lock_cycle(&call, &windows).await?;
             let mut scope = gate.approve_plan(&call, &plan).await?;
             for (index, step) in plan.steps().iter().enumerate() {
@@ -99,15 +100,22 @@ impl Gate {
     async fn approve_plan(&self, call: &Call, plan: &Plan) -> Result<Scope> {
         let desktop = self.ports.focus.desktop().await?;
         let mut windows = Vec::new();
+        let mut names = Names::new();
         let mut needs_person = false;
         for (index, step) in plan.steps().iter().enumerate() {
-            let window =
-                self.reader.resolve(call, &step.window).await.map_err(|error| error.in_step(index))?;
-            needs_person |=
-                self.needs_person_in(call, &window).await.map_err(|error| error.in_step(index))?;
-            windows.push(window);
+            let look = async {
+                for reference in step.references() {
+                    names.insert(reference, self.reader.describe_reference(call, reference)?);
+                }
+                let selector = self.reader.window_for(call, &step.window, &step.query)?;
+                let window = self.reader.resolve(call, &selector).await?;
+                needs_person |= self.needs_person_in(call, &window).await?;
+                Result::Ok(window)
+            };
+            windows.push(look.await.map_err(|error| error.in_step(index))?);
         }
-        let prompt = self.plan_prompt(call, plan, &windows);
+        plan.check_fits(&names)?;
+        let prompt = self.plan_prompt(call, plan, &windows, &names);
         let mut entry = Entry {
             client: call.client().to_owned(),
             detail: prompt.summary.clone(),
@@ -132,14 +140,14 @@ impl Gate {
         })
     }
 
-    fn plan_prompt(&self, call: &Call, plan: &Plan, windows: &[Window]) -> Prompt {
+    fn plan_prompt(&self, call: &Call, plan: &Plan, windows: &[Window], controls: &Names) -> Prompt {
         let names: Vec<String> = windows.iter().map(|window| quote(&window.app.name)).collect();
         let mut apps = names.clone();
         apps.sort();
         apps.dedup();
         let describe = |(step, app): (&Step, &String)| match apps.len() {
-            1 => step.describe(),
-            _ => format!("{app}: {}", step.describe()),
+            1 => step.describe(controls),
+            _ => format!("{app}: {}", step.describe(controls)),
         };
         let steps: Vec<String> = plan.steps().iter().zip(&names).map(describe).collect();
         let noun = if steps.len() == 1 { "step" } else { "steps" };
@@ -199,7 +207,7 @@ impl Gate {
         let (acted, executed) = self.complete(call, &cycle, &session, action.cloned(), plan).await?;
         scope.left_alone_since = executed.input_ended;
 
-        let did_nothing = acted.execution.saw_nothing && action != Some(&Action::Hover);
+        let did_nothing = acted.execution.saw_nothing && !step.only_navigates();
         let _ = updates.send((
             index + 1,
             StepResult::Acted { execution: Box::new(acted.execution), session_id: acted.session.id },
@@ -246,6 +254,9 @@ impl Gate {
             let window = self.window_for(call, scope, index).await?;
             self.open_for_action(call, window, step.query.clone(), action).await
         };
+        if step.query.reference.is_some() {
+            return self.open_for_action(call, step.window.clone(), step.query.clone(), action).await;
+        }
         match attempt().await {
             Err(missing) if missing.reason == Reason::NoMatch && !step.query.names_nothing() => {
                 let arrived = self

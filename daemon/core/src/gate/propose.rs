@@ -6,7 +6,7 @@ use tokio::time::{Instant, sleep};
 
 use super::Gate;
 use crate::{
-    Result,
+    Reason, Result,
     action::{Action, ActionType},
     binding::{FOCUS_LAG, FOCUS_POLL},
     call::{Call, Caller, Purpose},
@@ -16,7 +16,7 @@ use crate::{
     reader::menus_called,
     scene::{Scene, walk::Extent},
     sessions::{ReadingId, Session, SessionView},
-    target::Found,
+    target::{CLIPBOARD, Candidate, Found, Target},
     within,
 };
 
@@ -41,7 +41,14 @@ impl Gate {
     pub async fn propose(&self, caller: &Caller, proposal: &Proposal) -> Reply<Proposed> {
         let call = self.calls.begin(caller, Purpose::Request);
         call.describe_window(&proposal.window);
-        let session = call.finish(self.open_proposed(&call, proposal, None).await).await?;
+        let found = async {
+            let mut found = self.find(&call, proposal, None).await?;
+            if let Some(scene) = &found.scene {
+                self.reader.number(&call, scene, &mut found.candidates);
+            }
+            Ok((found, ReadingId::new(&*self.clock)))
+        };
+        let session = call.finish(self.open_session(&call, proposal.ttl_secs, found).await).await?;
         Ok(Proposed { session: session.view(&call.masker()), capability_token: session.token.clone() })
     }
 
@@ -77,6 +84,24 @@ impl Gate {
             action.check_goes_with(query)?;
         }
         match action {
+            Some(Action::ReadClipboard | Action::SetClipboard(_)) => {
+                let candidate = Candidate::certain(Target::Clipboard, "is the clipboard");
+                Ok(Found::not_running(vec![candidate], CLIPBOARD.clone()))
+            }
+            _ if let Some(reference) = query.reference => {
+                let scene = match self.read_for(call, proposal).await {
+                    Err(error)
+                        if error.reason == Reason::NotFound
+                            && self.reader.window_for(call, window, query).is_ok() =>
+                    {
+                        return Err(
+                            Reason::SceneDrift.drift(format!("the window of @{reference} has closed"))
+                        );
+                    }
+                    scene => scene?,
+                };
+                self.reader.follow(call, reference, scene, Some(action.unwrap_or(&Action::Click))).await
+            }
             Some(Action::Script(name, _)) => self.reader.find_script(call, window, name).await,
             Some(Action::Menu(path)) => {
                 let in_window = async {
@@ -86,21 +111,19 @@ impl Gate {
                 self.reader.or_exported_menu(call, window, path, in_window.await).await
             }
             _ => {
-                let in_window = self.find_control(call, proposal).await;
+                let in_window = self.find_control(call, proposal, action).await;
                 self.reader.or_launchable(call, window, query, in_window).await
             }
         }
     }
 
-    async fn find_control(&self, call: &Call, proposal: &Proposal) -> Result<Found> {
+    async fn find_control(&self, call: &Call, proposal: &Proposal, action: Option<&Action>) -> Result<Found> {
         let scene = self.read_for(call, proposal).await?;
         if !(proposal.needs_focus && proposal.query.names_nothing()) {
             return self.reader.search(call, scene, &proposal.query).await;
         }
         let (control, reason) = match (proposal.query.action, scene.focused()) {
-            (Some(ActionType::ActivateWindow | ActionType::CloseWindow), _) => {
-                (scene.root(), "is the window")
-            }
+            _ if action.is_some_and(Action::defaults_to_the_window) => (scene.root(), "is the window"),
             (Some(ActionType::Scroll), _) => (scene.main_pane(), "is the largest part that scrolls"),
             (_, Some(focused)) => (focused, "has the focus"),
             (_, None) => (scene.root(), "no control in it has the focus"),
@@ -110,7 +133,8 @@ impl Gate {
 
     /// Reads the proposal's window, after raising it if only then can it tell what is needed.
     async fn read_for(&self, call: &Call, proposal: &Proposal) -> Result<Arc<Scene>> {
-        let window = self.reader.resolve(call, &proposal.window).await?;
+        let selector = self.reader.window_for(call, &proposal.window, &proposal.query)?;
+        let window = self.reader.resolve(call, &selector).await?;
         let should_raise = (proposal.needs_focus || window.minimized) && !window.takes_input();
         if !(should_raise && self.executor.raise_if_free(call, &window).await?) {
             return self.reader.read(call, &window, &Extent::Whole).await;

@@ -130,6 +130,7 @@ impl Gate {
         loop {
             self.sessions.sweep();
             self.reader.recent.sweep();
+            self.reader.texts.sweep();
             self.ports.activity.sweep();
             self.policy.grants.follow_the_clock();
             let days = self.policy.config().await.map_or(0, |config| config.audit.retention_days);

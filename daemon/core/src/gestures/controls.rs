@@ -9,8 +9,9 @@ use async_trait::async_trait;
 
 use crate::{
     Result,
-    action::Direction,
+    action::{Direction, Phrase},
     desktop::Window,
+    passage::Reading,
     permit::Permit,
     scene::{Handle, Role},
 };
@@ -24,6 +25,8 @@ pub enum Operation {
     /// Move a scroll bar as far as this many notches of the wheel should.
     ScrollBy(Direction, u32),
     CaretToEnd,
+    /// It succeeds only once the app has been seen to have that selection or caret.
+    SelectText(Phrase),
     /// Write at the caret, in place of any selection.
     Insert(String),
     SetText(String),
@@ -86,6 +89,16 @@ pub trait Controls: Send + Sync {
 
     /// The number that a slider holds. Only [`Quirks::slides_unseen`] needs it.
     async fn number(&self, _app: &Self::App, _node: &Handle) -> Result<Option<f64>> {
+        Ok(None)
+    }
+
+    /// See [`InputDriver::read_scrolling`](crate::drivers::InputDriver::read_scrolling).
+    async fn read_scrolling(
+        &self,
+        _permit: &Arc<Permit>,
+        _app: &Self::App,
+        _node: &Handle,
+    ) -> Result<Option<Reading>> {
         Ok(None)
     }
 

@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use crate::{
     Result,
     action::{Button, Direction},
-    chord::Chord,
+    chord::{Chord, Modifiers},
     desktop::Window,
     geometry::{Point, Rect},
     permit::Permit,
@@ -37,6 +37,8 @@ pub struct Drag {
     pub button: Button,
     pub from: Point,
     pub to: Point,
+    /// The keys that are down meanwhile.
+    pub held: Modifiers,
 }
 
 impl Drag {
@@ -101,6 +103,11 @@ pub trait Devices: Send + Sync {
 
     async fn close(&self, permit: &Arc<Permit>, window: &Window) -> Result<()>;
 
+    async fn maximize(&self, permit: &Arc<Permit>, window: &Window) -> Result<()>;
+
+    /// Whether the window that a drag ends in is still where it was probed.
+    async fn is_in_place(&self, end: &ProbeResult) -> Result<bool>;
+
     /// The window's box, if it is the active window.
     async fn bounds_if_active(&self, window: &Window) -> Result<Option<Rect>>;
 
@@ -110,12 +117,19 @@ pub trait Devices: Send + Sync {
     /// Waits until the app has handled what was sent, or has closed the window. False if it does not in time.
     async fn catch_up(&self, window: &Window) -> Result<bool>;
 
-    async fn send(&self, permit: &Arc<Permit>, at: &ProbeResult, event: PointerEvent) -> Result<()>;
+    /// The `held` keys are down for the event, and up again afterwards.
+    async fn send(
+        &self,
+        permit: &Arc<Permit>,
+        at: &ProbeResult,
+        event: PointerEvent,
+        held: Modifiers,
+    ) -> Result<()>;
 
     /// Whether the system still counts a button as down, and would refuse the next input for that.
     async fn is_button_down(&self) -> Result<bool>;
 
-    /// Presses the drag's button at its start.
+    /// Presses the drag's keys, and its button at its start.
     async fn hold(&self, permit: &Arc<Permit>, at: &ProbeResult, drag: Drag) -> Result<Self::Held>;
 
     async fn move_held(&self, permit: &Arc<Permit>, held: &Self::Held, to: Point) -> Result<()>;

@@ -5,6 +5,7 @@ use tokio::time::{Instant, sleep};
 use super::{APP_DEADLINE, Button, Controls, Devices, Operation, POLL, PointerEvent, Runner, keys::chord};
 use crate::{
     Error, Reason, Result,
+    action::Phrase,
     geometry::Point,
     ports::ProbeResult,
     scene::{Role, State},
@@ -40,18 +41,40 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
         }
         let is_editable = element.is(State::Editable);
         let needs_click = is_cell && is_editable;
-        if needs_click || !self.operate(Operation::Focus).await? {
+        let was_asked = !needs_click && self.operate(Operation::Focus).await?;
+        if !was_asked {
             if !is_editable {
                 return Err(self.unfocusable("Click it instead, or move the focus there with tab."));
             }
             self.click(1).await?;
         }
-        self.wait_for_focus().await?;
+        match self.wait_for_focus().await {
+            // Some editors say yes to the request, and take the focus only from a click.
+            Err(error) if error.reason == Reason::FocusDrift && is_editable && was_asked => {
+                self.click(1).await?;
+                self.wait_for_focus().await?;
+            }
+            focused => focused?,
+        }
         // Taking the focus selects a field's text, which typing would then wipe out.
         if is_editable && !is_cell && !self.operate(Operation::CaretToEnd).await? {
             self.send_keys(focus, &[chord(D::CONVENTIONS.to_end)?]).await?;
         }
         Ok(focus)
+    }
+
+    pub(super) async fn select_text(&self, phrase: &Phrase) -> Result<()> {
+        let element = &self.target.element;
+        if element.is(State::Editable) {
+            self.focus_target().await?;
+        }
+        if self.operate(Operation::SelectText(phrase.clone())).await? {
+            return Ok(());
+        }
+        Err(Reason::Unsupported.error(
+            format!("the app did not take that selection in {}", element.describe()),
+            "Select it with keys, a double click or a drag between two points.",
+        ))
     }
 
     /// Pixels do not say where the focus is, so a field is always clicked, after the end of its text.

@@ -27,9 +27,11 @@ pub use self::{
 };
 pub use crate::action::Button;
 use crate::{
-    Reason, Result,
+    Error, Reason, Result,
+    chord::Modifiers,
     desktop::Window,
     drivers::InputDriver,
+    passage::Reading,
     permit::{Gesture, Input, Permit},
     ports::ProbeResult,
     scene::Handle,
@@ -55,9 +57,19 @@ impl<D: Devices, C: Controls> InputDriver for Gestures<D, C> {
             Input::ScrollTo(window, node) => self.scroll_to(permit, window, node).await,
             Input::Gesture(gesture, target) => {
                 let Self { devices, controls } = self;
-                Runner { devices, controls, permit, target, app: OnceCell::new() }.run(gesture).await
+                let (held, gesture) = match gesture {
+                    Gesture::Holding(held, inner) => (*held, &**inner),
+                    gesture => (Modifiers::default(), gesture),
+                };
+                Runner { devices, controls, permit, target, held, app: OnceCell::new() }.run(gesture).await
             }
         }
+    }
+
+    async fn read_scrolling(&self, permit: Permit<Input>) -> Result<Option<Reading>> {
+        let Input::ScrollTo(window, node) = permit.operation().clone() else { return Ok(None) };
+        let permit: Arc<Permit> = Arc::new(permit);
+        self.controls.read_scrolling(&permit, &self.controls.open(&window).await?, &node).await
     }
 
     async fn make_ready(&self) -> Result<bool> {
@@ -95,6 +107,8 @@ struct Runner<'a, D, C: Controls> {
     controls: &'a C,
     permit: &'a Arc<Permit>,
     target: &'a ProbeResult,
+    /// The keys that are down for each event of the pointer.
+    held: Modifiers,
     /// The target's app, opened when it is first needed. A window that is read from pixels may have none.
     app: OnceCell<C::App>,
 }
@@ -106,7 +120,10 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             Gesture::Click(button, times) => self.send(PointerEvent::Click(*button, *times)).await,
             Gesture::Hover => self.send(PointerEvent::Move).await,
             Gesture::Wheel(direction, notches) => self.scroll(*direction, *notches).await,
-            Gesture::DragTo(end) => self.drag_to(end).await,
+            Gesture::DragTo(end, via) => self.drag_to(end, via).await,
+            Gesture::Holding(..) => Err(Error::internal("keys were held twice over")),
+            Gesture::SelectText(phrase) => self.select_text(phrase).await,
+            Gesture::Maximize => self.devices.maximize(self.permit, &self.target.window).await,
             Gesture::Type(text) => self.type_text(text).await,
             Gesture::Replace(text) => self.replace(text).await,
             Gesture::Key(chord) => self.press_chord(*chord).await,

@@ -8,7 +8,7 @@ use super::{APP_DEADLINE, Button, Controls, Devices, Drag, Operation, POLL, Poin
 use crate::{
     Dispatched, Reason, Result,
     action::Direction,
-    desktop::Window,
+    geometry::Point,
     ports::ProbeResult,
     scene::{Role, State},
 };
@@ -17,6 +17,7 @@ use crate::{
 const DRAG_STEP: Duration = Duration::from_millis(15);
 const DRAG_REST: Duration = Duration::from_millis(150);
 const DRAG_RESTS: usize = 3;
+const FEW_CORNERS: usize = 8;
 
 impl<D: Devices, C: Controls> Runner<'_, D, C> {
     pub(super) async fn send(&self, event: PointerEvent) -> Result<()> {
@@ -24,7 +25,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
     }
 
     pub(super) async fn send_at(&self, at: &ProbeResult, event: PointerEvent) -> Result<()> {
-        self.devices.send(self.permit, at, event).await?;
+        self.devices.send(self.permit, at, event, self.held).await?;
         // The event has gone out, so any other trouble is for verification to report.
         if matches!(self.wait_until_taken().await, Ok(false)) && event != PointerEvent::Move {
             let hint = "It may still land. Read the window once the desktop responds again.";
@@ -69,7 +70,9 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
     }
 
     pub(super) async fn scroll(&self, direction: Direction, notches: u32) -> Result<()> {
-        if let Some(bar) = &self.target.scroll_bar {
+        if let Some(bar) = &self.target.scroll_bar
+            && self.held.is_empty()
+        {
             let operation = Operation::ScrollBy(direction, notches);
             if self.controls.operate(self.permit, self.app().await?, bar, operation).await? {
                 return Ok(());
@@ -102,10 +105,10 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
     }
 
     /// If it cannot end where it should, the thing is put back where it was.
-    pub(super) async fn drag_to(&self, end: &ProbeResult) -> Result<()> {
-        let drag = Drag { button: Button::Left, from: self.target.point, to: end.point };
+    pub(super) async fn drag_to(&self, end: &ProbeResult, via: &[Point]) -> Result<()> {
+        let drag = Drag { button: Button::Left, from: self.target.point, to: end.point, held: self.held };
         let held = self.devices.hold(self.permit, self.target, drag).await?;
-        let carried = self.carry(&held, drag, &end.window).await;
+        let carried = self.carry(&held, drag, via, end).await;
         let released = match carried {
             Ok(()) => self.devices.finish_drag(held).await,
             Err(_) => self.devices.cancel_drag(held).await,
@@ -115,14 +118,23 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
     }
 
     /// Moves the held pointer to the drag's end, and returns once it may be released there.
-    async fn carry(&self, held: &D::Held, drag: Drag, window: &Window) -> Result<()> {
-        let steps = drag.path().skip(1).map(|point| (point, DRAG_STEP));
+    async fn carry(&self, held: &D::Held, drag: Drag, via: &[Point], end: &ProbeResult) -> Result<()> {
+        let window = &self.target.window;
+        let corners: Vec<Point> = [&[drag.from], via, &[drag.to]].concat();
+        // A path of many points needs fewer between each two.
+        let stride = if via.len() > FEW_CORNERS { 5 } else { 1 };
+        let legs = corners.windows(2).map(|leg| Drag { from: leg[0], to: leg[1], ..drag });
+        let way: Vec<Point> = legs.flat_map(|leg| leg.path().step_by(stride).skip(1)).collect();
+        let steps = way.into_iter().map(|point| (point, DRAG_STEP));
         for (point, pause) in steps.chain([(drag.to, DRAG_REST); DRAG_RESTS]) {
             self.devices.move_held(self.permit, held, point).await?;
             sleep(pause).await;
             if self.devices.bounds_if_active(window).await? != Some(window.bounds) {
                 return Err(Reason::FocusDrift.drift("the window moved or lost the focus during the drag"));
             }
+        }
+        if !end.window.is_same(window) && !self.devices.is_in_place(end).await? {
+            return Err(Reason::SceneDrift.drift(format!("{} moved during the drag", end.window.describe())));
         }
         self.permit.checkpoint()
     }

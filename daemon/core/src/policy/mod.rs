@@ -4,6 +4,7 @@
 mod answers;
 mod grants;
 mod in_force;
+mod pictures;
 mod verdict;
 
 use std::{
@@ -37,6 +38,7 @@ pub const LOCAL_CLIENT: &str = "local";
 
 pub(crate) struct Policy {
     pub grants: Grants,
+    pub pictures: pictures::PictureLeaves,
     pub answers: Answers,
     pub stop_signal: StopSignal,
     in_force: Mutex<InForce>,
@@ -65,6 +67,7 @@ impl Policy {
         let is_the_first_start = stored.is_none();
         let policy = Self {
             answers: Answers::load(store.clone()),
+            pictures: Default::default(),
             grants: Grants::load(store.clone(), clock),
             stop_signal: StopSignal::new(is_stopped),
             in_force: Mutex::new(InForce::at_start(stored)),

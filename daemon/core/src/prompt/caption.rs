@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Offer, Prompt, Subject};
 use crate::{
     Word,
-    action::{Action, ActionType},
+    action::{Action, ActionType, Pointing},
     binding::Operand,
     config::{ApprovalSettings, Channel, Hotkeys, Language},
     ports::Caption,
@@ -56,6 +56,12 @@ pub(super) fn verb(action: ActionType, language: Language) -> &'static str {
         ActionType::Click => language.say("Click", "클릭"),
         ActionType::DoubleClick => language.say("Double-click", "두 번 클릭"),
         ActionType::RightClick => language.say("Right-click", "오른쪽 클릭"),
+        ActionType::MiddleClick => language.say("Middle-click", "가운데 클릭"),
+        ActionType::TripleClick => language.say("Triple-click", "세 번 클릭"),
+        ActionType::SelectText => language.say("Select text", "텍스트 선택"),
+        ActionType::MaximizeWindow => language.say("Maximise", "창 최대화"),
+        ActionType::ReadClipboard => language.say("Read the clipboard", "클립보드 읽기"),
+        ActionType::SetClipboard => language.say("Set the clipboard", "클립보드에 넣기"),
         ActionType::TypeText => language.say("Type text", "텍스트 입력"),
         ActionType::Key => language.say("Press a key", "키 누르기"),
         ActionType::SetValue => language.say("Set the value", "값 바꾸기"),
@@ -101,11 +107,15 @@ fn rows(subject: &Subject, language: Language) -> Vec<(String, String)> {
     let risks: Vec<&str> = subject.binding.risks().iter().map(|risk| risk_words(*risk, language)).collect();
     let title =
         subject.binding.window().map(|window| format!(" · {}", quote(&window.title))).unwrap_or_default();
+    let Pointing { at, via, to_at, held, .. } = subject.pointing();
+    let points: Vec<String> = at.iter().chain(&via).chain(&to_at).map(ToString::to_string).collect();
     let rows = [
         (say("Changed", "바뀐 점"), clip(subject.changed.as_deref().unwrap_or_default(), 160)),
         (say("Action", "동작"), action),
         (say("Text", "내용"), text),
         (say("Control", "대상"), format!("{label} {role}{number}").trim().to_owned()),
+        (say("Point", "위치"), clip(&points.join(" → "), 160)),
+        (say("Holding", "누른 키"), held.names()),
         (say("Context", "맥락"), clip(&subject.binding.context(), 160)),
         (say("Applies to", "적용 대상"), clip(&applies_to(subject, language), 160)),
         (say("To", "놓을 곳"), subject.binding.destination().and(subject.detail()).unwrap_or_default()),
@@ -213,6 +223,9 @@ fn risk_words(risk: Risk, language: Language) -> &'static str {
         Risk::Terminal => language.say("can run any command", "어떤 명령이든 실행할 수 있음"),
         Risk::SystemChord => language.say("a system shortcut", "시스템 단축키"),
         Risk::Closes => language.say("may lose unsaved work", "저장하지 않은 내용이 사라질 수 있음"),
+        Risk::Clipboard => {
+            language.say("the clipboard may hold anything of yours", "클립보드에는 개인 정보가 있을 수 있음")
+        }
         Risk::Unseen => language.say("the window's controls cannot be read", "창의 내용을 읽을 수 없음"),
     }
 }
@@ -232,6 +245,7 @@ fn korean_role(role: Role) -> Option<&'static str> {
         Role::Slider => "슬라이더",
         Role::Text | Role::Heading => "텍스트",
         Role::Image => "이미지",
+        Role::Canvas => "캔버스",
         Role::Terminal => "터미널",
         Role::Command => "명령",
         Role::Window => "창",

@@ -8,7 +8,7 @@ use strum::Display;
 
 pub(crate) use code::Code;
 pub use subject::Offer;
-pub(crate) use subject::{Choice, Choices, Subject, candidate_outlines};
+pub(crate) use subject::{Choice, Choices, Destination, Subject, candidate_outlines};
 
 use crate::{
     Reason, Result,
@@ -22,6 +22,7 @@ use crate::{
 pub enum PromptKind {
     Action,
     Plan,
+    Pictures,
     Grant,
     Resume,
     Unmask,

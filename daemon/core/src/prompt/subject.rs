@@ -5,11 +5,12 @@ use std::sync::Arc;
 use super::caption::{applies_to, verb};
 use crate::{
     Reason, Result,
-    action::Action,
+    action::{Action, Phrase, Pointing},
     audit::Entry,
-    binding::{Binding, ControlBinding, Places},
+    binding::{Binding, ControlBinding, Places, place_in},
     chord::Key,
     config::Language,
+    geometry::{Point, Rect},
     ports::{Outline, Tone},
     privacy::Masking,
     risk::Risk,
@@ -29,7 +30,14 @@ pub(crate) struct Choices {
     pub candidates: Vec<Candidate>,
     pub action: Action,
     /// Where a drag ends.
-    pub destination: Option<Element>,
+    pub destination: Option<Destination>,
+}
+
+/// The control that a drag ends on, or that its last point is measured in.
+pub(crate) struct Destination {
+    pub element: Element,
+    /// The reading of its window, if that is another than the one that the drag starts in.
+    pub elsewhere: Option<Arc<Scene>>,
 }
 
 #[derive(Clone, Debug)]
@@ -96,7 +104,8 @@ impl Choices {
             Target::Control(element) => Some(element),
             _ => None,
         });
-        for element in controls.chain(&mut self.destination) {
+        let destination = self.destination.iter_mut().filter(|end| end.elsewhere.is_none());
+        for element in controls.chain(destination.map(|end| &mut end.element)) {
             move_element(element, &scene);
         }
         self.scene = Some(scene);
@@ -123,20 +132,41 @@ impl Choices {
                 "Name that control, or no control at all.",
             ));
         }
-        let mut binding = ControlBinding::new(scene, element, action);
-        if let Some(destination) = &self.destination {
-            binding = binding.ending_at(scene, destination);
+        let pointing = action.pointing();
+        let mut binding = bind_in(scene, element, pointing.at, action.unrefined().clone())?;
+        if matches!(binding.action, Action::Drag(_)) {
+            // A drag may leave the control that its points are counted in.
+            let in_window = |offset: Point| offset.placed_in(element.bounds).relative_to(scene.root().bounds);
+            let end = match &self.destination {
+                Some(Destination { element, elsewhere }) => {
+                    bind_in(elsewhere.as_ref().unwrap_or(scene), element, pointing.to_at, Action::Click)?
+                }
+                None => bind_in(scene, scene.root(), pointing.to_at.map(in_window), Action::Click)?,
+            };
+            let via = pointing.via.iter().map(|offset| place_in(scene, scene.root(), in_window(*offset)));
+            binding = binding.passing(&via.collect::<Result<Vec<Point>>>()?).ending_at(end);
         }
-        Ok(Binding::Control(Box::new(binding)))
+        Ok(Binding::Control(Box::new(binding.holding(scene, pointing.held))))
+    }
+}
+
+/// Binds the action to the control, or to what lies at an offset in it.
+fn bind_in(
+    scene: &Arc<Scene>,
+    control: &Element,
+    at: Option<Point>,
+    action: Action,
+) -> Result<ControlBinding> {
+    match at {
+        Some(offset) => ControlBinding::at_point(scene, place_in(scene, control, offset)?, action),
+        None => Ok(ControlBinding::new(scene, control, action)),
     }
 }
 
 /// Outlines for a session's candidates, numbered in their order.
 pub(crate) fn candidate_outlines(session_id: &str, candidates: &[Candidate]) -> Vec<Outline> {
-    let outline = |(candidate, number): (&Candidate, usize)| Outline {
-        bounds: candidate.target.outline(),
-        tag: tag(session_id, number),
-        tone: Tone::Candidate,
+    let outline = |(candidate, number): (&Candidate, usize)| {
+        Outline::around(candidate.target.outline(), tag(session_id, number), Tone::Candidate)
     };
     candidates.iter().zip(1..).map(outline).collect()
 }
@@ -160,15 +190,38 @@ impl Choice {
 }
 
 impl Subject {
-    /// The outline of the target, and of where a drag ends.
+    /// The outline of the target and of where a drag ends, and a crosshair on each exact point.
     pub fn outlines(&self, places: Places) -> Vec<Outline> {
         let tone = if self.binding.is_risky() { Tone::Risky } else { Tone::Chosen };
-        let mut outlines =
-            vec![Outline { bounds: places.target, tag: tag(&self.session_id, self.number), tone }];
-        if let Some(bounds) = places.destination {
-            outlines.push(Outline { bounds, tag: "→".to_owned(), tone });
+        let mut outlines = vec![Outline::around(places.target, tag(&self.session_id, self.number), tone)];
+        let end = self.binding.destination().zip(places.destination);
+        let pinned = |control: &ControlBinding, place: Rect| Some(control.pin.as_ref()?.place(place));
+        if let Some((end, bounds)) = end.filter(|(_, bounds)| *bounds != places.target) {
+            let tag = if end.pin.is_some() { "" } else { "→" };
+            outlines.push(Outline::around(bounds, tag.to_owned(), tone));
+        }
+        if let Some(control) = self.binding.as_control() {
+            let points = pinned(control, places.target).into_iter().chain(control.path(places.target));
+            outlines.extend(points.map(|point| Outline::crosshair(point, tone)));
+        }
+        if let Some(point) = end.and_then(|(end, place)| pinned(end, place)) {
+            outlines.push(Outline { tag: "→".to_owned(), ..Outline::crosshair(point, tone) });
         }
         outlines
+    }
+
+    /// Its points, as offsets in the controls that lie under them, and its held keys.
+    pub fn pointing(&self) -> Pointing {
+        let Some(control) = self.binding.as_control() else { return Pointing::default() };
+        let offset = |control: &ControlBinding| Some(control.pin.as_ref()?.offset());
+        let path = control.path(control.element.visible).into_iter();
+        Pointing {
+            at: offset(control),
+            held: control.held,
+            via: path.map(|point| point.relative_to(control.element.bounds)).collect(),
+            to_at: self.binding.destination().and_then(offset),
+            to_window: None,
+        }
     }
 
     /// The text to be typed, unless it is a password.
@@ -182,10 +235,11 @@ impl Subject {
     /// What the action takes besides a text. For a drag, the control that was found.
     pub fn detail(&self) -> Option<String> {
         let Some(end) = self.binding.destination() else { return self.binding.action().detail() };
-        Some(
-            Choice { target: Target::Control(end.element.clone()), context: end.context.summary() }
-                .describe(),
-        )
+        let control = Choice { target: Target::Control(end.element.clone()), context: end.context.summary() };
+        if self.binding.window().is_some_and(|start| start.is_same(&end.window)) {
+            return Some(control.describe());
+        }
+        Some(format!("{} in {}", control.describe(), end.window.describe()))
     }
 
     /// What is selected, ticked and filled in, in one line.
@@ -204,7 +258,8 @@ impl Subject {
     /// that cannot be read may be asking for one.
     fn describe_action(&self, masking: Masking) -> String {
         let action = self.binding.action();
-        let is_secretive = |risk: &Risk| matches!(risk, Risk::Password | Risk::Terminal | Risk::Unseen);
+        let is_secretive =
+            |risk: &Risk| matches!(risk, Risk::Password | Risk::Terminal | Risk::Unseen | Risk::Clipboard);
         let may_be_secret =
             self.binding.risks().iter().any(is_secretive) && !matches!(action, Action::Run(_));
         let mut parts = vec![action.action_type().to_string()];
@@ -216,7 +271,8 @@ impl Subject {
         if !may_be_secret && let Some(text) = action.text() {
             parts.push(format!("\"{}\"", clip(&spelled_out(&masking.text(text)), 500)));
         }
-        parts.join(" ")
+        parts.push(self.pointing().describe());
+        parts.join(" ").trim_end().to_owned()
     }
 
     pub fn summary(&self) -> String {
@@ -230,12 +286,21 @@ impl Subject {
             Action::Select(Some(_)) => format!("Select {detail} in {control}"),
             Action::Scroll(direction, _) => format!("Scroll {control} {direction}"),
             Action::Drag(_) => format!("Drag {control} to {detail}"),
+            Action::SelectText(Phrase { caret: Some(_), .. }) => {
+                format!("Put the caret {detail} in {control}")
+            }
+            Action::SelectText(_) => format!("Select the text {detail} in {control}"),
+            Action::ReadClipboard => return "Read the clipboard".to_owned(),
+            Action::SetClipboard(text) => {
+                return format!("Put {} characters on the clipboard", text.chars().count());
+            }
             Action::Menu(_) => format!("Choose {detail}"),
             Action::Script(..) => format!("Call the script {detail}"),
             Action::Launch => return format!("Launch {}", quote(target.label())),
             Action::Run(_) => return format!("Run {control}"),
             action => format!("{} {control}", verb(action.action_type(), Language::English)),
         };
-        format!("{sentence} in {}", clip(&plain(&self.binding.app().name), 40))
+        let sentence = format!("{sentence} {}", clip(&self.pointing().describe(), 120));
+        format!("{} in {}", sentence.trim_end(), clip(&plain(&self.binding.app().name), 40))
     }
 }

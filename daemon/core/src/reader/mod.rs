@@ -2,11 +2,16 @@
 
 mod exports;
 mod launch;
+mod marks;
 mod names;
+mod outcome;
+pub(crate) mod phrase;
 mod picture;
 mod recent;
+mod references;
 mod search;
 mod survey;
+mod text;
 mod wait;
 
 use std::sync::Arc;
@@ -14,10 +19,12 @@ use std::sync::Arc;
 pub use exports::ExportsView;
 #[cfg(test)]
 pub(crate) use launch::rank_installed;
-pub use picture::Picture;
+pub use picture::{Picture, PictureRequest};
 use recent::RecentScenes;
 pub(crate) use search::menus_called;
 pub use survey::{ProbesView, Surveyed};
+use text::KeptTexts;
+pub use text::{TextRequest, TextView};
 pub(crate) use wait::Awaited;
 pub use wait::Waited;
 
@@ -46,6 +53,7 @@ pub struct Reader {
     policy: Arc<Policy>,
     calls: Arc<Calls>,
     pub(crate) recent: RecentScenes,
+    pub(crate) texts: KeptTexts,
     /// Places for waits and surveys to read in, so that hundreds of them do not hold hundreds of scenes.
     looks: Slots,
 }
@@ -74,7 +82,15 @@ impl Reader {
         policy: Arc<Policy>,
         calls: Arc<Calls>,
     ) -> Self {
-        Self { ports, clock, policy, calls, recent: RecentScenes::default(), looks: Slots::new(2, 8) }
+        Self {
+            ports,
+            clock,
+            policy,
+            calls,
+            recent: RecentScenes::default(),
+            texts: KeptTexts::default(),
+            looks: Slots::new(2, 8),
+        }
     }
 
     fn begin(&self, caller: &Caller, window: &WindowSelector) -> Call {
@@ -121,14 +137,6 @@ impl Reader {
         Ok(view.changes_since(&call.masker().scene(scene_id, *captured_at, &earlier.scene)))
     }
 
-    /// Masks the scene, and keeps it so that the caller can act on its elements.
-    fn present(&self, call: &Call, scene: Arc<Scene>) -> SceneView {
-        let reading = ReadingId::new(&*self.clock);
-        let view = call.masker().scene(&reading.scene_id, reading.captured_at, &scene);
-        self.recent.keep(call.client(), reading, scene);
-        view
-    }
-
     /// One element, as it was in a scene that the caller was shown.
     pub(crate) async fn recall(
         &self,
@@ -152,11 +160,15 @@ impl Reader {
     pub async fn find(&self, caller: &Caller, window: &WindowSelector, query: &Query) -> Reply<FoundView> {
         let call = self.begin(caller, window);
         let in_window = async {
-            let tree = self.read(&call, &self.resolve(&call, window).await?, &Extent::Recent).await?;
+            let window = self.resolve(&call, &self.window_for(&call, window, query)?).await?;
+            let tree = self.read(&call, &window, &Extent::Recent).await?;
             self.search(&call, tree, query).await
         };
         let found = self.or_launchable(&call, window, query, in_window.await).await;
-        let found = call.finish(found).await?;
+        let mut found = call.finish(found).await?;
+        if let Some(scene) = &found.scene {
+            self.number(&call, scene, &mut found.candidates);
+        }
         let masker = call.masker();
         Ok(FoundView {
             candidates: masker.candidates(&found.candidates),

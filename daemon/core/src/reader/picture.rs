@@ -1,36 +1,104 @@
 //! Pictures of windows, for the approver, and for clients if the person allows that.
 
-use super::Reader;
+use std::sync::Arc;
+
+use super::{Reader, marks};
 use crate::{
     Reason, Result,
+    action::numbers,
     call::{Call, Caller},
-    desktop::{WindowId, WindowSelector},
+    desktop::{Window, WindowId, WindowSelector},
     disclosure::views::{Reply, SceneView},
     geometry::Rect,
     image::Image,
-    scene::{Scene, walk::Extent},
+    rank::Query,
+    scene::{Role, Scene, State, walk::Extent},
+    target::Outcome,
+    within,
 };
+
+/// Of an enlarged picture.
+const MAX_PIXELS: i64 = 16 << 20;
+
+pub struct PictureRequest {
+    pub window: WindowSelector,
+    /// It names the control, if the picture is of one.
+    pub query: Query,
+    /// In the box of that control, or else of the window.
+    region: Option<Rect>,
+    pub zoom: u32,
+    has_marks: bool,
+}
 
 /// A window's pixels, with its sensitive regions blanked. No override lifts that.
 pub struct Picture {
     pub image: Image,
+    /// Where it is on the screen.
+    pub bounds: Rect,
+    /// Where it is in the box of its control or its window.
+    pub region: Rect,
     pub blanked: Vec<Rect>,
     pub scene: SceneView,
 }
 
+impl PictureRequest {
+    pub fn new(
+        window: WindowSelector,
+        query: Query,
+        region: Option<&str>,
+        zoom: Option<u32>,
+        has_marks: bool,
+    ) -> Result<Self> {
+        let region = region.map(|written| numbers("region", written, "100,50,300,200")).transpose()?;
+        let region = region.map(|[x, y, width, height]| Rect::new(x, y, width, height));
+        Ok(Self { window, query, region, zoom: within("zoom", zoom, 1..=8, 1)?, has_marks })
+    }
+}
+
 impl Reader {
-    pub async fn screenshot(&self, caller: &Caller, window: &WindowSelector) -> Reply<Picture> {
-        let call = self.begin(caller, window);
-        let taken = async {
-            if !self.policy.config().await?.privacy.screenshots {
-                return Err(Reason::PrivacyDenied.error(
-                    "screenshots are off",
-                    "Read the scene instead, or set `screenshots = true` under [privacy] in config.toml.",
-                ));
-            }
-            self.take_picture(&call, window).await
+    /// The caller must have the person's leave.
+    pub(crate) async fn screenshot(
+        &self,
+        call: &Call,
+        window: &Window,
+        request: &PictureRequest,
+    ) -> Outcome<Picture> {
+        let _place = call.stop.unless_interrupted(self.looks.take(call.client())).await?;
+        let (whole, scene) = self.take_picture(call, window).await?;
+        let (frame, visible) = if request.query.names_nothing() {
+            // A menu that hangs out to the left would shift every point.
+            (
+                window.bounds,
+                whole.bounds.intersection(Rect { width: i32::MAX, height: i32::MAX, ..window.bounds }),
+            )
+        } else {
+            let (_, control) = self.the_one(call, scene, &request.query).await?;
+            (control.bounds, control.visible)
         };
-        call.finish(taken.await).await
+        let bounds = request.region.map_or(visible, |region| region.placed_in(frame).intersection(visible));
+        if bounds.is_empty() {
+            let Rect { x, y, width, height } = visible.relative_to(frame);
+            let hint = format!("What is in view is the region {x},{y},{width},{height}.");
+            return Err(Reason::CandidateInvalid.error("nothing of that is in view", hint).into());
+        }
+        let zoom = request.zoom as i32;
+        if zoom > 1 && bounds.area() * i64::from(zoom * zoom) > MAX_PIXELS {
+            let cause = format!("the picture would have more than {} million pixels", MAX_PIXELS >> 20);
+            return Err(Reason::LimitExceeded.error(cause, "Give a smaller region or zoom.").into());
+        }
+        let mut image = whole.image.cropped(bounds).enlarged(zoom as usize);
+        for element in whole.scene.elements.iter().filter(|_| request.has_marks) {
+            let is_a_container =
+                matches!(element.role, Role::Document | Role::Table | Role::Tree | Role::List);
+            if let Some(number) = element.reference
+                && !is_a_container
+                && !element.states.has(State::Offscreen)
+            {
+                let Rect { x, y, width, height } = element.bounds.intersection(bounds).relative_to(bounds);
+                marks::write(&mut image, Rect::new(x * zoom, y * zoom, width * zoom, height * zoom), number);
+            }
+        }
+        Ok(Picture { image, bounds, region: bounds.relative_to(frame), ..whole })
     }
 
     pub async fn picture(&self, approver: &Caller, id: WindowId) -> Reply<Picture> {
@@ -43,16 +111,16 @@ impl Reader {
             );
             return call.finish(Err::<Picture, _>(error)).await;
         }
-        call.finish(self.take_picture(&call, &window).await).await
+        let taken = async { self.take_picture(&call, &self.resolve(&call, &window).await?).await };
+        Ok(call.finish(taken.await).await?.0)
     }
 
-    async fn take_picture(&self, call: &Call, selector: &WindowSelector) -> Result<Picture> {
-        let window = self.resolve(call, selector).await?;
+    async fn take_picture(&self, call: &Call, window: &Window) -> Result<(Picture, Arc<Scene>)> {
         call.discloser.begin_read(&window.app.name).await?;
         let reader = self.scene_reader();
         // What moves while the picture is taken is blanked in both places.
-        let before = self.sensitive_regions(&*reader.read_legibly(&window, &Extent::Whole).await?)?;
-        let mut image = self.ports.camera.capture(&window).await?;
+        let before = self.sensitive_regions(&*reader.read_legibly(window, &Extent::Whole).await?)?;
+        let mut image = self.ports.camera.capture(window).await?;
         let now = self.resolve(call, &WindowSelector::Window(window.id)).await?;
         if now.bounds != window.bounds || now.menus != window.menus {
             return Err(
@@ -69,7 +137,8 @@ impl Reader {
         for region in &blanked {
             image.erase(*region);
         }
-        Ok(Picture { image, blanked, scene: self.present(call, scene) })
+        let (bounds, region) = (image.bounds(), image.bounds().relative_to(window.bounds));
+        Ok((Picture { image, bounds, region, blanked, scene: self.present(call, scene.clone()) }, scene))
     }
 
     fn sensitive_regions(&self, scene: &Scene) -> Result<Vec<Rect>> {

@@ -1,15 +1,23 @@
 //! The scenes that clients were shown lately, so that they can name an element of one.
 
 use std::{
-    collections::HashSet,
+    collections::{HashMap, HashSet},
     sync::{Arc, Mutex, Weak},
     time::Duration,
 };
 
-use crate::{Reason, Result, limits::over_budget, lock, scene::Scene, sessions::ReadingId, text::quote};
+use crate::{
+    Reason, Result,
+    desktop::Window,
+    limits::over_budget,
+    lock,
+    scene::{Element, Handle, Scene},
+    sessions::ReadingId,
+    text::quote,
+};
 
-const LIFE: Duration = Duration::from_secs(300);
-const MAX_PER_CLIENT: usize = 16;
+const LIFE: Duration = Duration::from_secs(15 * 60);
+const MAX_PER_CLIENT: usize = 64;
 
 /// What they may hold in all. Beyond it, the client that holds most loses its oldest.
 const MAX_BYTES: usize = 16 << 20;
@@ -20,12 +28,37 @@ pub(crate) struct Shown {
     client: String,
     pub reading: ReadingId,
     pub scene: Arc<Scene>,
+    pub how: Telling,
+    /// The controls that it gave references to, which count up from `first_reference`.
+    numbered: Arc<[Handle]>,
+    first_reference: u64,
+}
+
+/// How much of a scene the client was told.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Telling {
+    Whole,
+    /// How it differs from the one before, after an action of the client's.
+    Changes,
+    /// The same, once the app has had the time to finish its answer.
+    Settled,
+    /// Some of its controls.
+    Part,
+}
+
+impl Shown {
+    pub fn control(&self, reference: u64) -> Option<&Element> {
+        let index = usize::try_from(reference.checked_sub(self.first_reference)?).ok()?;
+        self.scene.get(self.numbered.get(index)?)
+    }
 }
 
 #[derive(Default)]
 pub(crate) struct RecentScenes {
     /// Oldest first.
     shown: Mutex<Vec<Shown>>,
+    /// How many references each client has been given. None is given twice, so an old one cannot name a new control.
+    references: Mutex<HashMap<String, u64>>,
     /// Every scene that is kept, here or by a session.
     in_memory: Mutex<Vec<Weak<Scene>>>,
 }
@@ -44,18 +77,73 @@ impl RecentScenes {
         scene
     }
 
-    pub fn keep(&self, client: &str, reading: ReadingId, scene: Arc<Scene>) {
+    /// Returns the reference of the first of the `numbered` controls.
+    pub fn keep(
+        &self,
+        client: &str,
+        reading: ReadingId,
+        scene: Arc<Scene>,
+        how: Telling,
+        numbered: Vec<Handle>,
+    ) -> u64 {
         let scene = self.share(scene);
         let mut shown = lock(&self.shown);
+        let is_the_same =
+            |it: &&Shown| it.client == client && Arc::ptr_eq(&it.scene, &scene) && *it.numbered == *numbered;
+        let first_reference =
+            shown.iter().find(is_the_same).map(|it| it.first_reference).unwrap_or_else(|| {
+                let mut references = lock(&self.references);
+                let given = references.entry(client.to_owned()).or_default();
+                *given += numbered.len() as u64;
+                *given + 1 - numbered.len() as u64
+            });
+        // Of those that only say what the client knows of a window, the latest is enough.
+        shown.retain(|it| {
+            let is_outdated = how != Telling::Part
+                && matches!(it.how, Telling::Changes | Telling::Settled)
+                && it.scene.window.is_same(&scene.window);
+            !(it.client == client && is_outdated)
+        });
         if shown.iter().filter(|it| it.client == client).count() >= MAX_PER_CLIENT {
             remove_oldest(&mut shown, client);
         }
-        shown.push(Shown { client: client.to_owned(), reading, scene });
+        shown.push(Shown {
+            client: client.to_owned(),
+            reading,
+            scene,
+            how,
+            numbered: numbered.into(),
+            first_reference,
+        });
         while shown.len() > 1
             && let Some(client) = over_budget(holdings(&shown), MAX_BYTES).first().map(|it| (*it).to_owned())
         {
             remove_oldest(&mut shown, &client);
         }
+        first_reference
+    }
+
+    /// The scene that gave the client this reference.
+    pub fn with_reference(&self, client: &str, reference: u64) -> Result<Shown> {
+        self.sweep();
+        let shown = lock(&self.shown);
+        if let Some(found) = shown.iter().rfind(|it| it.client == client && it.control(reference).is_some()) {
+            return Ok(found.clone());
+        }
+        let hint = "Read the scene, and use its references.";
+        if (1..=lock(&self.references).get(client).copied().unwrap_or(0)).contains(&reference) {
+            return Err(
+                Reason::SceneDrift.error(format!("the scene that had @{reference} is no longer kept"), hint)
+            );
+        }
+        Err(Reason::NotFound.error(format!("this client was given no reference @{reference}"), hint))
+    }
+
+    /// The latest that the client knows of all of a window.
+    pub fn known(&self, client: &str, window: &Window) -> Option<Shown> {
+        let is_it =
+            |it: &&Shown| it.client == client && it.how != Telling::Part && it.scene.window.is_same(window);
+        lock(&self.shown).iter().rfind(is_it).cloned()
     }
 
     pub fn get(&self, client: &str, id: &str) -> Result<Shown> {
@@ -65,7 +153,7 @@ impl RecentScenes {
         found.ok_or_else(|| {
             Reason::NotFound.error(
                 format!(
-                    "this client has no scene {}; its latest {MAX_PER_CLIENT} are kept for 5 minutes",
+                    "this client has no scene {}; its latest {MAX_PER_CLIENT} are kept for 15 minutes",
                     quote(id)
                 ),
                 "Read the scene again.",

@@ -5,8 +5,10 @@ use std::sync::Arc;
 use super::Reader;
 use crate::{
     Error, Reason, Result,
-    action::ActionType,
+    action::{ActionType, Pointing},
     call::Call,
+    desktop::WindowSelector,
+    prompt::Destination,
     rank::{self, Query},
     scene::{Element, Role, Scene, State, walk::Extent},
     target::{self, Candidate, Failure, Found, Outcome, Target},
@@ -40,6 +42,9 @@ impl Ranked {
 impl Reader {
     /// Looks in `tree`, then at what is scrolled out of view, then at the pixels.
     pub(crate) async fn search(&self, call: &Call, tree: Arc<Scene>, query: &Query) -> Result<Found> {
+        if let Some(reference) = query.reference {
+            return self.follow(call, reference, tree, None).await;
+        }
         let first = self.scene_reader().made_legible(tree.clone()).await?;
         let mut ranked = Ranked::by_any_means(call, first, query)?;
         // The very word that was asked for may lie beyond the synonym that is in view.
@@ -77,33 +82,80 @@ impl Reader {
         Ok(if in_pixels.best_score() > best.best_score() { in_pixels.scene } else { best.scene })
     }
 
-    /// Finds where a drag ends, by an element's id or by an instruction that leaves no doubt.
-    pub(crate) fn destination(&self, call: &Call, scene: &Scene, to: &str) -> Outcome<Element> {
-        let query = Query::of(to)?;
-        let masker = call.masker();
-        let found: Vec<Candidate> =
-            match scene.elements().iter().find(|it| to.starts_with('e') && masker.element_id(it) == to) {
-                Some(element) => {
-                    vec![Candidate::certain(Target::Control(element.clone()), "named by the caller")]
-                }
-                None => call.discloser.rank(scene, &query)?.into_iter().map(Candidate::from).collect(),
-            };
-        match target::rivals(&found) {
-            [] => Err(no_match(call, scene, &query).into()),
-            [Candidate { target: Target::Control(only), .. }]
-                if only.is(State::Offscreen) || only.parent.is_none() =>
-            {
-                let cause = format!("a drag cannot end at {}", only.describe());
-                Err(Reason::CandidateInvalid
-                    .error(cause, "Both of its ends must be controls in view.")
-                    .into())
-            }
-            [Candidate { target: Target::Control(only), loose: false, .. }] => Ok(only.clone()),
-            rivals => Err(Failure::ambiguous(
-                format!("it is not clear which control {} is", quote(to)),
-                rivals.to_vec(),
-            )),
+    /// The control that a query means, with the scene that has it, if it leaves no doubt.
+    pub(super) async fn the_one(
+        &self,
+        call: &Call,
+        tree: Arc<Scene>,
+        query: &Query,
+    ) -> Outcome<(Arc<Scene>, Element)> {
+        let Found { candidates, scene, .. } = self.search(call, tree, query).await?;
+        let scene = scene.ok_or_else(|| Error::internal("a control was found in no scene"))?;
+        let control = self.only_rival(call, &scene, &candidates, &query.naming().unwrap_or_default())?;
+        Ok((scene, control))
+    }
+
+    fn only_rival(
+        &self,
+        call: &Call,
+        scene: &Arc<Scene>,
+        found: &[Candidate],
+        words: &str,
+    ) -> Outcome<Element> {
+        let mut rivals = match target::rivals(found) {
+            [Candidate { target: Target::Control(only), loose: false, .. }] => return Ok(only.clone()),
+            rivals => rivals.to_vec(),
+        };
+        self.number(call, scene, &mut rivals);
+        let named = if words.is_empty() { "is meant".to_owned() } else { format!("{} is", quote(words)) };
+        Err(Failure::ambiguous(format!("it is not clear which control {named}"), rivals))
+    }
+
+    /// Finds where a drag from `start` ends: by a reference, an element's id, or an instruction that leaves no doubt.
+    /// `None` if its last point is in the control that it starts in.
+    pub(crate) async fn destination(
+        &self,
+        call: &Call,
+        start: &Arc<Scene>,
+        to: &str,
+        pointing: &Pointing,
+    ) -> Outcome<Option<Destination>> {
+        let query = Query { action: Some(ActionType::Drag), ..Query::of(to)?.or_reference(None)? };
+        let named = pointing.destination_window()?;
+        if query.names_nothing() && named.is_none() {
+            return Ok(None);
         }
+        let selector =
+            self.window_for(call, &named.unwrap_or(WindowSelector::Window(start.window.id)), &query)?;
+        let window = self.resolve(call, &selector).await?;
+        let is_elsewhere = !window.is_same(&start.window);
+        let mut scene = start.clone();
+        if is_elsewhere {
+            scene = self.scene_reader().made_legible(self.read(call, &window, &Extent::Whole).await?).await?;
+        }
+        let masker = call.masker();
+        let by_id = scene.elements().iter().find(|it| to.starts_with('e') && masker.element_id(it) == to);
+        let element = if let Some(element) = by_id {
+            element.clone()
+        } else if query.names_nothing() {
+            scene.root().clone()
+        } else if query.reference.is_some() {
+            self.the_one(call, scene.clone(), &query).await?.1
+        } else {
+            let found: Vec<Candidate> =
+                call.discloser.rank(&scene, &query)?.into_iter().map(Candidate::from).collect();
+            if found.is_empty() {
+                return Err(no_match(call, &scene, &query).into());
+            }
+            self.only_rival(call, &scene, &found, to)?
+        };
+        if element.is(State::Offscreen) || (element.parent.is_none() && pointing.to_at.is_none()) {
+            let cause = format!("a drag cannot end at {}", element.describe());
+            return Err(Reason::CandidateInvalid
+                .error(cause, "Both of its ends must be controls or points in view.")
+                .into());
+        }
+        Ok(Some(Destination { element, elsewhere: is_elsewhere.then_some(scene) }))
     }
 }
 
@@ -147,9 +199,9 @@ fn no_match(call: &Call, scene: &Scene, query: &Query) -> Error {
         (Some(warning), false) => {
             format!("The nearest labels: {}. Note that {warning}.", labels[..labels.len().min(4)].join(", "))
         }
-        (None, true) => "`foreclick scene` lists what is there.".to_owned(),
+        (None, true) => "The scene shows what is there.".to_owned(),
         (None, false) => {
-            format!("The nearest labels: {}. `foreclick scene` lists them all.", labels.join(", "))
+            format!("The nearest labels: {}. The scene has them all.", labels.join(", "))
         }
     };
     Reason::NoMatch.error(format!("{} has no {kind}{wanted}", scene.window.describe()), hint)

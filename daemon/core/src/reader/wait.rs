@@ -86,6 +86,7 @@ impl Reader {
         condition: &Condition,
         awaited: Awaited,
     ) -> Result<Waited> {
+        let window = &self.window_for(call, window, query)?;
         let began = Instant::now();
         let deadline = began + condition.timeout;
         let mut changes = self.ports.finder.changes();
@@ -138,6 +139,14 @@ impl Reader {
         awaited: Awaited,
     ) -> Result<Seen> {
         let window = self.resolve(call, selector).await?;
+        if let Some(reference) = query.reference {
+            let (_, was) = self.shown_as(call, reference)?;
+            let scene =
+                self.scene_reader().made_legible(self.read(call, &window, &Extent::Recent).await?).await?;
+            let now = scene.get(&was.handle).filter(|now| !now.is(State::Offscreen));
+            let elements = now.map(|now| call.masker().element(now)).into_iter().collect();
+            return Ok(Seen { window: Some(self.window_view(call, &window)), elements });
+        }
         call.discloser.begin_read(&window.app.name).await?;
         let mut matches = Vec::new();
         if !query.names_nothing() {
@@ -186,6 +195,8 @@ fn describe(query: &Query) -> String {
     match (&query.instruction, query.role) {
         (Some(instruction), _) => quote(instruction),
         (None, Some(role)) => role.to_string(),
-        (None, None) => "the window".to_owned(),
+        (None, None) => {
+            query.reference.map_or_else(|| "the window".to_owned(), |number| format!("@{number}"))
+        }
     }
 }

@@ -20,6 +20,8 @@ pub(super) fn is_harmless(scene: &Scene, target: &Element, action: &Action) -> b
         | Action::Scroll(..)
         | Action::Focus
         | Action::ActivateWindow
+        | Action::MaximizeWindow
+        | Action::SelectText(_)
         | Action::Expand
         | Action::Collapse
         | Action::RightClick
@@ -29,7 +31,7 @@ pub(super) fn is_harmless(scene: &Scene, target: &Element, action: &Action) -> b
             is_a_mild_press(scene, target)
         }
         // On an item it opens whatever that is, and that may be a program.
-        Action::DoubleClick => target.is(State::Editable),
+        Action::DoubleClick | Action::TripleClick => target.is(State::Editable),
         Action::Menu(path) => is_a_mild_path(path),
         Action::TypeText(_) if !target.is(State::Editable) => false,
         Action::TypeText(text) | Action::SetValue(text) => {

@@ -41,6 +41,8 @@ pub enum Risk {
     Closes,
     /// Keys for a window whose controls cannot be read.
     Unseen,
+    /// The clipboard is the person's, and no app's.
+    Clipboard,
 }
 
 /// Each of the risks once, in the order in which they are shown.
@@ -53,15 +55,23 @@ pub fn assess(scene: &Scene, target: &Element, action: &Action) -> Vec<Risk> {
         Action::Click
         | Action::DoubleClick
         | Action::RightClick
+        | Action::MiddleClick
+        | Action::TripleClick
         | Action::Check
         | Action::Uncheck
         | Action::Select(None) => of_pressing(scene, target),
         Action::Select(Some(option)) => of_words(option),
         Action::Menu(path) => path.iter().flat_map(|label| of_words(label)).collect(),
         Action::CloseWindow => vec![Risk::Closes],
+        Action::ReadClipboard | Action::SetClipboard(_) => vec![Risk::Clipboard],
+        Action::Pointed(..) => return assess(scene, target, action.unrefined()),
         Action::Launch | Action::Script(..) | Action::Run(_) => Vec::new(),
         // These change nothing that a terminal or a password field holds.
-        Action::Hover | Action::Scroll(..) | Action::ActivateWindow => return Vec::new(),
+        Action::Hover
+        | Action::Scroll(..)
+        | Action::ActivateWindow
+        | Action::MaximizeWindow
+        | Action::SelectText(_) => return Vec::new(),
         Action::Key(chord) => of_chord(scene, target, *chord),
         Action::TypeText(_)
         | Action::SetValue(_)
@@ -77,7 +87,7 @@ pub fn assess(scene: &Scene, target: &Element, action: &Action) -> Vec<Risk> {
         risks.push(Risk::Password);
     }
     if may_press_others(scene, target, action) && !only_leaves_a_cell(scene, target, action) {
-        if !scene.has_tree() {
+        if !scene.has_tree() || target.role == Role::Canvas {
             risks.push(Risk::Unseen);
         }
         risks.extend(within_reach_of_keys(scene, target).flat_map(|control| of_pressing(scene, control)));

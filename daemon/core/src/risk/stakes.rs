@@ -70,6 +70,8 @@ impl Unfamiliar {
                 (format!("Enter or Tab in the text for {named}"), true)
             }
             Action::DoubleClick => (format!("a double click on {named}"), true),
+            Action::TripleClick => (format!("a triple click on {named}"), true),
+            Action::MiddleClick => (format!("a middle click on {named}"), true),
             Action::Drag(_) => (format!("dragging {named}"), true),
             _ => (named, true),
         };
@@ -165,6 +167,13 @@ impl Stakes {
             Unfamiliar::new(&format!("{} to {}", start.description, destination.describe()), &[&start.key])
         });
         self
+    }
+
+    /// Adds what else tells it from other uses of its control, such as a held key. That makes it unfamiliar.
+    pub fn refined(self, scene: &Scene, target: &Element, action: &Action, how: &str) -> Self {
+        let plain = self.unfamiliar.unwrap_or_else(|| Unfamiliar::of_control(scene, target, action));
+        let unfamiliar = Unfamiliar::new(&format!("{} {how}", plain.description), &[&plain.key, how]);
+        Self { unfamiliar: Some(unfamiliar), ..self }
     }
 
     pub fn of_menu(path: &[String]) -> Self {

@@ -21,7 +21,7 @@ const MAX_MARKS: usize = 256;
 const LIFE: Duration = Duration::from_secs(120);
 
 /// What changes this soon after input is taken for the app's answer to it.
-const REACTION: Duration = Duration::from_secs(1);
+pub(crate) const REACTION: Duration = Duration::from_secs(1);
 
 /// Apps answer a text only once the typing has paused: a file chooser after 150 ms, and pages often after 300.
 const TYPING_PAUSE: Duration = Duration::from_millis(350);

@@ -41,8 +41,9 @@ impl Comparison<'_> {
         let Some(target) = self.target else { return false };
         let is_an_item =
             |it: &Element| matches!(it.role, Role::Row | Role::Cell | Role::ListItem | Role::TreeItem);
-        let is_for_more = matches!(self.action, Action::DoubleClick | Action::RightClick)
-            || (*self.action == Action::Click && target.role == Role::Button);
+        let is_for_more =
+            matches!(self.action, Action::DoubleClick | Action::RightClick | Action::MiddleClick)
+                || (*self.action == Action::Click && target.role == Role::Button);
         is_for_more
             && is_an_item(change.element())
             && change.flips(State::Selected)

@@ -9,7 +9,7 @@ pub(crate) mod value;
 
 use strum::{Display, IntoStaticStr, VariantArray};
 
-pub(crate) use activity::Activity;
+pub(crate) use activity::{Activity, REACTION};
 pub use changes::{Change, ChangeKind, Spot, changes};
 
 use crate::{
@@ -115,6 +115,14 @@ impl Comparison<'_> {
             (Action::Check | Action::Uncheck, None) => Verdict::Unknown,
             // A dialog is not what opening or closing a control comes to.
             (Action::Expand | Action::Collapse, None) if !self.new_windows.is_empty() => Verdict::Unknown,
+            // The gesture has read the selection back.
+            (Action::SelectText(_), _) => Verdict::Verified,
+            (Action::MaximizeWindow, _) => match self.after {
+                Some(after) if after.window.bounds.area() > self.before.window.bounds.area() => {
+                    Verdict::Verified
+                }
+                _ => Verdict::NothingSeen,
+            },
             (Action::CloseWindow, _) => self.by_goal(self.after.is_none()),
             (Action::ActivateWindow, _) => self.by_goal(self.after.is_some_and(|scene| scene.window.focused)),
             (Action::Select(Some(option)), Some((_, now))) => self.of_choosing(option, now),

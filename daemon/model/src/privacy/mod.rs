@@ -85,7 +85,7 @@ pub fn have_same_values(one: &str, other: &str) -> bool {
 }
 
 /// Where the last words of a cut text start: the last one, and any numbers that lead up to it.
-fn unfinished(text: &str) -> usize {
+pub fn unfinished(text: &str) -> usize {
     let last_word = text.trim_end_matches(|c: char| c.is_ascii_graphic());
     let kept = last_word.trim_end_matches(|c: char| !c.is_lowercase() && (c.is_ascii() || c.is_whitespace()));
     kept.len().max(text.floor_char_boundary(text.len().saturating_sub(200)))

@@ -155,10 +155,15 @@ impl Element {
             ActionType::Click
             | ActionType::DoubleClick
             | ActionType::RightClick
+            | ActionType::MiddleClick
+            | ActionType::TripleClick
             | ActionType::Hover
             | ActionType::Drag => !is_window,
-            ActionType::TypeText => is_window || role == Role::Terminal || self.is(State::Editable),
-            ActionType::Key => true,
+            ActionType::TypeText => {
+                let is_being_drawn_on = role == Role::Canvas && self.is(State::Focused);
+                is_window || is_being_drawn_on || role == Role::Terminal || self.is(State::Editable)
+            }
+            ActionType::Key | ActionType::SelectText => true,
             ActionType::SetValue => self.is(State::Editable) || (role.is_field() && role != Role::TextField),
             ActionType::Check => self.is_checkable(),
             ActionType::Uncheck => self.is_checkable() && role != Role::RadioButton,
@@ -171,7 +176,8 @@ impl Element {
             ActionType::Menu => {
                 matches!(role, Role::MenuItem | Role::ToggleButton) || self.is(State::Expandable)
             }
-            ActionType::ActivateWindow | ActionType::CloseWindow => is_window,
+            ActionType::ActivateWindow | ActionType::MaximizeWindow | ActionType::CloseWindow => is_window,
+            ActionType::ReadClipboard | ActionType::SetClipboard => false,
             ActionType::Launch => role == Role::DockItem,
             ActionType::Script | ActionType::Run => role == Role::Command,
         }

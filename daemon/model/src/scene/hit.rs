@@ -43,6 +43,23 @@ impl Scene {
         positions.into_iter().map(|position| &self.elements[position]).collect()
     }
 
+    /// What a click at this point would work: the topmost control there, or else the smallest thing.
+    pub fn element_at(&self, point: Point) -> &Element {
+        let mut there = self.overlapping(point.pixel());
+        there.retain(|it| !self.lineage(it).any(|outer| outer.role == Role::ToolTip));
+        let is_in_a_menu = self.window.menus.iter().any(|menu| menu.contains(point));
+        there.retain(|it| it.is(State::InPopup) == is_in_a_menu);
+        if let Some(dialog) = there.iter().copied().rfind(|it| matches!(it.role, Role::Dialog | Role::Alert))
+        {
+            there.retain(|it| self.is_within(it, dialog));
+        }
+        // A row or a tab can lie behind a button that is no part of it.
+        let control = there.iter().rfind(|it| it.role.is_pressable());
+        let control = control.or_else(|| there.iter().rfind(|it| it.role.is_actionable()));
+        let smallest = || there.iter().rev().min_by_key(|it| it.visible.area());
+        control.or_else(smallest).copied().unwrap_or(self.root())
+    }
+
     /// A point where a click reaches `target` and no other control, such as the close button on a
     /// tab. The error is the control in the way.
     pub fn click_point(&self, target: &Element) -> Result<Point, &Element> {
@@ -81,7 +98,7 @@ impl Scene {
     }
 
     fn obstacle(&self, target: &Element, point: Point) -> Option<&Element> {
-        self.overlapping(Rect::new(point.x, point.y, 1, 1)).into_iter().rfind(|other| {
+        self.overlapping(point.pixel()).into_iter().rfind(|other| {
             let is_above = match (other.is(State::InPopup), target.is(State::InPopup)) {
                 (true, false) => true,
                 (false, true) => false,
@@ -122,7 +139,7 @@ impl Scene {
 
     /// Whether something that `pane` is no part of would get the wheel at this point.
     pub(super) fn is_hidden_at(&self, pane: &Element, point: Point) -> bool {
-        self.overlapping(Rect::new(point.x, point.y, 1, 1)).into_iter().any(|other| {
+        self.overlapping(point.pixel()).into_iter().any(|other| {
             let floats = matches!(other.role, Role::Dialog | Role::Alert) || other.is(State::Modal);
             floats && self.span(other).start >= self.span(pane).end
         })

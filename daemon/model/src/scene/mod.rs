@@ -229,6 +229,13 @@ impl Scene {
         &self.elements[self.span(element)]
     }
 
+    pub fn children<'a>(&'a self, element: &Element) -> impl Iterator<Item = &'a Element> + use<'a> {
+        let span = self.span(element);
+        let next = move |position: &usize| self.subtree_ends.get(*position).copied();
+        let positions = std::iter::successors(Some(span.start + 1), next);
+        positions.take_while(move |position| *position < span.end).map(|position| &self.elements[position])
+    }
+
     pub fn is_within(&self, inner: &Element, outer: &Element) -> bool {
         self.positions.get(&inner.handle).is_some_and(|position| self.span(outer).contains(position))
     }

@@ -31,9 +31,25 @@ impl Scene {
                     control.named_by = Some(handle);
                 }
             }
+            self.name_list_after_its_heading(position);
             self.hide_if_password(position);
         }
         self
+    }
+
+    /// Any text may stand above a list, so only one that ends in a colon is taken for its name.
+    fn name_list_after_its_heading(&mut self, position: usize) {
+        let list = &self.elements[position];
+        if !(matches!(list.role, Role::List | Role::Tree | Role::Table) && list.label.is_empty()) {
+            return;
+        }
+        let heading = self
+            .text_above(list)
+            .and_then(|text| Some((text.label.strip_suffix(':')?.to_owned(), text.handle.clone())));
+        if let Some((label, handle)) = heading {
+            self.elements[position].label = label;
+            self.elements[position].named_by = Some(handle);
+        }
     }
 
     fn is_part_of_a_field(&self, control: &Element) -> bool {

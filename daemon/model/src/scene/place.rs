@@ -19,6 +19,13 @@ const ROUNDING: i32 = 1;
 
 const MAX_TOOL_TIP_INSET: i32 = 24;
 
+const MIN_CANVAS: i32 = 120;
+
+/// Icon fonts put their pictures in Unicode's private use areas.
+fn is_an_icon(character: char) -> bool {
+    matches!(character, '\u{e000}'..='\u{f8ff}' | '\u{f0000}'..)
+}
+
 /// A node, with the places of its children in the same list.
 pub(super) struct Branch {
     pub handle: Handle,
@@ -173,6 +180,8 @@ impl Branch {
                     && parent.node.bounds.height > 2 * bounds.height
             });
         let label = if has_its_groups_name { String::new() } else { self.label(all) };
+        let label = label.replace(is_an_icon, "");
+        let role = if self.is_drawn_by_its_app() { Role::Canvas } else { role };
         elements.push(Element {
             label: text::clip(label.trim(), MAX_LABEL_CHARS),
             value: self.node.value.clone().or_else(|| self.shown_choice(all)),
@@ -197,6 +206,17 @@ impl Branch {
             }
             child.flatten(all, Some(self), place.of(&child.node, role), elements);
         }
+    }
+
+    /// Most apps give the surface that they draw on no role of its own. It is large and empty, and takes the focus.
+    fn is_drawn_by_its_app(&self) -> bool {
+        let Node { role, states, bounds, space, .. } = self.node;
+        matches!(role, Role::Group | Role::Unknown)
+            && self.node.children.is_empty()
+            && states.has(State::Focusable)
+            && !states.has(State::Editable)
+            && !space.in_page
+            && bounds.width.min(bounds.height) >= MIN_CANVAS
     }
 
     /// Qt and GTK 3 do not say that a menu or a combo box is open.

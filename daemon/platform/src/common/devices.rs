@@ -7,7 +7,7 @@ use async_trait::async_trait;
 use foreclick_core::{
     Reason, Result,
     chord::{Chord, Key, Modifiers, NamedKey},
-    desktop::Window,
+    desktop::{Surface, Window},
     geometry::{Point, Rect},
     gestures::{Conventions, Devices, Drag, KeyRun, Keypress, PointerEvent, checks},
     permit::Permit,
@@ -46,6 +46,14 @@ fn check_way<I: Injector>(at: &ProbeResult) -> Result<()> {
     // A dock grows and slides under the pointer.
     let bounds = if at.window.is_dock { at.window.bounds } else { bounds };
     checks::check_place(at, bounds, I::surface_at(at.point)?)
+}
+
+fn check_none_is_held(held: Modifiers) -> Result<()> {
+    if held.is_empty() {
+        return Ok(());
+    }
+    Err(Reason::Unsupported
+        .error("keys cannot be held for the pointer on this system", "Select with the keys instead."))
 }
 
 fn key_event(window: &Window, key: Keypress) -> Event {
@@ -121,6 +129,16 @@ impl<I: Injector> Devices for InjectedDevices<I> {
         Self::ask(permit, window, I::close).await
     }
 
+    async fn maximize(&self, _: &Arc<Permit>, _: &Window) -> Result<()> {
+        Err(Reason::Unsupported
+            .error("windows cannot be maximised on this system", "Press the window's own button."))
+    }
+
+    async fn is_in_place(&self, end: &ProbeResult) -> Result<bool> {
+        let (point, id) = (end.point, end.window.id);
+        blocking(move || Ok(I::surface_at(point)? == Surface::Window(id))).await
+    }
+
     async fn bounds_if_active(&self, window: &Window) -> Result<Option<Rect>> {
         let window = window.clone();
         blocking(move || I::bounds_if_active(&window)).await
@@ -136,7 +154,14 @@ impl<I: Injector> Devices for InjectedDevices<I> {
         Ok(blocking(move || Ok(I::answers(&window))).await.unwrap_or(false))
     }
 
-    async fn send(&self, permit: &Arc<Permit>, at: &ProbeResult, event: PointerEvent) -> Result<()> {
+    async fn send(
+        &self,
+        permit: &Arc<Permit>,
+        at: &ProbeResult,
+        event: PointerEvent,
+        held: Modifiers,
+    ) -> Result<()> {
+        check_none_is_held(held)?;
         let permit = permit.clone();
         let at = at.clone();
         blocking(move || {
@@ -153,6 +178,7 @@ impl<I: Injector> Devices for InjectedDevices<I> {
     }
 
     async fn hold(&self, permit: &Arc<Permit>, at: &ProbeResult, drag: Drag) -> Result<Held> {
+        check_none_is_held(drag.held)?;
         let permit = permit.clone();
         let at = at.clone();
         let note = self.drag_note.clone();

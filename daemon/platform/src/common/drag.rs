@@ -55,7 +55,12 @@ mod tests {
 
     #[test]
     fn a_press_is_the_drags_only_where_the_drag_has_put_the_pointer() {
-        let drag = Drag { button: Button::Left, from: Point { x: -100, y: 0 }, to: Point { x: 100, y: 50 } };
+        let drag = Drag {
+            held: Default::default(),
+            button: Button::Left,
+            from: Point { x: -100, y: 0 },
+            to: Point { x: 100, y: 50 },
+        };
         assert_eq!(drag_guard::decode(&drag_guard::encode(drag).unwrap()), Some(drag));
         for (x, y, is_its) in
             [(-100, 0, true), (1, 24, true), (100, 50, true), (10, 27, false), (104, 50, false)]

@@ -12,7 +12,7 @@ use std::{
 
 use foreclick_core::{
     Error, Reason, Result,
-    chord::Chord,
+    chord::{Chord, Modifiers},
     config::KeyCommand,
     desktop::{Desktop, Surface, Window, WindowId},
     geometry::{Point, Rect},
@@ -149,7 +149,8 @@ pub trait WindowSystem: Send + Sync {
     fn may_send_input(&self) -> Outcome<bool>;
     fn activate(&self, permit: &Permit, id: WindowId) -> Outcome<()>;
     fn close(&self, permit: &Permit, id: WindowId) -> Outcome<()>;
-    fn send(&self, permit: &Permit, at: &ProbeResult, event: PointerEvent) -> Outcome<()>;
+    fn maximize(&self, permit: &Permit, id: WindowId) -> Outcome<()>;
+    fn send(&self, permit: &Permit, at: &ProbeResult, event: PointerEvent, held: Modifiers) -> Outcome<()>;
     /// Presses the drag's button. Returns the guard, where the button would outlast the daemon.
     fn hold(&self, permit: &Permit, at: &ProbeResult, drag: Drag) -> Outcome<Option<DragGuard>>;
     fn move_held(&self, permit: &Permit, point: Point) -> Outcome<()>;

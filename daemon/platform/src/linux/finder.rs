@@ -7,10 +7,11 @@ use std::{
 
 use async_trait::async_trait;
 use foreclick_core::{
-    Reason, Result,
+    Error, Reason, Result,
     desktop::Window,
     geometry::{Point, Rect},
     lock,
+    passage::{Reading, cells::CellRange},
     ports::{Diagnosable, ElementFinder, ProbeResult},
     scene::{
         Element, Handle, Role, Scene, State, Warning,
@@ -349,6 +350,11 @@ impl Frame {
     }
 }
 
+fn too_slow(window: &Window, hint: &str) -> Error {
+    let cause = format!("reading {} took more than {} s", window.describe(), READ_DEADLINE.as_secs());
+    Reason::AppUnresponsive.error(cause, hint)
+}
+
 fn without_page(scene: &Scene) -> Arc<Scene> {
     let mut scene = scene.with_each(Element::clone);
     if scene.elements().iter().any(|element| element.role == Role::Document) {
@@ -387,10 +393,29 @@ impl Diagnosable for Finder {
 #[async_trait]
 impl ElementFinder for Finder {
     async fn read(&self, window: &Window, extent: &Extent) -> Result<Arc<Scene>> {
-        timeout(READ_DEADLINE, self.read_until_steady(window, extent)).await.unwrap_or_else(|_| {
-            let cause = format!("reading {} took more than {} s", window.describe(), READ_DEADLINE.as_secs());
-            Err(Reason::AppUnresponsive.error(cause, "Try again when the app is less busy."))
-        })
+        timeout(READ_DEADLINE, self.read_until_steady(window, extent))
+            .await
+            .unwrap_or_else(|_| Err(too_slow(window, "Try again when the app is less busy.")))
+    }
+
+    async fn read_whole(
+        &self,
+        window: &Window,
+        element: &Element,
+        cells: Option<&CellRange>,
+    ) -> Result<Option<Reading>> {
+        let Some(frame) = self.frame(window).await? else { return Ok(None) };
+        let reading = timeout(READ_DEADLINE, frame.app.read_whole(&element.handle, cells)).await;
+        reading
+            .unwrap_or_else(|_| {
+                Err(too_slow(window, "Read a part of it, or try again when the app is less busy."))
+            })
+            .map(Some)
+    }
+
+    async fn must_scroll(&self, window: &Window, element: &Element) -> Result<bool> {
+        let Some(frame) = self.frame(window).await? else { return Ok(false) };
+        frame.app.is_a_writers_document(&element.handle).await
     }
 
     fn changes(&self) -> watch::Receiver<()> {

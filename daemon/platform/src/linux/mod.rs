@@ -40,6 +40,7 @@ pub fn desktop_ports(state_folder: Option<PathBuf>) -> DesktopPorts {
         input: Arc::new(input::driver(display.clone(), finder.clone())),
         apps: Arc::new(apps::Apps(finder.clone())),
         programs: Arc::new(crate::commands::Runner),
+        clipboard: Arc::new(crate::clipboard::SystemClipboard::default()),
         keyboard: Arc::new(keyboard::Keyboard(display)),
         finder,
     }

@@ -60,6 +60,7 @@ pub fn desktop_ports(state_folder: Option<std::path::PathBuf>) -> DesktopPorts {
         keyboard: Arc::new(keyboard::Keyboard::default()),
         apps: Arc::new(Apps::<apps::System>(PhantomData)),
         programs: Arc::new(Runner),
+        clipboard: Arc::new(crate::clipboard::SystemClipboard::default()),
         finder,
     }
 }

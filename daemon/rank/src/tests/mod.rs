@@ -2,6 +2,7 @@ mod doubts;
 mod fit;
 mod labelled;
 mod limits;
+mod literal;
 mod mood;
 mod paraphrases;
 mod places;

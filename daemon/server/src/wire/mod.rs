@@ -15,7 +15,7 @@ use foreclick_core::{
     geometry::Rect,
     grant::{Grant, StandingAnswer},
     health::{self, Finding},
-    reader::{FoundView, Picture, Waited},
+    reader::{FoundView, Picture, TextView, Waited},
     sessions::{Event, SessionView},
     text::clip,
     ticket::Ticket,
@@ -127,6 +127,8 @@ fn element(element: ElementView, frame: Option<Rect>) -> pb::Element {
         state: names(element.states.iter()),
         source: element.source.to_string(),
         confidence: element.confidence,
+        r#ref: element.reference.map(|number| format!("@{number}")),
+        selection: element.selection.map(|range| pb::TextRange { start: range.start, end: range.end }),
         bbox_abs: Some(rect(element.bounds)),
         bbox_norm: fractions.map(|[x, y, width, height]| pb::NormalizedRect { x, y, width, height }),
     }
@@ -140,6 +142,7 @@ fn candidates(candidates: Vec<CandidateView>, frame: Option<Rect>) -> Vec<pb::Ca
         ranking_reason: candidate.reason.into(),
         eligible: candidate.eligible,
         loose: candidate.loose,
+        context: candidate.context.into(),
         action_type: candidate.action_type.map(|action| action.to_string()),
     };
     candidates.into_iter().map(convert).collect()
@@ -151,6 +154,10 @@ pub fn found(found: FoundView) -> pb::FindResponse {
         focus: Some(focus(found.window)),
         warnings: names(found.warnings),
     }
+}
+
+pub fn text(TextView { text, next, warnings }: TextView) -> pb::ReadResponse {
+    pb::ReadResponse { text: text.into(), next, warnings: names(warnings) }
 }
 
 pub fn scene(scene: SceneView) -> pb::Scene {
@@ -167,13 +174,13 @@ pub fn scene(scene: SceneView) -> pb::Scene {
 }
 
 pub async fn picture(
-    Picture { image, blanked, scene: view }: Picture,
+    Picture { image, bounds, blanked, scene: view, .. }: Picture,
 ) -> Result<pb::GetPictureResponse, Status> {
-    let bounds = image.bounds();
+    let size = image.bounds();
     let encode = move || {
         let mut png = Vec::new();
         let mut encoder =
-            png::Encoder::new(&mut png, bounds.width.cast_unsigned(), bounds.height.cast_unsigned());
+            png::Encoder::new(&mut png, size.width.cast_unsigned(), size.height.cast_unsigned());
         encoder.set_color(png::ColorType::Rgb);
         encoder.set_compression(png::Compression::Fast);
         encoder.write_header()?.write_image_data(image.pixels().as_flattened())?;
@@ -230,6 +237,8 @@ fn result(execution: ExecutionView) -> pb::ActionResult {
         dispatch_ms: execution.until_input.as_micros() as f64 / 1e3,
         reply: execution.reply.map(Into::into),
         control: Some(element(execution.control, execution.frame)),
+        opened: execution.opened.map(scene),
+        more_changes: execution.more_changes as u32,
     }
 }
 

@@ -14,8 +14,10 @@ import type {
   PlanOptions,
   PlanStep,
   QueryOptions,
+  ReadOptions,
   RunOptions,
   SceneOptions,
+  ScreenshotOptions,
   Target,
 } from './options.js';
 import { refuseUnknown, takeQuery, toAction, toCondition, toStep } from './requests.js';
@@ -82,10 +84,19 @@ export class Client {
     return (await this.#transport.call(rpc.getScene, request)).scene ?? create(SceneSchema);
   }
 
-  /** A window as a PNG, with its sensitive regions blanked. It needs `privacy.screenshots`. */
-  async screenshot({ app, window, ...rest }: Target = {}): Promise<v1.ScreenshotResponse> {
+  /** A text whole, as Markdown. If it has a `next`, give that as the `cursor` for the rest. */
+  async read({ range, cursor, ...options }: ReadOptions = {}): Promise<v1.ReadResponse> {
+    const { query, rest } = takeQuery(options);
     refuseUnknown(rest);
-    return this.#transport.call(rpc.screenshot, { appName: app, windowId: window });
+    return this.#transport.call(rpc.read, { query, range, cursor });
+  }
+
+  /** A window or a control as a PNG, with its sensitive regions blanked. The person may be asked. */
+  async screenshot(options: ScreenshotOptions = {}): Promise<v1.ScreenshotResponse> {
+    const { app, window, control, region, zoom, marks, ...rest } = options;
+    refuseUnknown(rest);
+    const request = { appName: app, windowId: window, control, region: region?.join(), zoom, marks };
+    return this.#transport.call(rpc.screenshot, request);
   }
 
   /** Ranks one window's controls. */
@@ -137,7 +148,7 @@ export class Client {
     return finished;
   }
 
-  /** As `do`, on an element of a scene that this client has read in the last 5 minutes. */
+  /** As `do`, on an element of a scene that this client has read in the last 15 minutes. */
   async doElement(
     { sceneId }: v1.Scene,
     { elementId }: v1.Element,

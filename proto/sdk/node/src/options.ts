@@ -13,8 +13,30 @@ export interface SceneOptions extends Target {
   since?: string;
 }
 
+export type Point = [x: number, y: number];
+
+export interface ReadOptions extends Target {
+  instruction?: string;
+  ref?: string;
+  role?: string;
+  /** A spreadsheet's cells, such as `A1:F200`. */
+  range?: string;
+  /** The `next` of an earlier answer. */
+  cursor?: string;
+}
+
+export interface ScreenshotOptions extends Target {
+  /** An instruction or a reference. */
+  control?: string;
+  region?: [x: number, y: number, width: number, height: number];
+  zoom?: number;
+  marks?: boolean;
+}
+
 export interface QueryOptions extends Target {
   instruction?: string;
+  /** Such as `@12`, from a scene or a candidate. */
+  ref?: string;
   role?: string;
   /** The instruction is the whole label, letter for letter. */
   exact?: boolean;
@@ -33,6 +55,15 @@ export interface ActionOptions {
   to?: string;
   direction?: 'up' | 'down' | 'left' | 'right';
   amount?: number;
+  /** In pixels from the corner of the control, or with none of the window. */
+  at?: Point;
+  toAt?: Point;
+  toWindow?: string;
+  via?: Point[];
+  /** Modifiers, such as `ctrl+shift`. */
+  hold?: string;
+  caret?: 'before' | 'after';
+  occurrence?: number;
 }
 
 export interface Condition {

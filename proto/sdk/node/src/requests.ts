@@ -10,9 +10,10 @@ export function refuseUnknown(rest: object): void {
 
 /** The query, and the options that are not part of it. */
 export function takeQuery<T extends QueryOptions>(options: T) {
-  const { instruction, role, exact, app, window, hintRect, minConfidence, maxCandidates, ...rest } = options;
+  const { instruction, ref, role, exact, app, window, hintRect, minConfidence, maxCandidates, ...rest } = options;
   const query = {
     instruction,
+    ref,
     targetRole: role,
     appName: app,
     windowId: window,
@@ -24,9 +25,12 @@ export function takeQuery<T extends QueryOptions>(options: T) {
   return { query, rest };
 }
 
-export function toAction({ action, text, key, menu, script, to, direction, amount, ...rest }: ActionOptions) {
+export function toAction(options: ActionOptions) {
+  const { action, text, key, menu, script, to, direction, amount, ...others } = options;
+  const { at, toAt, toWindow, via, hold, caret, occurrence, ...rest } = others;
   refuseUnknown(rest);
-  return { actionType: action, text, key, menu, script, to, direction, amount };
+  const points = { at: at?.join(), toAt: toAt?.join(), via: via?.join(' '), toWindow, hold };
+  return { actionType: action, text, key, menu, script, to, direction, amount, caret, occurrence, ...points };
 }
 
 export function toCondition({ gone, value, timeoutSecs, ...rest }: Condition) {

@@ -10,6 +10,22 @@ use crate::{
 /// An app that draws its own title bar has the title this near to the top of its window.
 const TITLE_BAR_PX: i32 = 48;
 
+/// A line of text this near to the bottom of an app's main window is its status line.
+const STATUS_LINE_PX: i32 = 40;
+
+/// Not every app gives its status line that role.
+fn is_a_status_line(scene: &Scene, element: &Element) -> bool {
+    let window = &scene.window;
+    let is_a_record_or_a_question = |outer: &Element| {
+        is_an_item(outer) || matches!(outer.role, Role::Dialog | Role::Alert | Role::Document)
+    };
+    element.role == Role::Text
+        && element.bounds.y >= window.bounds.bottom() - STATUS_LINE_PX
+        && window.bounds.height > 10 * STATUS_LINE_PX
+        && window.owner.is_none()
+        && !scene.lineage(element).any(is_a_record_or_a_question)
+}
+
 fn is_a_command(element: &Element) -> bool {
     matches!(element.role, Role::Button | Role::MenuItem)
 }
@@ -58,6 +74,7 @@ impl Contents {
         };
         match change.kind {
             _ if lineage().any(is_a_status) => false,
+            _ if is_a_status_line(if change.after.is_some() { now } else { was }, element) => false,
             ChangeKind::Appeared | ChangeKind::Disappeared => !lineage().any(is_a_command),
             // Such a label is another element's text, which is compared itself.
             ChangeKind::Label => {

@@ -119,7 +119,7 @@ async fn an_element_of_an_old_scene_must_still_mean_what_it_meant() {
     rig.edit("Apples", "Apples");
     assert_eq!(act(&the_console(), "Save").await, Some(Reason::NotFound), "it is another client's scene");
     assert_eq!(act(&rig.caller, "Save").await, None);
-    wait(300_000).await;
+    wait(900_000).await;
     assert_eq!(act(&rig.caller, "Save").await, Some(Reason::NotFound));
     assert_eq!(rig.acted_on(), ["Save"]);
 }

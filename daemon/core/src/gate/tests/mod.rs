@@ -12,9 +12,12 @@ mod first_time;
 mod interruptions;
 mod limits;
 mod plans;
+mod points;
 mod proof;
 mod properties;
+mod references;
 mod stopping;
+mod texts;
 
 use std::{sync::Arc, time::Duration};
 
@@ -22,7 +25,7 @@ use tokio::{sync::mpsc, task::JoinHandle, time::sleep};
 
 use super::*;
 use crate::{
-    action::Action,
+    action::{Action, ActionRequest},
     apps::command::Request,
     config::{Channel, Config, Decision, KeyCommand, Rule},
     desktop::{Window, WindowSelector},
@@ -164,6 +167,14 @@ impl Rig {
     ) -> Reply<Acted> {
         let query = Query::new(instruction.map(Into::into), None, None, None, None).unwrap();
         self.gate.act(&self.caller, Aim::Query(window, query), action, mpsc::channel(1).0).await
+    }
+
+    /// As a caller would ask for it, by words or by a reference.
+    async fn request(&self, instruction: &str, request: ActionRequest) -> Reply<Acted> {
+        let query = query(instruction).or_reference(None).unwrap();
+        self.gate
+            .act(&self.caller, Aim::Query(editor(), query), request.parse().unwrap(), mpsc::channel(1).0)
+            .await
     }
 
     /// Starts a call, and lets it run until it waits.

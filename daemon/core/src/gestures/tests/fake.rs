@@ -10,6 +10,7 @@ use async_trait::async_trait;
 
 use crate::{
     Result,
+    chord::Modifiers,
     desktop::Window,
     geometry::{Point, Rect},
     gestures::*,
@@ -25,6 +26,7 @@ pub enum Mishap {
     Stop,
     WindowLosesFocus,
     WindowMoves,
+    DestinationMoves,
     ElementLosesFocus,
     AppHangs,
     AppRefuses,
@@ -95,6 +97,14 @@ impl<const UNIVERSAL: bool> Devices for Arc<Fake<UNIVERSAL>> {
         self.input(permit, "close".into())
     }
 
+    async fn maximize(&self, permit: &Arc<Permit>, _: &Window) -> Result<()> {
+        self.input(permit, "maximize".into())
+    }
+
+    async fn is_in_place(&self, _: &ProbeResult) -> Result<bool> {
+        Ok(!self.has(Mishap::DestinationMoves))
+    }
+
     async fn bounds_if_active(&self, window: &Window) -> Result<Option<Rect>> {
         Ok(match self.mishap() {
             Some(Mishap::WindowLosesFocus) => None,
@@ -111,8 +121,14 @@ impl<const UNIVERSAL: bool> Devices for Arc<Fake<UNIVERSAL>> {
         Ok(!self.has(Mishap::AppHangs))
     }
 
-    async fn send(&self, permit: &Arc<Permit>, at: &ProbeResult, event: PointerEvent) -> Result<()> {
-        self.input(permit, format!("{event:?} at {}", at.point.x))
+    async fn send(
+        &self,
+        permit: &Arc<Permit>,
+        at: &ProbeResult,
+        event: PointerEvent,
+        held: Modifiers,
+    ) -> Result<()> {
+        self.input(permit, format!("{held}{event:?} at {}", at.point.x))
     }
 
     async fn is_button_down(&self) -> Result<bool> {
@@ -120,7 +136,7 @@ impl<const UNIVERSAL: bool> Devices for Arc<Fake<UNIVERSAL>> {
     }
 
     async fn hold(&self, permit: &Arc<Permit>, _: &ProbeResult, drag: Drag) -> Result<()> {
-        self.input(permit, format!("hold at {}", drag.from.x))
+        self.input(permit, format!("{}hold at {}", drag.held, drag.from.x))
     }
 
     async fn move_held(&self, permit: &Arc<Permit>, (): &(), to: Point) -> Result<()> {
@@ -202,6 +218,7 @@ impl<const UNIVERSAL: bool> Controls for Arc<Fake<UNIVERSAL>> {
             Operation::ScrollIntoView => "scroll into view".into(),
             Operation::ScrollBy(direction, notches) => format!("scroll {direction} {notches}"),
             Operation::CaretToEnd => "caret to end".into(),
+            Operation::SelectText(phrase) => format!("select {}", phrase.text),
             Operation::Insert(text) => format!("insert {text}"),
             Operation::SetText(text) => format!("set {text}"),
             Operation::SetNumber(number) => format!("number {number}"),

@@ -78,7 +78,7 @@ async fn replacing(fake: System, control: &str, text: &str) -> String {
 async fn dragging(fake: System) -> Vec<String> {
     let start = target("button Card");
     let end = ProbeResult { point: Point { x: 250, y: 110 }, ..start.clone() };
-    perform(fake, Input::Gesture(Gesture::DragTo(Box::new(end)), Box::new(start))).await
+    perform(fake, Input::Gesture(Gesture::DragTo(Box::new(end), Vec::new()), Box::new(start))).await
 }
 
 #[tokio::test(start_paused = true)]
@@ -88,10 +88,28 @@ async fn each_gesture_of_the_pointer_has_its_own_event() {
         (Gesture::Click(Button::Right, 1), "Click(Right, 1) at 150"),
         (Gesture::Hover, "Move at 150"),
         (Gesture::Wheel(Direction::Up, 3), "Wheel(Up, 3) at 150"),
+        (
+            Gesture::Holding("ctrl".parse().unwrap(), Box::new(Gesture::Click(Button::Left, 1))),
+            "Ctrl+Click(Left, 1) at 150",
+        ),
+        (Gesture::Maximize, "maximize"),
         (Gesture::Close, "close"),
     ] {
         assert_eq!(act(System::default(), target("button Go"), gesture).await, steps);
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_drag_passes_its_points_and_is_put_back_if_the_window_that_it_ends_in_moves() {
+    let start = target("button Card");
+    let window = crate::testing::window(2, "other");
+    let end = Box::new(ProbeResult { point: Point { x: 250, y: 110 }, window, ..start.clone() });
+    let drag = Input::Gesture(Gesture::DragTo(end, vec![Point { x: 20, y: 110 }]), Box::new(start));
+    let steps = perform(System::default(), drag.clone()).await;
+    assert!(steps.contains(&"move to 20".to_owned()) && steps.last().unwrap() == "drop");
+    let steps =
+        perform(System { mishap: Some((3, Mishap::DestinationMoves)), ..System::default() }, drag).await;
+    assert!(steps.contains(&"put back".to_owned()) && !steps.contains(&"drop".to_owned()));
 }
 
 #[tokio::test(start_paused = true)]

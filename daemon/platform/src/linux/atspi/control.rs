@@ -18,7 +18,7 @@ use super::{
 };
 
 const EDITABLE_TEXT: &str = "org.a11y.atspi.EditableText";
-const ACTION: &str = "org.a11y.atspi.Action";
+pub(super) const ACTION: &str = "org.a11y.atspi.Action";
 const VALUE: &str = "org.a11y.atspi.Value";
 const REPLY_PATIENCE: Duration = Duration::from_millis(500);
 const NOTCH_PIXELS: f64 = 30.0;
@@ -65,7 +65,7 @@ impl Control<'_> {
     }
 
     /// Makes such a call, and returns whether the app says that it has made the change.
-    async fn change(
+    pub(super) async fn change(
         &self,
         interface: &str,
         method: &str,
@@ -184,7 +184,7 @@ impl Control<'_> {
             return Ok(false);
         }
         // The text is set, wherever the caret stays.
-        self.advance_caret_to(self.offsets_in(text)).await?;
+        self.advance_caret_to(self.app.offsets_in(text)).await?;
         Ok(true)
     }
 
@@ -224,22 +224,17 @@ impl Control<'_> {
             return Ok(false);
         }
         // GTK counts offsets in characters and this length in bytes; Qt counts both in UTF-16 units.
-        let size = if app.toolkit == Toolkit::Qt { self.offsets_in(text) } else { text.len() as i32 };
+        let size = if app.toolkit == Toolkit::Qt { self.app.offsets_in(text) } else { text.len() as i32 };
         if !self.change(EDITABLE_TEXT, "InsertText", &(position, text, size)).await? {
             return Ok(false);
         }
-        if !self.advance_caret_to(position + self.offsets_in(text)).await? {
+        if !self.advance_caret_to(position + self.app.offsets_in(text)).await? {
             return Err(Reason::Unsupported.error(
                 "the app took text, but refused to move the caret after it",
                 "Read the field to see what arrived, and set its whole value instead.",
             ));
         }
         Ok(true)
-    }
-
-    fn offsets_in(&self, text: &str) -> i32 {
-        let is_qt = self.app.toolkit == Toolkit::Qt;
-        (if is_qt { text.encode_utf16().count() } else { text.chars().count() }) as i32
     }
 
     /// Some widgets leave the caret before new text, where whatever comes next would go. One that is further on

@@ -49,11 +49,11 @@ impl App {
         Ok(Some((FieldText { text, selection: selection.filter(|it| !it.is_empty()).or(caret) }, is_cut)))
     }
 
-    async fn caret(&self, node: &Handle) -> Result<Option<u32>> {
+    pub(super) async fn caret(&self, node: &Handle) -> Result<Option<u32>> {
         Ok(self.property::<i32>(node, TEXT, "CaretOffset").await?.and_then(|at| at.try_into().ok()))
     }
 
-    async fn selection(&self, node: &Handle) -> Result<Option<Range<u32>>> {
+    pub(super) async fn selection(&self, node: &Handle) -> Result<Option<Range<u32>>> {
         let (caret, count) =
             tokio::try_join!(self.caret(node), self.call::<i32>(node, TEXT, "GetNSelections", &()))?;
         if count > Some(0)

@@ -18,7 +18,7 @@ const MAX_DEPTH: usize = 8;
 const MAX_ITEMS: usize = 500;
 
 impl App {
-    async fn native_role(&self, node: &Handle) -> Result<Option<Native>> {
+    pub(super) async fn native_role(&self, node: &Handle) -> Result<Option<Native>> {
         Ok(self.call::<u32>(node, ACCESSIBLE, "GetRole", &()).await?.and_then(|role| role.try_into().ok()))
     }
 

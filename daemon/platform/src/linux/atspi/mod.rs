@@ -3,6 +3,7 @@
 mod app;
 mod bulk;
 mod control;
+mod documents;
 mod events;
 mod fields;
 mod framing;
@@ -14,10 +15,13 @@ mod padding;
 mod paragraphs;
 mod parts;
 mod roles;
+mod selecting;
 mod sheets;
 mod spaces;
+mod tables;
 mod values;
 mod wire;
+mod writer;
 
 use std::{
     collections::{BTreeSet, HashMap},

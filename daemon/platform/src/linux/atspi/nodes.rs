@@ -219,7 +219,10 @@ impl<'a> Nodes<'a> {
         if role == Role::ComboBox {
             Box::pin(app.add_choice(own, &mut node)).await?;
         }
-        if node.name.trim().is_empty() && (role.is_field() || role.is_pressable()) {
+        // Asking a paragraph of Writer for its label would spoil the next one.
+        let is_a_paragraph =
+            app.is_libreoffice && node.states.has(State::MultiLine) && scope.outer_role != Role::ScrollArea;
+        if node.name.trim().is_empty() && (role.is_field() || role.is_pressable()) && !is_a_paragraph {
             node.name =
                 Box::pin(app.borrowed_name(own, role, item.map(|item| item.description.as_str()))).await?;
         }

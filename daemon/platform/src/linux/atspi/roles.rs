@@ -119,7 +119,7 @@ pub fn neutral_role(native_role: u32, states: NativeStates, toolkit: Toolkit) ->
         ComboBox => Role::ComboBox,
         Entry | PasswordText | DateEditor => Role::TextField,
         Text if states.has(NativeState::Editable) || states.has(NativeState::Focusable) => Role::TextField,
-        Paragraph if states.has(NativeState::Editable) && !toolkit.is_browser() => Role::TextField,
+        Paragraph | Heading if states.has(NativeState::Editable) && !toolkit.is_browser() => Role::TextField,
         Label if toolkit == Toolkit::Gecko => Role::Group,
         SpinButton => Role::SpinButton,
         Slider | Dial => Role::Slider,

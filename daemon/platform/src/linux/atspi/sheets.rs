@@ -1,7 +1,8 @@
 //! A spreadsheet's visible cells. Its grid has billions of children, and freezes if asked for them.
 //!
 //! Each cell costs the app about half a millisecond. So boxes are taken from the first row and column,
-//! and a cell whose pixels are all one colour is taken to be empty.
+//! and a cell whose pixels are all one colour is taken to be empty if it lies beyond all that is drawn. One
+//! that does not may have white text, or lie under a chart.
 
 use std::{collections::HashMap, ops::RangeInclusive};
 
@@ -10,6 +11,7 @@ use foreclick_core::{
     geometry::{Point, Rect},
     image::Image,
     lock,
+    passage::cells::{cell_name, cell_place},
     scene::{
         Handle, Role, State, States,
         walk::{Node, Space},
@@ -32,25 +34,6 @@ const INSET: i32 = 2;
 
 /// The boxes of the cells that are drawn empty.
 pub type EmptyCells = HashMap<Handle, Rect>;
-
-/// As in `AB12`, from a row and a column that count from 0.
-fn cell_name(row: i32, column: i32) -> String {
-    let places = std::iter::successors(Some(column), |rest| (*rest >= 26).then(|| rest / 26 - 1));
-    let letters: Vec<char> = places.map(|rest| char::from(b'A' + (rest % 26) as u8)).collect();
-    format!("{}{}", letters.iter().rev().collect::<String>(), row + 1)
-}
-
-/// The reverse. A cell's index would say the same, but it overflows far down a sheet.
-fn cell_place(name: &str) -> Option<(i32, i32)> {
-    let start =
-        name.rfind(|c: char| !c.is_ascii_alphanumeric()).map_or(0, |at| name.ceil_char_boundary(at + 1));
-    let (letters, digits) = name[start..].split_at(name[start..].find(|c: char| c.is_ascii_digit())?);
-    let is_a_column =
-        (1..=3).contains(&letters.len()) && letters.bytes().all(|letter| letter.is_ascii_uppercase());
-    let column = is_a_column
-        .then(|| letters.bytes().fold(0, |sum, letter| sum * 26 + i32::from(letter - b'A') + 1))?;
-    Some((digits.parse::<i32>().ok()? - 1, column - 1))
-}
 
 impl App {
     pub(super) async fn cell(&self, table: &Handle, row: i32, column: i32) -> Result<Option<Handle>> {
@@ -87,6 +70,7 @@ impl Nodes<'_> {
         );
         let columns = columns?;
         let mut empty = Vec::new();
+        let mut drawn = Rect { width: 0, height: 0, ..area };
         for (row, across) in rows? {
             for (column, down) in &columns {
                 let (cell, bounds) =
@@ -94,10 +78,13 @@ impl Nodes<'_> {
                 let is_plain = |image: &Image| image.is_plain(bounds.intersection(area).grown(-INSET));
                 if image.as_deref().is_some_and(is_plain) {
                     empty.push((cell.clone(), bounds));
+                } else {
+                    drawn = drawn.joined(bounds);
                 }
                 node.children.push(cell);
             }
         }
+        empty.retain(|(_, bounds)| bounds.intersection(drawn.grown(INSET)).is_empty());
         lock(&self.empty_cells).extend(empty);
         Ok(true)
     }
@@ -151,23 +138,5 @@ impl Nodes<'_> {
         )?;
         let states = native.neutral(0, Role::Cell, self.app.toolkit);
         Ok((!bounds.is_empty()).then(|| node(states, bounds, text.unwrap_or_default())))
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn cells_are_named_as_in_the_sheet() {
-        for (name, place) in
-            [("A1", (0, 0)), ("Z9", (8, 25)), ("AA10", (9, 26)), ("XFD1048576", (1_048_575, 16_383))]
-        {
-            assert_eq!((cell_name(place.0, place.1).as_str(), cell_place(name)), (name, Some(place)));
-        }
-        assert_eq!(
-            [cell_place("Cell B2"), cell_place("셀 B2"), cell_place("Order 7"), cell_place("12")],
-            [Some((1, 1)), Some((1, 1)), None, None]
-        );
     }
 }

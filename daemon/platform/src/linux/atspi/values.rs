@@ -31,6 +31,9 @@ impl App {
 
             Role::ComboBox if !node.states.has(State::Editable) => node.value.take(),
             Role::TextField | Role::SpinButton | Role::Terminal | Role::ComboBox => {
+                if self.is_libreoffice && node.states.has(State::MultiLine) {
+                    Box::pin(self.lay_out(own)).await?;
+                }
                 let has_a_caret = node.states.has(State::Focused) && node.role != Role::Terminal;
                 let Some((field, is_cut)) = Box::pin(self.field_text(own, has_a_caret)).await? else {
                     node.value = None;
@@ -87,7 +90,7 @@ impl App {
     }
 
     /// The chosen item of a combo box, which some toolkits keep in the list inside it.
-    async fn choice(&self, combo: &Handle, children: &[Handle]) -> Result<Option<String>> {
+    pub(super) async fn choice(&self, combo: &Handle, children: &[Handle]) -> Result<Option<String>> {
         if self.toolkit == Toolkit::Qt {
             return self.name(combo).await;
         }
@@ -115,7 +118,7 @@ impl App {
 
     /// GTK 4 gives a field with hidden text no role of its own, and hands that text out when asked.
     /// This call alone answers with what is drawn.
-    async fn shows_dots(&self, field: &Handle) -> Result<bool> {
+    pub(super) async fn shows_dots(&self, field: &Handle) -> Result<bool> {
         let first = (0, atspi::Granularity::Char as u32);
         let drawn: Option<(String, i32, i32)> = self.call(field, TEXT, "GetStringAtOffset", &first).await?;
         Ok(drawn.is_some_and(|(drawn, ..)| drawn.starts_with(['●', '•', '∗', '✱', '*'])))

@@ -7,6 +7,7 @@ use foreclick_core::{
     Reason, Result,
     desktop::Window,
     gestures::{Controls, FieldText, Operation, Quirks},
+    passage::Reading,
     permit::Permit,
     scene::Handle,
 };
@@ -63,6 +64,15 @@ impl Controls for AtspiControls {
         app.number(node).await
     }
 
+    async fn read_scrolling(
+        &self,
+        permit: &Arc<Permit>,
+        app: &Arc<App>,
+        node: &Handle,
+    ) -> Result<Option<Reading>> {
+        app.read_scrolling(node, permit).await
+    }
+
     async fn operate(
         &self,
         permit: &Arc<Permit>,
@@ -76,6 +86,7 @@ impl Controls for AtspiControls {
             Operation::ScrollIntoView => control.scroll_into_view().await,
             Operation::ScrollBy(direction, notches) => control.scroll_by(direction, notches).await,
             Operation::CaretToEnd => control.move_caret_to_end().await,
+            Operation::SelectText(phrase) => control.select(&phrase).await,
             Operation::Insert(text) => control.insert(&text).await,
             Operation::SetText(text) => control.set_text(&text).await,
             Operation::SetNumber(number) => control.set_number(number).await,

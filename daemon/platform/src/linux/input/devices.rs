@@ -8,6 +8,7 @@ use std::{
 use async_trait::async_trait;
 use foreclick_core::{
     Reason, Result,
+    chord::Modifiers,
     desktop::Window,
     geometry::{Point, Rect},
     gestures::{Conventions, Devices, Drag, KeyRun, Keypress, PointerEvent},
@@ -128,6 +129,17 @@ impl Devices for DisplayDevices {
         self.display.run(move |system| system.close(&permit, id)).await
     }
 
+    async fn maximize(&self, permit: &Arc<Permit>, window: &Window) -> Result<()> {
+        let permit = permit.clone();
+        let id = window.id;
+        self.display.run(move |system| system.maximize(&permit, id)).await
+    }
+
+    async fn is_in_place(&self, end: &ProbeResult) -> Result<bool> {
+        let Window { id, bounds, .. } = end.window;
+        self.display.run(move |system| Ok(system.framing(id)?.without_shadow == bounds)).await
+    }
+
     async fn bounds_if_active(&self, window: &Window) -> Result<Option<Rect>> {
         let id = window.id;
         let asking = self.display.run(move |system| {
@@ -162,11 +174,17 @@ impl Devices for DisplayDevices {
         Ok(false)
     }
 
-    async fn send(&self, permit: &Arc<Permit>, at: &ProbeResult, event: PointerEvent) -> Result<()> {
+    async fn send(
+        &self,
+        permit: &Arc<Permit>,
+        at: &ProbeResult,
+        event: PointerEvent,
+        held: Modifiers,
+    ) -> Result<()> {
         self.check_is_in_window(at).await?;
         let permit = permit.clone();
         let at = at.clone();
-        self.display.run(move |system| system.send(&permit, &at, event)).await
+        self.display.run(move |system| system.send(&permit, &at, event, held)).await
     }
 
     async fn is_button_down(&self) -> Result<bool> {

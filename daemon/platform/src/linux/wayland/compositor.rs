@@ -161,6 +161,15 @@ pub trait Compositor: Send + Sync {
         Err(self.refusal())
     }
 
+    fn maximize(&self, _id: WindowId) -> Outcome<()> {
+        Err(self.refusal())
+    }
+
+    /// Presses or releases the keys of these modifiers.
+    fn hold_keys(&self, _held: Modifiers, _is_down: bool) -> Outcome<()> {
+        Err(self.refusal())
+    }
+
     fn may_send_input(&self) -> Outcome<bool> {
         Err(self.refusal())
     }

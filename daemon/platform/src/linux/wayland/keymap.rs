@@ -123,6 +123,13 @@ impl Keymap {
         }
     }
 
+    /// The presses or the releases of the modifiers' own keys.
+    pub fn modifier_events(&self, held: Modifiers, is_down: bool) -> Result<Vec<(u32, bool)>> {
+        let mut keys = self.strokes(Keypress::Chord(held.with_space()), false)?.concat();
+        keys.pop();
+        Ok(keys.into_iter().map(|key| (key, is_down)).collect())
+    }
+
     /// `None` if the layout lacks the key.
     pub fn stroke(&self, key: Keypress) -> Option<Stroke> {
         let (Modifiers { ctrl, alt, shift, meta }, meant) = meaning(key);

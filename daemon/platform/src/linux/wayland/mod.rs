@@ -22,6 +22,7 @@ use std::{
 use foreclick_core::{
     Reason, Result,
     action::Direction,
+    chord::Modifiers,
     desktop::{Desktop, Surface, Window, WindowId},
     geometry::{Point, Rect},
     gestures::{Drag, KeyRun, PointerEvent, checks},
@@ -66,9 +67,27 @@ fn ready_layout(compositor: &dyn Compositor, window: &Window) -> Outcome<Layout>
     }
 }
 
+/// Keys and the pointer are separate devices, so an app gets a moment to hear of the one before the other.
+fn press_keys(compositor: &dyn Compositor, held: Modifiers) -> Outcome<()> {
+    if !held.is_empty() {
+        compositor.hold_keys(held, true)?;
+        std::thread::sleep(drag_guard::REST);
+    }
+    Ok(())
+}
+
+fn release_keys(compositor: &dyn Compositor, held: Modifiers) -> Outcome<()> {
+    if held.is_empty() {
+        return Ok(());
+    }
+    std::thread::sleep(drag_guard::REST);
+    compositor.hold_keys(held, false)
+}
+
 fn put_back(compositor: &dyn Compositor, drag: Drag) -> Outcome<()> {
     let retreated = drag_guard::retreat(|| compositor.move_to(drag.from));
-    compositor.push(button_code(drag.button), &[false]).and(retreated)
+    let released = compositor.push(button_code(drag.button), &[false]);
+    release_keys(compositor, drag.held).and(released).and(retreated)
 }
 
 /// Releases the button of a daemon that has died.
@@ -266,9 +285,14 @@ impl WindowSystem for Wayland {
         self.compositor.close(id)
     }
 
-    fn send(&self, permit: &Permit, at: &ProbeResult, event: PointerEvent) -> Outcome<()> {
+    fn maximize(&self, permit: &Permit, id: WindowId) -> Outcome<()> {
+        permit.checkpoint()?;
+        self.compositor.maximize(id)
+    }
+
+    fn send(&self, permit: &Permit, at: &ProbeResult, event: PointerEvent, held: Modifiers) -> Outcome<()> {
         self.aim(permit, at)?;
-        match event {
+        let sent = press_keys(&*self.compositor, held).and_then(|()| match event {
             PointerEvent::Move => Ok(()),
             PointerEvent::Click(button, times) => {
                 self.compositor.push(button_code(button), &[true, false].repeat(times))
@@ -280,7 +304,8 @@ impl WindowSystem for Wayland {
                 };
                 (0..notches).try_for_each(|_| self.compositor.turn_wheel(direction.is_vertical(), notch))
             }
-        }
+        });
+        release_keys(&*self.compositor, held).and(sent)
     }
 
     fn hold(&self, permit: &Permit, at: &ProbeResult, drag: Drag) -> Outcome<Option<DragGuard>> {
@@ -289,7 +314,9 @@ impl WindowSystem for Wayland {
         if let Some(guard) = &mut guard {
             guard.arm(drag)?;
         }
-        self.compositor.push(button_code(drag.button), &[true])?;
+        let pressed = press_keys(&*self.compositor, drag.held)
+            .and_then(|()| self.compositor.push(button_code(drag.button), &[true]));
+        pressed.inspect_err(|_| drop(release_keys(&*self.compositor, drag.held)))?;
         Ok(guard)
     }
 
@@ -304,7 +331,8 @@ impl WindowSystem for Wayland {
             let _ = self.cancel_drag(drag);
             return Err(fault);
         }
-        self.compositor.push(button_code(drag.button), &[false])?;
+        let released = self.compositor.push(button_code(drag.button), &[false]);
+        release_keys(&*self.compositor, drag.held).and(released)?;
         self.compositor.forget_drag();
         Ok(())
     }

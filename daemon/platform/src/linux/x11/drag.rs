@@ -30,6 +30,7 @@ const MAX_NOTE_LENGTH: u32 = 64;
 
 impl Server {
     pub fn hold(&self, permit: &Permit, at: &ProbeResult, drag: Drag) -> Outcome<()> {
+        let keys = self.keys_of(drag.held)?;
         let _grab = self.aim(permit, at)?;
         let physical = self.physical(button_number(drag.button))?;
         let note = self.atoms._FORECLICK_DRAG;
@@ -40,6 +41,7 @@ impl Server {
         let source = [native(at.window.id)];
         let source_note = self.atoms._FORECLICK_DRAG_SOURCE;
         self.conn.change_property32(PropMode::REPLACE, self.root, source_note, AtomEnum::WINDOW, &source)?;
+        self.fake_keys(xproto::KEY_PRESS_EVENT, &keys)?;
         self.fake(xproto::BUTTON_PRESS_EVENT, physical, at.point)
     }
 
@@ -50,12 +52,22 @@ impl Server {
     }
 
     pub fn finish_drag(&self, drag: Drag) -> Outcome<()> {
-        self.release_at(drag, drag.to)
+        let released = self.release_at(drag, drag.to);
+        // Whether a drop copies or moves is settled by the keys that are down until the app has seen it.
+        if !drag.held.is_empty() {
+            std::thread::sleep(drag_guard::REST);
+        }
+        self.lift_held_keys(drag).and(released)
+    }
+
+    fn lift_held_keys(&self, drag: Drag) -> Outcome<()> {
+        self.fake_keys(xproto::KEY_RELEASE_EVENT, &self.keys_of(drag.held)?)?;
+        Ok(self.conn.flush()?)
     }
 
     /// Releases at the start.
     pub fn cancel_drag(&self, drag: Drag) -> Outcome<()> {
-        let retreated = self.retreat(drag);
+        let retreated = self.lift_held_keys(drag).and(self.retreat(drag));
         // An app that only follows the pointer would take a release over the shield for one outside its window.
         let released = match self.is_drag_and_drop() {
             Ok(false) => self.release_at(drag, drag.from),

@@ -11,6 +11,7 @@ use std::{
 use foreclick_core::{
     Reason,
     action::Direction,
+    chord::Modifiers,
     desktop::{Window, WindowId},
     geometry::Point,
     gestures::{Button, PointerEvent, checks},
@@ -22,6 +23,7 @@ use x11rb::{
     CURRENT_TIME,
     connection::Connection,
     protocol::{
+        xkb::ConnectionExt as _,
         xproto::{self, ClientMessageEvent, ConnectionExt as _, EventMask, KeyButMask, Keycode},
         xtest::ConnectionExt as _,
     },
@@ -169,7 +171,14 @@ impl Server {
         Ok(grabbed)
     }
 
-    pub fn send(&self, permit: &Permit, at: &ProbeResult, event: PointerEvent) -> Outcome<()> {
+    pub fn send(
+        &self,
+        permit: &Permit,
+        at: &ProbeResult,
+        event: PointerEvent,
+        held: Modifiers,
+    ) -> Outcome<()> {
+        let keys = self.keys_of(held)?;
         let _grab = self.aim(permit, at)?;
         let (number, times) = match event {
             PointerEvent::Move => return Ok(()),
@@ -177,11 +186,25 @@ impl Server {
             PointerEvent::Wheel(direction, notches) => (wheel_number(direction), notches as usize),
         };
         let physical = self.physical(number)?;
+        self.fake_keys(xproto::KEY_PRESS_EVENT, &keys)?;
         for _ in 0..times {
             self.fake(xproto::BUTTON_PRESS_EVENT, physical, at.point)?;
             self.fake(xproto::BUTTON_RELEASE_EVENT, physical, at.point)?;
         }
-        Ok(())
+        self.fake_keys(xproto::KEY_RELEASE_EVENT, &keys)
+    }
+
+    pub(super) fn keys_of(&self, held: Modifiers) -> Outcome<Vec<Keycode>> {
+        if held.is_empty() {
+            return Ok(Vec::new());
+        }
+        // The connection of a drag's guard has not asked for XKB yet.
+        self.conn.xkb_use_extension(1, 0)?.reply()?;
+        Ok(self.layout()?.chord(held.with_space())?.held)
+    }
+
+    pub(super) fn fake_keys(&self, event: u8, keys: &[Keycode]) -> Outcome<()> {
+        keys.iter().try_for_each(|key| self.fake(event, *key, Point::default()))
     }
 
     pub fn press(&self, permit: &Permit, window: &Window, stroke: &Stroke) -> Outcome<()> {
@@ -202,6 +225,17 @@ impl Server {
 
     pub fn close(&self, permit: &Permit, id: WindowId) -> Outcome<()> {
         self.ask_manager(permit, id, self.atoms._NET_CLOSE_WINDOW, [CURRENT_TIME, USERS_OWN_WISH, 0, 0, 0])
+    }
+
+    pub fn maximize(&self, permit: &Permit, id: WindowId) -> Outcome<()> {
+        const ADD: u32 = 1;
+        let both_ways = [self.atoms._NET_WM_STATE_MAXIMIZED_HORZ, self.atoms._NET_WM_STATE_MAXIMIZED_VERT];
+        self.ask_manager(
+            permit,
+            id,
+            self.atoms._NET_WM_STATE,
+            [ADD, both_ways[0], both_ways[1], USERS_OWN_WISH, 0],
+        )
     }
 
     fn ask_manager(&self, permit: &Permit, id: WindowId, what: xproto::Atom, data: [u32; 5]) -> Outcome<()> {

@@ -6,6 +6,7 @@ use std::{
 };
 
 use foreclick_core::{
+    chord::Modifiers,
     desktop::{Surface, Window, WindowId},
     geometry::Point,
     gestures::{Drag, KeyRun, Keypress, PointerEvent},
@@ -125,8 +126,12 @@ impl WindowSystem for X11 {
         self.0.close(permit, id)
     }
 
-    fn send(&self, permit: &Permit, at: &ProbeResult, event: PointerEvent) -> Outcome<()> {
-        self.0.send(permit, at, event)
+    fn maximize(&self, permit: &Permit, id: WindowId) -> Outcome<()> {
+        self.0.maximize(permit, id)
+    }
+
+    fn send(&self, permit: &Permit, at: &ProbeResult, event: PointerEvent, held: Modifiers) -> Outcome<()> {
+        self.0.send(permit, at, event, held)
     }
 
     fn hold(&self, permit: &Permit, at: &ProbeResult, drag: Drag) -> Outcome<Option<DragGuard>> {

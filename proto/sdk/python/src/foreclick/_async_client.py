@@ -65,9 +65,36 @@ class AsyncClient(Connected):
         request = pb.GetSceneRequest(app_name=app, window_id=window, fresh=fresh, ocr=ocr, since=since)
         return (await _call(self._transport, "GetScene", request, pb.GetSceneResponse)).scene
 
-    async def screenshot(self, *, app: str | None = None, window: str | None = None) -> pb.ScreenshotResponse:
-        """A window as a PNG, with its sensitive regions blanked. It needs `privacy.screenshots`."""
-        request = pb.ScreenshotRequest(app_name=app, window_id=window)
+    async def read(
+        self,
+        instruction: str | None = None,
+        *,
+        ref: str | None = None,
+        role: str | None = None,
+        app: str | None = None,
+        window: str | None = None,
+        range: str | None = None,
+        cursor: str | None = None,
+    ) -> pb.ReadResponse:
+        """A text whole, as Markdown. If it has a `next`, give that as the `cursor` for the rest."""
+        query = _requests.query(instruction, {"ref": ref, "role": role, "app": app, "window": window})
+        request = pb.ReadRequest(query=query, range=range, cursor=cursor)
+        return await _call(self._transport, "Read", request, pb.ReadResponse)
+
+    async def screenshot(
+        self,
+        *,
+        app: str | None = None,
+        window: str | None = None,
+        control: str | None = None,
+        region: tuple[int, int, int, int] | None = None,
+        zoom: int | None = None,
+        marks: bool = False,
+    ) -> pb.ScreenshotResponse:
+        """A window or a control as a PNG, with its sensitive regions blanked. The person may be asked."""
+        request = pb.ScreenshotRequest(
+            app_name=app, window_id=window, control=control, region=_requests.numbers(region), zoom=zoom, marks=marks
+        )
         return await _call(self._transport, "Screenshot", request, pb.ScreenshotResponse)
 
     async def find(self, instruction: str | None = None, **options: Unpack[QueryOptions]) -> pb.FindResponse:
@@ -118,7 +145,7 @@ class AsyncClient(Connected):
     async def do_element(
         self, scene: Scene, element: Element, **options: Unpack[ActionOptions]
     ) -> pb.ExecuteSceneActionResponse:
-        """As `do`, on an element of a scene that this client has read in the last 5 minutes."""
+        """As `do`, on an element of a scene that this client has read in the last 15 minutes."""
         request = pb.ExecuteSceneActionRequest(
             scene_id=scene.scene_id, element_id=element.element_id, action=_requests.action(options)
         )

@@ -1,13 +1,17 @@
 """Turns keyword arguments, named as the CLI's options are, into messages."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Literal, TypedDict, Unpack
 
 from .v1 import automation_pb2 as pb
 from .v1.types_pb2 import Action, Rect
 
 
+Point = tuple[int, int]
+
+
 class QueryOptions(TypedDict, total=False):
+    ref: str | None
     role: str | None
     exact: bool
     app: str | None
@@ -26,6 +30,13 @@ class ActionOptions(TypedDict, total=False):
     to: str | None
     direction: Literal["up", "down", "left", "right"] | None
     amount: int | None
+    at: Point | None
+    to_at: Point | None
+    to_window: str | None
+    via: Sequence[Point] | None
+    hold: str | None
+    caret: Literal["before", "after"] | None
+    occurrence: int | None
 
 
 class DoOptions(QueryOptions, ActionOptions):
@@ -58,7 +69,19 @@ def query(instruction: str | None, options: Mapping[str, object], kind: type = Q
 
 def action(options: Mapping[str, object], kind: type = ActionOptions) -> Action:
     _check(options, kind)
-    return Action(**_fields(options, ActionOptions))
+    fields = _fields(options, ActionOptions)
+    for name in ["at", "to_at"]:
+        fields[name] = numbers(fields.get(name))
+    if via := fields.pop("via", None):
+        fields["via"] = " ".join(numbers(point) or "" for point in via)
+    return Action(**fields)
+
+
+def numbers(given: Iterable[int] | None) -> str | None:
+    """A point or a region, as the API writes it."""
+    if given is None or isinstance(given, str):
+        return given
+    return ",".join(map(str, given))
 
 
 def act(instruction: str | None, options: DoOptions) -> pb.ActRequest:

@@ -21,6 +21,7 @@ _ROUTES = {
     "ListWindows": ("GET", "automation/windows"),
     "GetScene": ("GET", "automation/scene"),
     "Screenshot": ("GET", "automation/screenshot"),
+    "Read": ("POST", "automation/read"),
     "Find": ("POST", "automation/find"),
     "Wait": ("POST", "automation/wait"),
     "Stop": ("POST", "automation/stop"),

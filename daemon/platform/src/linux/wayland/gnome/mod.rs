@@ -13,9 +13,11 @@ use std::{
     time::Duration,
 };
 
+use super::keymap::Keymap;
 use foreclick_core::{
     Reason, Result,
     chord::Chord,
+    chord::Modifiers,
     desktop::{Surface, WindowId},
     geometry::{Point, Rect},
     gestures::{Drag, KeyRun},
@@ -215,6 +217,16 @@ impl Compositor for Gnome {
 
     fn close(&self, id: WindowId) -> Outcome<()> {
         self.wait(self.extension.ask("close", id.0))
+    }
+
+    fn maximize(&self, id: WindowId) -> Outcome<()> {
+        self.wait(self.extension.ask("maximize", id.0))
+    }
+
+    fn hold_keys(&self, held: Modifiers, is_down: bool) -> Outcome<()> {
+        let events =
+            Keymap::from_name(&self.state()?.source.layout, false)?.modifier_events(held, is_down)?;
+        self.wait(async { self.portal.session().await?.input().send_keys(&events).await })
     }
 
     fn may_send_input(&self) -> Outcome<bool> {

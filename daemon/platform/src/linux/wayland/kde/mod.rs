@@ -15,8 +15,10 @@ use std::{
     time::Duration,
 };
 
+use super::keymap::Keymap;
 use foreclick_core::{
     Result,
+    chord::Modifiers,
     desktop::{Process, Surface, WindowId},
     geometry::{Point, Rect},
     gestures::{Drag, KeyRun},
@@ -187,6 +189,19 @@ impl Compositor for Kde {
 
     fn close(&self, id: WindowId) -> Outcome<()> {
         self.wait(self.script.ask("close", id.0))
+    }
+
+    fn maximize(&self, id: WindowId) -> Outcome<()> {
+        self.wait(self.script.ask("maximize", id.0))
+    }
+
+    fn hold_keys(&self, held: Modifiers, is_down: bool) -> Outcome<()> {
+        let locks = self.locks()?;
+        self.wait(async {
+            let ei = self.input.ei().await?;
+            let events = Keymap::from_text(&ei.keymap().await?, locks)?.modifier_events(held, is_down)?;
+            ei.send_keys(&events).await
+        })
     }
 
     fn may_send_input(&self) -> Outcome<bool> {

@@ -14,7 +14,8 @@ use std::{
 };
 
 use foreclick_core::{
-    Error,
+    Error, Reason,
+    chord::Modifiers,
     desktop::{Surface, WindowId},
     geometry::{Point, Rect},
     gestures::{Drag, KeyRun, Keypress, checks},
@@ -145,6 +146,19 @@ impl Compositor for Sway {
 
     fn close(&self, id: WindowId) -> Outcome<()> {
         self.ipc.command(&format!("[con_id={}] kill", id.0))
+    }
+
+    fn maximize(&self, _: WindowId) -> Outcome<()> {
+        Err(Reason::Unsupported
+            .error("sway tiles windows, and maximises none", "Work in the window as it is.")
+            .into())
+    }
+
+    fn hold_keys(&self, held: Modifiers, is_down: bool) -> Outcome<()> {
+        self.with_devices(|devices| {
+            devices.hold_keys(held, is_down);
+            Ok(())
+        })
     }
 
     fn may_send_input(&self) -> Outcome<bool> {

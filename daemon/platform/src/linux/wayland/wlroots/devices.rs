@@ -9,6 +9,7 @@ use std::{
 
 use foreclick_core::{
     Error,
+    chord::Modifiers,
     geometry::{Point, Rect},
     gestures::Keypress,
 };
@@ -85,6 +86,8 @@ pub struct Devices {
     pointer: ZwlrVirtualPointerV1,
     keyboard: ZwpVirtualKeyboardV1,
     keymap: Keymap,
+    /// The bits of the modifiers that are down for the pointer.
+    held: u32,
 }
 
 impl Devices {
@@ -101,7 +104,7 @@ impl Devices {
             &handle,
             (),
         );
-        let mut devices = Self { queue, pointer, keyboard, keymap: Keymap::default() };
+        let mut devices = Self { queue, pointer, keyboard, keymap: Keymap::default(), held: 0 };
         devices.send_keymap()?;
         devices.sync()?;
         std::thread::sleep(ARRIVAL);
@@ -137,8 +140,20 @@ impl Devices {
 
     /// A change of its modifiers makes this the seat's keyboard.
     fn take_the_seat(&self) {
+        if self.held != 0 {
+            return;
+        }
         for held in [SHIFT.1, 0] {
             self.keyboard.modifiers(held, 0, 0, 0);
+        }
+    }
+
+    pub fn hold_keys(&mut self, held: Modifiers, is_down: bool) {
+        let keys = [(held.ctrl, CTRL), (held.alt, ALT), (held.meta, SUPER), (held.shift, SHIFT)];
+        for (_, (code, bit)) in keys.into_iter().filter(|(is_held, _)| *is_held) {
+            self.held = if is_down { self.held | bit } else { self.held & !bit };
+            self.keyboard.key(now(), code, is_down.into());
+            self.keyboard.modifiers(self.held, 0, 0, 0);
         }
     }
 
