@@ -1,61 +1,14 @@
 //! Whole tasks through the command line alone, each judged by what it leaves behind.
 
-use std::{fs, path::PathBuf};
+use std::fs;
 
 use rig::*;
 
 use crate::{plans::start_plan, reading::open_in_calc};
 
-struct Workplace {
-    foreclick: Foreclick,
-    desktop: Desktop,
-}
-
-impl Workplace {
-    fn new() -> Self {
-        let desktop = Desktop::start();
-        Self { foreclick: Foreclick::up(&desktop, ALLOW_ALL), desktop }
-    }
-
-    fn file(&self, name: &str) -> PathBuf {
-        self.desktop.home().join(name)
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::create_dir_all(self.file(name).parent().unwrap()).unwrap();
-        fs::write(self.file(name), text).unwrap();
-    }
-
-    #[track_caller]
-    fn open(&self, app: &str, arguments: &[&str], label: &str) -> Process {
-        let process = self.desktop.launch(app, arguments);
-        self.foreclick.run(&["wait", label, "--app", app, "--timeout", "60"]).ok();
-        process
-    }
-
-    #[track_caller]
-    fn does(&self, app: &str, steps: &[&[&str]]) {
-        for step in steps {
-            match step {
-                ["wait", rest @ ..] => {
-                    self.foreclick.run(&[&["wait", "--app", app, "--timeout", "60"], rest].concat()).ok()
-                }
-                _ => self.foreclick.run(&[&["do", "--app", app], *step].concat()).ok(),
-            };
-        }
-    }
-
-    #[track_caller]
-    fn ends_with(&self, name: &str, text: &str) {
-        wait_until(&format!("{name} to have {text:?}"), || {
-            fs::read_to_string(self.file(name)).is_ok_and(|saved| saved.contains(text))
-        });
-    }
-}
-
 #[test]
 fn find_and_replace_then_save_as_in_one_approved_plan() {
-    let work = Workplace::new();
+    let work = Workplace::start();
     work.foreclick.configure("");
     work.write("pets.txt", "one cat, two cats\n");
     let _editor = work.open("mousepad", &["pets.txt"], "File");
@@ -69,7 +22,7 @@ fn find_and_replace_then_save_as_in_one_approved_plan() {
 
 #[test]
 fn a_formula_in_calc_saved_as_csv() {
-    let work = Workplace::new();
+    let work = Workplace::start();
     let _calc = open_in_calc(&work.desktop, &work.foreclick, "Item,Qty\nApples,3\nPears,4\n");
     work.does(
         "soffice",
@@ -128,7 +81,7 @@ fn a_web_form_in_firefox() {
 
 #[test]
 fn a_qt_preferences_dialog() {
-    let work = Workplace::new();
+    let work = Workplace::start();
     let _editor = work.open("featherpad", &["--standalone"], "Options");
     work.does(
         "featherpad",
@@ -161,7 +114,7 @@ fn a_tk_form_by_ocr() {
 
 #[test]
 fn a_sum_in_the_calculator_in_korean() {
-    let work = Workplace::new();
+    let work = Workplace::start();
     let _calculator = work.open("gnome-calculator", &[], "7");
     work.does(
         "gnome-calculator",
@@ -177,7 +130,7 @@ fn a_sum_in_the_calculator_in_korean() {
 
 #[test]
 fn an_app_is_started_from_the_dock() {
-    let work = Workplace::new();
+    let work = Workplace::start();
     let panel = include_str!("../fixtures/xfce4-panel.xml");
     work.write(".config/xfce4/xfconf/xfce-perchannel-xml/xfce4-panel.xml", panel);
     let launcher = format!(
@@ -204,7 +157,7 @@ fn an_app_is_started_from_the_dock() {
 
 #[test]
 fn a_new_file_through_qts_chooser() {
-    let work = Workplace::new();
+    let work = Workplace::start();
     let _editor = work.open("featherpad", &["--standalone"], "Options");
     work.does(
         "featherpad",
@@ -221,7 +174,7 @@ fn a_new_file_through_qts_chooser() {
 
 #[test]
 fn a_closing_window_asks_to_save() {
-    let work = Workplace::new();
+    let work = Workplace::start();
     work.write("list.txt", "milk\n");
     let _editor = work.open("mousepad", &["list.txt"], "File");
     work.does(
@@ -239,7 +192,7 @@ fn a_closing_window_asks_to_save() {
 
 #[test]
 fn an_editor_in_korean_by_its_menus() {
-    let work = Workplace::new();
+    let work = Workplace::start();
     work.write("memo.txt", "quiet\n");
     let _editor = work
         .desktop

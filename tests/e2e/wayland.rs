@@ -8,6 +8,7 @@ use rustix::process::Signal;
 
 use crate::{
     main_job::{approved, wait_for_control},
+    pointing,
     wrong_target::run_suite,
 };
 
@@ -372,4 +373,21 @@ fn without_the_extension_apps_are_read_and_asked_by_name_but_never_clicked() {
     gnome.answer_portal("Cancel");
     assert!(acting.finish().refused("permission_missing", 6).contains("cancelled"));
     assert_eq!(app.effects(), crate::NOTHING);
+}
+
+#[test]
+#[ignore = "tests/run wayland runs it; CI has time for X11"]
+fn a_page_is_drawn_on_and_selected_in_on_sway() {
+    let app = pointing::sketch_pad(Desktop::wayland(Sway, 1), Kit::FIREFOX);
+    pointing::draws(&app);
+    pointing::reads_and_selects(&app);
+}
+
+#[test]
+#[ignore = "tests/run wayland runs it; CI has time for X11"]
+fn a_page_is_drawn_on_and_selected_in_on_gnome() {
+    let app = pointing::sketch_pad(Desktop::wayland(Gnome, 1), Kit::CHROMIUM);
+    pointing::draws(&app);
+    pointing::reads_and_selects(&app);
+    pointing::fills_the_screen(&app);
 }

@@ -10,6 +10,7 @@ mod sampler;
 mod screen;
 mod sessions;
 mod wine;
+mod workplace;
 
 use std::{
     path::PathBuf,
@@ -27,6 +28,7 @@ pub use sampler::{Kit, Sampler};
 pub use screen::{Bystander, Cover, Screen, Shot};
 pub use sessions::{Client, Proposed, click, key, typing};
 pub use wine::{Wine, windows_path};
+pub use workplace::Workplace;
 
 pub const APPROVE: &str = "ctrl+alt+enter";
 pub const TERMINAL_APPROVES: &str = "[approval]\nchannels = [\"keys\", \"terminal\", \"console\"]\n";

@@ -32,10 +32,11 @@ impl Kit {
 
     /// A label that shows once the app is ready.
     fn last_label(self, environment: &HashMap<String, String>) -> &'static str {
-        if self.0.ends_with("_sampler") && environment.get("PAGE").is_none_or(|page| page != "note.html") {
-            "Row 0"
-        } else {
-            "Apply"
+        match environment.get("PAGE").map(String::as_str) {
+            Some("canvas.html") => "Pad",
+            Some("note.html") => "Apply",
+            _ if self.0.ends_with("_sampler") => "Row 0",
+            _ => "Apply",
         }
     }
 

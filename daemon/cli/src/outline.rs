@@ -56,6 +56,7 @@ fn selection(element: &pb::Element) -> Option<String> {
 fn details(element: &pb::Element, frame: Option<pb::Rect>) -> String {
     let own = element.bbox_abs.unwrap_or_default();
     let place = match frame {
+        _ if own.width == 0 => None,
         Some(frame) => Some(format!(
             "{},{},{},{}",
             own.x.saturating_sub(frame.x),

@@ -158,6 +158,8 @@ impl<'a> Interpretation<'a> {
         match element.role {
             Role::Cell | Role::ListItem | Role::Header => !wraps_a_control(),
             Role::Canvas => true,
+            // The body of a mail that is being written.
+            Role::Document if element.is(State::Editable) => true,
             // A shape on a slide.
             Role::Group => {
                 element.is(State::Focusable)

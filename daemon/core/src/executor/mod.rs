@@ -30,7 +30,7 @@ use crate::{
     policy::Policy,
     ports::{Caption, Highlights},
     recorder::{Recorded, Recorder},
-    scene::{Role, Scene, State},
+    scene::Scene,
     scene_reader::{ReadPorts, SceneReader},
     scheduler::{InputLock, Scheduler},
     verify::{Verdict, value},
@@ -155,13 +155,9 @@ impl Executor {
             self.overlay.remove(&subject.session_id).await;
         }
         let verification = self.verify(approved, baseline.as_deref(), &focus.desktop, &last_pressed).await;
-        // An editor's tool bars follow its caret as late as other apps answer a text.
-        let is_in_a_text = subject.binding.as_control().is_some_and(|it| {
-            it.element.is(State::MultiLine) || it.element.role == Role::Cell && it.element.is(State::Editable)
-        });
-        if is_in_a_text || matches!(subject.binding.action(), Action::TypeText(_) | Action::SetValue(_)) {
-            self.ports.activity.note_text();
-        }
+        self.ports
+            .activity
+            .note_done(matches!(subject.binding.action(), Action::TypeText(_) | Action::SetValue(_)));
         let executed = Executed { verification, first_input, input_ended, product, baseline };
         let Verification { verdict, changes, new_windows, control, .. } = &executed.verification;
         if let (Verdict::Mismatch(actual), Some(field)) = (verdict, control) {

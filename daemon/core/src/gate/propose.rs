@@ -8,19 +8,23 @@ use super::Gate;
 use crate::{
     Reason, Result,
     action::{Action, ActionType},
-    binding::{FOCUS_LAG, FOCUS_POLL},
+    binding::{Contents, FOCUS_LAG, FOCUS_POLL},
     call::{Call, Caller, Purpose},
-    desktop::WindowSelector,
+    desktop::{Window, WindowSelector},
     disclosure::views::Reply,
     rank::Query,
     reader::menus_called,
-    scene::{Scene, walk::Extent},
+    scene::{Role, Scene, walk::Extent},
     sessions::{ReadingId, Session, SessionView},
     target::{CLIPBOARD, Candidate, Found, Target},
     within,
 };
 
 const DEFAULT_LIFE_SECS: u32 = 300;
+
+/// LibreOffice starts to update its tool bars 300 ms after a change.
+const TOOL_BAR_LAG: Duration = Duration::from_millis(450);
+const MAX_TOOL_BAR_ROUNDS: usize = 4;
 
 #[derive(Clone, Debug)]
 pub struct Proposal {
@@ -137,7 +141,7 @@ impl Gate {
         let window = self.reader.resolve(call, &selector).await?;
         let should_raise = (proposal.needs_focus || window.minimized) && !window.takes_input();
         if !(should_raise && self.executor.raise_if_free(call, &window).await?) {
-            return self.reader.read(call, &window, &Extent::Whole).await;
+            return self.read_at_rest(call, &window, proposal).await;
         }
         let window = self.reader.resolve(call, &WindowSelector::Window(window.id)).await?;
         let mut scene = self.reader.read(call, &window, &Extent::Whole).await?;
@@ -145,6 +149,27 @@ impl Gate {
         while scene.has_tree() && scene.focused().is_none() && Instant::now() < patience {
             sleep(FOCUS_POLL).await;
             scene = self.reader.read(call, &window, &Extent::Whole).await?;
+        }
+        Ok(scene)
+    }
+
+    /// An office app brings its tool bars up to date on a timer. A command that is bound sooner after our last
+    /// action would take that for drift.
+    async fn read_at_rest(&self, call: &Call, window: &Window, proposal: &Proposal) -> Result<Arc<Scene>> {
+        let has_just_acted = self.ports.activity.has_just_acted();
+        let mut scene = self.reader.read(call, window, &Extent::Whole).await?;
+        let is_an_office_app = scene.elements().iter().any(|it| it.role == Role::Document && !it.is_a_page());
+        let is_a_text = matches!(proposal.query.action, Some(ActionType::TypeText | ActionType::SetValue));
+        if !has_just_acted || !is_an_office_app || is_a_text {
+            return Ok(scene);
+        }
+        for _ in 0..MAX_TOOL_BAR_ROUNDS {
+            sleep(TOOL_BAR_LAG).await;
+            let earlier = Contents::new(scene.clone(), scene.root());
+            scene = self.reader.scene_reader().read_tree(window, &Extent::Whole).await?;
+            if earlier.differences(&scene).is_empty() {
+                break;
+            }
         }
         Ok(scene)
     }

@@ -43,6 +43,7 @@ struct State {
     last_input: Option<Instant>,
     /// The control that it was for.
     last_target: Option<Handle>,
+    last_done: Option<Instant>,
     /// When an app was last seen to have taken a text.
     last_text: Option<Instant>,
 }
@@ -196,8 +197,17 @@ impl Activity {
         state.windows.push(history);
     }
 
-    pub fn note_text(&self) {
-        lock(&self.0).last_text = Some(Instant::now());
+    /// Says that an action has just ended.
+    pub fn note_done(&self, was_a_text: bool) {
+        let mut state = lock(&self.0);
+        state.last_done = Some(Instant::now());
+        if was_a_text {
+            state.last_text = state.last_done;
+        }
+    }
+
+    pub fn has_just_acted(&self) -> bool {
+        lock(&self.0).last_done.is_some_and(|at| at.elapsed() < REACTION)
     }
 
     /// Waits for an app's late answer to our own text, which a press that is bound sooner would take for drift.

@@ -30,6 +30,8 @@ use crate::drag_guard::DragGuard;
 /// Another client can hold the whole server, as a window manager does while a window is dragged.
 const DEADLINE: Duration = Duration::from_secs(5);
 const RETRY: Duration = Duration::from_secs(1);
+/// Chromium takes two presses of the same millisecond for one that it has been told of twice.
+pub const BETWEEN_CLICKS: Duration = Duration::from_millis(3);
 
 /// An [`Error`] that a window system's own errors convert to.
 pub struct Fault(pub Error);

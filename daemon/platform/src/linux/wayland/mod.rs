@@ -40,7 +40,7 @@ use self::{
 };
 use super::{
     camera::check_size,
-    display::{Framing, Listing, Outcome, PersistentState, Typist, WindowSystem},
+    display::{BETWEEN_CLICKS, Framing, Listing, Outcome, PersistentState, Typist, WindowSystem},
     process, x11,
 };
 use crate::drag_guard::{self, DragGuard};
@@ -294,9 +294,12 @@ impl WindowSystem for Wayland {
         self.aim(permit, at)?;
         let sent = press_keys(&*self.compositor, held).and_then(|()| match event {
             PointerEvent::Move => Ok(()),
-            PointerEvent::Click(button, times) => {
-                self.compositor.push(button_code(button), &[true, false].repeat(times))
-            }
+            PointerEvent::Click(button, times) => (0..times).try_for_each(|sent| {
+                if sent > 0 {
+                    std::thread::sleep(BETWEEN_CLICKS);
+                }
+                self.compositor.push(button_code(button), &[true, false])
+            }),
             PointerEvent::Wheel(direction, notches) => {
                 let notch = match direction {
                     Direction::Up | Direction::Left => -1,

@@ -30,6 +30,7 @@ use x11rb::{
 };
 
 use super::{Outcome, Server, windows::native};
+use crate::linux::display::BETWEEN_CLICKS;
 
 /// Marks our pings apart from the window manager's, which carry a server time in the same place.
 const PING_MARK: u32 = 0x464f_5245;
@@ -187,7 +188,11 @@ impl Server {
         };
         let physical = self.physical(number)?;
         self.fake_keys(xproto::KEY_PRESS_EVENT, &keys)?;
-        for _ in 0..times {
+        for sent in 0..times {
+            if sent > 0 && matches!(event, PointerEvent::Click(..)) {
+                self.conn.get_input_focus()?.reply()?;
+                std::thread::sleep(BETWEEN_CLICKS);
+            }
             self.fake(xproto::BUTTON_PRESS_EVENT, physical, at.point)?;
             self.fake(xproto::BUTTON_RELEASE_EVENT, physical, at.point)?;
         }
