@@ -134,5 +134,8 @@ fn an_icon_is_found_from_the_persons_png() {
 fn a_window_with_an_almost_empty_tree_warns_and_is_read_from_its_pixels() {
     let app = Sampler::new(Kit::DRAWN, ALLOW_ALL);
     assert!(app.run("scene", &[]).ok()["warnings"][0].as_str().unwrap().contains("almost nothing"));
+    let read = app.run("read", &[]).ok();
+    assert!(read["text"].as_str().unwrap().contains("Deposit"), "{read}");
+    assert!(read["warnings"].to_string().contains("only what is in view"), "{read}");
     app.does(&["Balance"], "press Balance");
 }

@@ -1,6 +1,6 @@
 """Reads real windows with Foreclick, cua-driver and xa11y, one window at a time, and reports in Markdown.
 
-Arguments choose among `speed`, `growth` and `ocr`; with none, all run.
+Arguments choose among `speed`, `growth`, `text` and `ocr`; with none, all run.
 """
 
 import json
@@ -14,6 +14,7 @@ import tempfile
 import time
 from collections import Counter
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from statistics import geometric_mean, median
 
@@ -176,6 +177,38 @@ def growth():
             row(rows, len(scene(window)["elements"]), *times)
 
 
+def read_whole(window, *arguments):
+    page = json.loads(foreclick("--json", "read", "--window", window["window_id"], *arguments))
+    pages = [page["text"]]
+    while page["next"]:
+        page = json.loads(foreclick("--json", "read", "--cursor", page["next"]))
+        pages.append(page["text"])
+    return "".join(pages)
+
+
+def text():
+    header("Text", "Bytes", "All pages")
+    os.chdir(Path.home())
+    Path("sheet.csv").write_text("".join(",".join(f"r{y}c{x}" for x in range(13)) + "\n" for y in range(200)))
+    subprocess.run([sys.executable, TESTS / "fixtures/long_document.py"], check=True)
+    office = calc()[:-1]
+    for name, command, arguments, end in [
+        (
+            "Calc, 200 by 13 cells",
+            [*office, "--infilter=CSV:44,34,76", "sheet.csv"],
+            ["--range", "A1:M200"],
+            "r199c12",
+        ),
+        ("Writer, 37 pages", [*office, "long.fodt"], [], "End30.10"),
+        ("Chromium, 500 rows", chromium(500), [], "Order 499"),
+    ]:
+        with opened(command, "Order 0" if "Chromium" in name else "File") as window:
+            whole = read_whole(window, *arguments)
+            assert end in whole, whole[-200:]
+            time_taken = milliseconds(partial(read_whole, window, *arguments), 7)
+            row(name, len(whole.encode()), f"{time_taken:.0f}")
+
+
 def words(text):
     return re.sub(r"[\W_]+", "", text.casefold()) or text
 
@@ -230,10 +263,10 @@ def ocr():
 
 
 os.environ |= {"FORECLICK_HOME": tempfile.mkdtemp(dir=Path.home()), "FORECLICK_WEB_BIND": "127.0.0.1:0"}
-foreclick("setup")
+foreclick("setup", "--enable-exec")
 foreclick("up")
 try:
-    for part in (speed, growth, ocr):
+    for part in (speed, growth, text, ocr):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()
 finally:

@@ -135,12 +135,26 @@ fn describe_control(control: &pb::Element) -> String {
     line
 }
 
+/// As in "now selected, no longer enabled".
+fn describe_states(before: &str, after: &str) -> String {
+    let only_in = |states: &str, others: &str, words: &str| {
+        let is_its_own = |state: &&str| others.split_whitespace().all(|other| other != *state);
+        let own: Vec<&str> = states.split_whitespace().filter(is_its_own).collect();
+        (!own.is_empty()).then(|| format!("{words} {}", own.join(" and ")))
+    };
+    let parts = [only_in(after, before, "now"), only_in(before, after, "no longer")];
+    parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+}
+
 /// One line for changes that differ only in whose they are.
 fn describe_changes(alike: &[&pb::Change]) -> String {
     let change = alike[0];
-    let named = alike.iter().filter(|it| !it.label.is_empty() && it.kind != "title");
+    let named = alike.iter().filter(|it| !it.label.is_empty() && !["title", "label"].contains(&&*it.kind));
     let label: String = named.map(|it| format!(" {}", quoted(&it.label))).collect();
     let how = match (&change.before, &change.after) {
+        (Some(before), Some(after)) if change.kind == "state" => {
+            return format!("  {}{label} {}", change.role, describe_states(before, after));
+        }
         (Some(before), Some(after)) => {
             // In a long text, start where the two differ.
             let same = before.chars().zip(after.chars()).take_while(|(old, new)| old == new).count();

@@ -68,6 +68,10 @@ fn details(element: &pb::Element, frame: Option<pb::Rect>) -> String {
     };
     let selection = selection(element);
     let mut notes: Vec<&str> = NOTED_STATES.into_iter().filter(|state| has(element, state)).collect();
+    // GTK says so of a page that shows, if its notebook has no row of tabs.
+    if is_one_of(element, &[Role::Tab]) && has(element, "selected") {
+        notes.retain(|state| *state != "offscreen");
+    }
     notes.extend(selection.as_deref());
     if !has(element, "enabled") {
         notes.push("disabled");
@@ -135,7 +139,15 @@ fn runs(leaves: &[Item], frame: Option<pb::Rect>) -> Vec<String> {
         let details: Vec<String> = run.iter().map(|item| details(item.element, frame)).collect();
         format!("{} {}", run[0].element.role, details.join(" "))
     };
-    leaves.chunk_by(|one, next| one.element.role == next.element.role).map(run).collect()
+    // GTK's tables have no rows, so only their places tell which cells belong together.
+    let starts_a_row = |one: &pb::Element, next: &pb::Element| {
+        let (above, below) = (one.bbox_abs.unwrap_or_default(), next.bbox_abs.unwrap_or_default());
+        is_one_of(next, &[Role::Cell]) && below.x < above.x && below.y > above.y
+    };
+    let goes_on = |one: &Item, next: &Item| {
+        one.element.role == next.element.role && !starts_a_row(one.element, next.element)
+    };
+    leaves.chunk_by(goes_on).map(run).collect()
 }
 
 fn write(items: &[Item], depth: usize, frame: Option<pb::Rect>, lines: &mut Vec<String>) {

@@ -99,6 +99,8 @@ pub const QUOTED_CHARS: usize = 80;
 
 /// In quotes, and cut to a readable length.
 pub fn quoted(text: &str) -> String {
+    // GTK puts a left-to-right mark into every time.
+    let text = text.replace('\u{200e}', "");
     let shown: String = text.chars().take(QUOTED_CHARS).collect();
     format!("\"{}{}\"", shown.replace('"', "\\\""), if shown.len() < text.len() { "…" } else { "" })
 }

@@ -76,7 +76,7 @@ fn folded(line: &str) -> Vec<String> {
 fn advice(reason: Reason) -> &'static str {
     match reason {
         Reason::BadRequest => "Correct the arguments, and call again.",
-        Reason::NoMatch => "Use one of the nearest labels, or call `scene` to see what is there.",
+        Reason::NoMatch => "See the details below, or call `scene` to see what is there.",
         Reason::Ambiguous => "Call again, and say which one you mean.",
         Reason::NotFound => {
             "Call `windows` to see what is open. To start an app, call `act` with \"launch\" and its name."

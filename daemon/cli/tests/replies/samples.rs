@@ -65,6 +65,7 @@ fn result() -> Value {
         "new_windows": [{ "window_id": "0x2b", "window_title": "Saved" }],
         "changes": [
             { "kind": "value", "role": "text_field", "label": "이름", "before": "", "after": "홍길동" },
+            { "kind": "state", "role": "cell", "label": "Lee", "before": "enabled", "after": "focused selected" },
             { "kind": "appeared", "role": "alert", "label": "Done" },
         ],
     })

@@ -139,6 +139,10 @@ impl Attempt<'_> {
             Gesture::Click(Button::Left, _) => control.element.label.clone(),
             _ => String::new(),
         };
+        if matches!(self.approved.binding().action(), Action::Menu(_)) {
+            // It is selected only because the pointer is on it.
+            self.chosen.insert(control.element.clone()).states.set(State::Selected, false);
+        }
         self.executor.drivers.input.perform(self.permit(control).with_gesture(gesture)).await
     }
 }

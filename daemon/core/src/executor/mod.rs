@@ -30,7 +30,7 @@ use crate::{
     policy::Policy,
     ports::{Caption, Highlights},
     recorder::{Recorded, Recorder},
-    scene::Scene,
+    scene::{Element, Scene},
     scene_reader::{ReadPorts, SceneReader},
     scheduler::{InputLock, Scheduler},
     verify::{Verdict, value},
@@ -91,6 +91,8 @@ struct Attempt<'a> {
     receipt: InputReceipt,
     /// The label of what was clicked last.
     last_pressed: String,
+    /// The item at the end of a menu path, once it has been clicked.
+    chosen: Option<Element>,
     /// The window as it was before the input.
     baseline: Option<Arc<Scene>>,
 }
@@ -132,13 +134,14 @@ impl Executor {
             approved,
             recorded: recorded?,
             receipt: InputReceipt::default(),
+            chosen: None,
             last_pressed: subject.binding.target().label().to_owned(),
             baseline,
         };
         let focus = focus?;
         let performed = attempt.perform_undisturbed(&focus.desktop, focus.was_raised).await;
         // Its permits end here.
-        let Attempt { receipt, last_pressed, baseline, .. } = attempt;
+        let Attempt { receipt, last_pressed, chosen, baseline, .. } = attempt;
         let first_input = receipt.first_input();
         let input_ended = Instant::now();
         drop(receipt);
@@ -154,7 +157,9 @@ impl Executor {
         if subject.binding.was_found_in_pixels() && self.ports.camera.sees_the_overlay() {
             self.overlay.remove(&subject.session_id).await;
         }
-        let verification = self.verify(approved, baseline.as_deref(), &focus.desktop, &last_pressed).await;
+        let mut verification =
+            self.verify(approved, baseline.as_deref(), &focus.desktop, &last_pressed).await;
+        verification.control = chosen.or(verification.control);
         self.ports
             .activity
             .note_done(matches!(subject.binding.action(), Action::TypeText(_) | Action::SetValue(_)));

@@ -12,10 +12,11 @@ use crate::{
     disclosure::views::{ExecutionView, Reply, SceneView},
     executor::{Executed, Product},
     geometry::Rect,
+    scene::State,
     sessions::{Issued, Session, SessionKey, SessionState, SessionView},
     target::{Outcome, Target},
     ticket::Ticket,
-    verify::Verdict,
+    verify::{Change, ChangeKind, Verdict},
 };
 
 const MAX_REPORTED_CHANGES: usize = 50;
@@ -122,18 +123,16 @@ impl Gate {
     ) -> ExecutionView {
         let masker = call.masker();
         let verification = &executed.verification;
+        // What has only become usable or unusable says least, and is the first to be left out.
+        let mut changes: Vec<&Change> = verification.changes.iter().collect();
+        changes.sort_by_key(|it| it.kind == ChangeKind::State && it.flips(State::Enabled));
         ExecutionView {
             effect: verification.verdict.effect(),
             saw_nothing: matches!(verification.verdict, Verdict::NoEffect | Verdict::NothingSeen),
             control: masker.target(&verification.control.clone().map_or(target, Target::Control)),
             frame,
             dispatched: executed.dispatched(),
-            changes: verification
-                .changes
-                .iter()
-                .take(MAX_REPORTED_CHANGES)
-                .map(|it| masker.change(it))
-                .collect(),
+            changes: changes.into_iter().take(MAX_REPORTED_CHANGES).map(|it| masker.change(it)).collect(),
             more_changes: verification.changes.len().saturating_sub(MAX_REPORTED_CHANGES),
             opened: None,
             new_windows: verification

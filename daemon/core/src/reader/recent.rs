@@ -11,7 +11,7 @@ use crate::{
     desktop::Window,
     limits::over_budget,
     lock,
-    scene::{Element, Handle, Scene},
+    scene::{Element, Handle, Role, Scene},
     sessions::ReadingId,
     text::quote,
 };
@@ -29,9 +29,8 @@ pub(crate) struct Shown {
     pub reading: ReadingId,
     pub scene: Arc<Scene>,
     pub how: Telling,
-    /// The controls that it gave references to, which count up from `first_reference`.
-    numbered: Arc<[Handle]>,
-    first_reference: u64,
+    /// The controls that it gave references to.
+    numbered: Arc<[(u64, Handle)]>,
 }
 
 /// How much of a scene the client was told.
@@ -48,16 +47,39 @@ pub(crate) enum Telling {
 
 impl Shown {
     pub fn control(&self, reference: u64) -> Option<&Element> {
-        let index = usize::try_from(reference.checked_sub(self.first_reference)?).ok()?;
-        self.scene.get(self.numbered.get(index)?)
+        self.scene.get(&self.numbered.iter().find(|(own, _)| *own == reference)?.1)
     }
+
+    /// Its references that mean the same in `now`. One of several namesakes may have come to stand for another record.
+    fn lasting(&self, now: &Arc<Scene>) -> HashMap<&Handle, u64> {
+        let all = self.numbered.iter().map(|(reference, handle)| (handle, *reference));
+        if Arc::ptr_eq(&self.scene, now) {
+            return all.collect();
+        }
+        let (before, after) = (without_namesakes(&self.scene), without_namesakes(now));
+        let is_the_same = |handle: &Handle| {
+            self.scene.get(handle).is_some_and(|it| {
+                [&before, &after].iter().all(|sole| sole.get(&(it.role, &*it.label)) == Some(&Some(handle)))
+            })
+        };
+        all.filter(|(handle, _)| is_the_same(handle)).collect()
+    }
+}
+
+/// For each role and label, the element that has them, unless several do.
+fn without_namesakes(scene: &Scene) -> HashMap<(Role, &str), Option<&Handle>> {
+    let mut sole = HashMap::new();
+    for it in scene.elements() {
+        sole.entry((it.role, &*it.label)).and_modify(|other| *other = None).or_insert(Some(&it.handle));
+    }
+    sole
 }
 
 #[derive(Default)]
 pub(crate) struct RecentScenes {
     /// Oldest first.
     shown: Mutex<Vec<Shown>>,
-    /// How many references each client has been given. None is given twice, so an old one cannot name a new control.
+    /// How many references each client has been given. None is given to two controls, so an old one cannot name a new control.
     references: Mutex<HashMap<String, u64>>,
     /// Every scene that is kept, here or by a session.
     in_memory: Mutex<Vec<Weak<Scene>>>,
@@ -77,7 +99,7 @@ impl RecentScenes {
         scene
     }
 
-    /// Returns the reference of the first of the `numbered` controls.
+    /// Returns the references of the `numbered` controls. A control keeps the one that it had, where that is safe.
     pub fn keep(
         &self,
         client: &str,
@@ -85,18 +107,22 @@ impl RecentScenes {
         scene: Arc<Scene>,
         how: Telling,
         numbered: Vec<Handle>,
-    ) -> u64 {
+    ) -> Vec<u64> {
         let scene = self.share(scene);
         let mut shown = lock(&self.shown);
-        let is_the_same =
-            |it: &&Shown| it.client == client && Arc::ptr_eq(&it.scene, &scene) && *it.numbered == *numbered;
-        let first_reference =
-            shown.iter().find(is_the_same).map(|it| it.first_reference).unwrap_or_else(|| {
-                let mut references = lock(&self.references);
-                let given = references.entry(client.to_owned()).or_default();
-                *given += numbered.len() as u64;
-                *given + 1 - numbered.len() as u64
-            });
+        let of_the_window = |it: &&Shown| it.client == client && it.scene.window.is_same(&scene.window);
+        let latest = shown.iter().filter(of_the_window).rfind(|it| it.how == Telling::Whole);
+        let lasting =
+            latest.filter(|_| !numbered.is_empty()).map(|it| it.lasting(&scene)).unwrap_or_default();
+        let references: Vec<u64> = {
+            let mut counts = lock(&self.references);
+            let given = counts.entry(client.to_owned()).or_default();
+            let mut fresh = || {
+                *given += 1;
+                *given
+            };
+            numbered.iter().map(|handle| lasting.get(handle).copied().unwrap_or_else(&mut fresh)).collect()
+        };
         // Of those that only say what the client knows of a window, the latest is enough.
         shown.retain(|it| {
             let is_outdated = how != Telling::Part
@@ -112,15 +138,14 @@ impl RecentScenes {
             reading,
             scene,
             how,
-            numbered: numbered.into(),
-            first_reference,
+            numbered: references.iter().copied().zip(numbered).collect(),
         });
         while shown.len() > 1
             && let Some(client) = over_budget(holdings(&shown), MAX_BYTES).first().map(|it| (*it).to_owned())
         {
             remove_oldest(&mut shown, &client);
         }
-        first_reference
+        references
     }
 
     /// The scene that gave the client this reference.

@@ -63,7 +63,8 @@ impl Reader {
         let is_numbered = |element: &Element| wanted(element) && deserves_a_reference(&scene, element);
         let numbered =
             scene.elements().iter().filter(|it| is_numbered(it)).map(|it| it.handle.clone()).collect();
-        let mut references = self.recent.keep(call.client(), reading, scene.clone(), how, numbered)..;
+        let mut references =
+            self.recent.keep(call.client(), reading, scene.clone(), how, numbered).into_iter();
         let root = view.elements[0].id.clone();
         let mut elements = scene.elements().iter();
         view.elements.retain_mut(|shown| {
@@ -94,9 +95,9 @@ impl Reader {
         }
         let handles = controls.iter().map(|(element, _)| element.handle.clone()).collect();
         let reading = ReadingId::new(&*self.clock);
-        let first = self.recent.keep(call.client(), reading, scene.clone(), Telling::Part, handles);
+        let references = self.recent.keep(call.client(), reading, scene.clone(), Telling::Part, handles);
         for (index, (element, candidate)) in controls.iter_mut().enumerate() {
-            candidate.reference = Some(first + index as u64);
+            candidate.reference = Some(references[index]);
             if index < MAX_CONTEXTS {
                 candidate.context = Anchors::choose(scene, element).context(scene, element).summary();
             }

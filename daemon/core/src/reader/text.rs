@@ -32,6 +32,9 @@ const MAX_TEXT_BYTES: usize = 2 << 20;
 const MAX_KEPT_BYTES: usize = 8 << 20;
 const LIFE: Duration = Duration::from_secs(15 * 60);
 
+const ONLY_IN_VIEW: &str =
+    "the app draws this text itself, so only what is in view was read, from its pixels; scroll for the rest";
+
 pub struct TextRequest {
     pub window: WindowSelector,
     pub query: Query,
@@ -134,6 +137,8 @@ fn main_text(scene: &Scene) -> &Element {
     let is_prose = |it: &Element| matches!(it.role, Role::Document | Role::TextField | Role::Terminal);
     let texts = scene.elements().iter().filter(is_large).filter(is_content);
     let main = texts.max_by_key(|it| (is_prose(it), it.visible.area()));
+    let drawn = scene.elements().iter().filter(is_large).filter(|it| it.role == Role::Canvas);
+    let main = main.or_else(|| drawn.max_by_key(|it| it.visible.area()));
     main.filter(|_| scene.root().role != Role::Dialog).unwrap_or(scene.root())
 }
 
@@ -151,8 +156,8 @@ fn sheet_in<'a>(scene: &'a Scene, scope: &'a Element) -> Result<&'a Element> {
         scene.subtree(scope).iter().filter(|it| it.role == Role::Table && scene.children(it).any(is_a_cell));
     sheets.max_by_key(|sheet| sheet.visible.area()).ok_or_else(|| {
         Reason::NoMatch.error(
-            format!("{} has no spreadsheet", scene.window.describe()),
-            "Leave `range` out, to read its text or its tables.",
+            format!("{} tells of no cells with addresses", scene.window.describe()),
+            "Leave `range` out, to read what it shows.",
         )
     })
 }
@@ -201,6 +206,9 @@ impl Reader {
             self.text_called(call, tree, query).await?
         };
         let scope = if range.is_some() { sheet_in(&scene, &scope)?.clone() } else { scope };
+        if scope.role == Role::Canvas {
+            scene = self.scene_reader().add_pixels(&scene).await?;
+        }
 
         let mut whole = HashMap::new();
         let mut warnings = Vec::new();
@@ -224,10 +232,13 @@ impl Reader {
                     .error("this system cannot read cells by their address", "Leave `range` out.")
                     .into());
             }
-            if scene.has_tree() && scene.found_in_pixels().next().is_none() {
+            if scene.has_tree() && scene.found_in_pixels().next().is_none() && scope.role != Role::Canvas {
                 scene = self.scene_reader().read_tree(&window, &Extent::Everything).await?;
             }
             warnings.extend(scene.warnings.iter().map(ToString::to_string));
+            if scope.role == Role::Canvas || scene.found_in_pixels().any(|it| scene.is_within(it, &scope)) {
+                warnings.push(ONLY_IN_VIEW.to_owned());
+            }
             let is_cut = |it: &Element| {
                 it.is(State::Truncated) && !scene.lineage(it).any(|it| whole.contains_key(&it.handle))
             };

@@ -53,6 +53,17 @@ async fn a_reference_never_follows_its_control_to_another_record_even_after_a_ne
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_control_without_namesakes_keeps_its_reference_while_it_keeps_its_label() {
+    let rig = Rig::showing(MAIL, allow_anything()).await;
+    let first = rig.read().await;
+    rig.redraw(MAIL.replace("Kim", "Park"));
+    let second = rig.read().await;
+    assert_eq!(references(&first, "Lee"), references(&second, "Lee"));
+    assert_ne!(references(&first, "Kim"), references(&second, "Park"));
+    assert_eq!(rig.press(&references(&first, "Kim")[0]).await, Some(Reason::SceneDrift));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_press_is_bound_to_the_selection_that_the_client_read() {
     let rig = Rig::showing(MAIL, allow_anything()).await;
     let scene = rig.read().await;
