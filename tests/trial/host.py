@@ -6,6 +6,7 @@
 `next` judges the task that is open and starts the one after it. FOLDER gets the pictures and log.jsonl.
 """
 
+import atexit
 import base64
 import contextlib
 import json
@@ -38,6 +39,7 @@ class Server:
         subprocess.run([program, "setup", "--enable-exec"], check=True)
         (home / "config.toml").write_text(CONFIG)
         subprocess.run([program, "up"], check=True)
+        atexit.register(subprocess.run, [program, "down"])
         self.process = subprocess.Popen([program, "mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         client = {"name": "trial", "version": "1"}
         self.greeting = self.request(
@@ -79,7 +81,8 @@ class Trial:
         subprocess.run(["bash", "-ec", self.task.setup], check=True)
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         self.app = subprocess.Popen(self.task.command, shell=True, start_new_session=True, **quiet)
-        time.sleep(6)
+        self.server.request("tools/call", name="wait", arguments={"timeout_secs": 40})
+        time.sleep(4)
         return f"The app is open. {self.task.text} Your home folder is {Path.home()}."
 
     def show(self, block):
@@ -106,6 +109,7 @@ def serve(folder, first=1, last=None):
 
     os.chdir(Path.home())
     trial = Trial(folder, TASKS[int(first) - 1 : last and int(last)])
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with socket.create_server(str(folder / "socket"), family=socket.AF_UNIX) as listener:
         while True:
             with listener.accept()[0] as caller:

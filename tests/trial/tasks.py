@@ -1,6 +1,5 @@
 """The trial's tasks. None of their apps is among the ranker's recordings, the tests or the sweep."""
 
-import gzip
 import re
 import subprocess
 from collections.abc import Callable
@@ -35,161 +34,159 @@ def size(name):
     return output(f"pngtopnm {name} | pamfile -size")
 
 
-def diagram(name):
-    data = Path(name).read_bytes()
-    return (gzip.decompress(data) if data.startswith(b"\x1f\x8b") else data).decode()
+def svg_with(body):
+    return f"""echo '<svg xmlns="http://www.w3.org/2000/svg" width="400" height="300">{body}</svg>'"""
 
 
-GTK2 = "GTK_MODULES=gail:atk-bridge"
-LOG = (
-    "for n in $(seq 400); do echo \"entry $n: all is well\"; done | sed '371s/all is well/valve 58 is stuck/'"
-)
-DATABASE = """rm -f shop.db; sqlite3 shop.db "create table fruit(name text, price integer);
-    insert into fruit values ('apple', 3), ('pear', 4), ('plum', 9), ('fig', 7)" """
-PDF = """echo '/Helvetica findfont 20 scalefont setfont
-    72 700 moveto (Page 1 of the report) show showpage 72 700 moveto (Page 2 of the report) show showpage
-    72 700 moveto (The parcel number is QX-4471) show showpage' | ps2pdf - report.pdf"""
+LOG = "seq -f 'entry %g: all is well' 400 | sed '312s/all is well/pump 73 is leaking/'"
+LETTERS = "for n in a b c; do echo $n >$n.txt; done"
+PDF = """for word in one two three; do
+    echo "/Helvetica findfont 40 scalefont setfont 72 700 moveto ($word) show showpage"; done | ps2pdf - """
+CATALOGUE = r"""printf 'msgid ""\nmsgstr "Content-Type: text/plain; charset=UTF-8\\nLanguage: ko\\n"\n
+msgid "Open"\nmsgstr "열기"\n\nmsgid "Close"\nmsgstr ""\n' >ko.po"""
+ARTICLE = r"""printf '%s\n' '\documentclass{article}' '\begin{document}' 'The shop is shut on Monday.' \
+    '\end{document}' >note.tex"""
 
 TASKS = [
     Task(
-        "kwrite-find-fault",
-        f"{LOG} >pump.txt",
-        "kwrite pump.txt",
-        "One entry reports a fault. Add a last line 'Call about valve N', with the right N, and save.",
-        lambda: read("pump.txt").rstrip().endswith("well\nCall about valve 58"),
+        "scite-find-fault",
+        f"{LOG} >plant.txt",
+        "scite plant.txt",
+        "One entry reports a fault. Add a last line 'Call about pump N', with the right N, and save.",
+        lambda: read("plant.txt").rstrip().endswith("well\nCall about pump 73"),
     ),
     Task(
-        "kwrite-upper-case",
-        "echo 'Please keep this door closed at all times.' >sign.txt",
-        "kwrite sign.txt",
-        "Use the editor's own command to put only the word 'closed' in upper case, and save.",
-        lambda: read("sign.txt").strip() == "Please keep this door CLOSED at all times.",
+        "inkscape-star",
+        f"{svg_with('')} >art.svg",
+        "inkscape art.svg",
+        "Draw a star on the page, and save.",
+        lambda: 'sodipodi:type="star"' in read("art.svg"),
     ),
     Task(
-        "kolourpaint-line",
-        "ppmmake white 300 200 | pnmtopng >blank.png",
-        "kolourpaint blank.png",
-        "Draw a red line across the picture, and save it.",
-        lambda: "255 0 0" in colours("blank.png") and "255 255 255" in colours("blank.png"),
+        "nemo-rename",
+        f"mkdir papers; cd papers; {LETTERS}",
+        "nemo papers",
+        "Rename b.txt to 계획.txt.",
+        lambda: read("papers/계획.txt") == "b\n" and not Path("papers/b.txt").exists(),
     ),
     Task(
-        "kolourpaint-crop",
-        "ppmmake blue 400 300 | pnmtopng >sea.png",
-        "kolourpaint sea.png",
-        "Select a rectangle about 120 by 80 pixels with the selection tool, crop to it, and save.",
-        lambda: re.fullmatch(r"1[12]\d [78]\d", size("sea.png")),
-    ),
-    Task(
-        "sqlitebrowser-edit",
-        DATABASE,
-        "sqlitebrowser shop.db",
-        "In the Browse Data tab, change the price of the plum to 11, and write the change.",
-        lambda: output("sqlite3 shop.db 'select price from fruit'").split() == ["3", "4", "11", "7"],
-    ),
-    Task(
-        "sqlitebrowser-sql",
-        DATABASE,
-        "sqlitebrowser shop.db",
-        "Run SQL that makes a table 'dear' of the fruit that cost more than 5, and write the change.",
-        lambda: sorted(output("sqlite3 shop.db 'select name from dear'").split()) == ["fig", "plum"],
-    ),
-    Task(
-        "dia-shapes",
-        "true",
-        f"{GTK2} dia --nosplash",
-        "Draw one box and one ellipse, and save the diagram as plan.dia in your home folder.",
-        lambda: all(f'"Standard - {shape}"' in diagram("plan.dia") for shape in ("Box", "Ellipse")),
-    ),
-    Task(
-        "caja-rename",
-        "mkdir -p papers; echo a >papers/draft.txt; echo b >papers/notes.txt",
-        "caja --no-desktop papers",
-        "Rename draft.txt to final.txt.",
-        lambda: read("papers/final.txt") == "a\n" and not Path("papers/draft.txt").exists(),
-    ),
-    Task(
-        "caja-move",
-        "mkdir -p desk/done; echo a >desk/bill.txt; echo b >desk/letter.txt",
-        "caja --no-desktop desk",
-        "Move bill.txt into the folder 'done'.",
-        lambda: read("desk/done/bill.txt") == "a\n" and not Path("desk/bill.txt").exists(),
-    ),
-    Task(
-        "ghex-byte",
+        "okteta-bytes",
         "printf 'ABCDEFGH' >data.bin",
-        "ghex data.bin",
-        "Change the third byte to hexadecimal 7A, and save.",
-        lambda: read("data.bin") == "ABzDEFGH",
+        "okteta data.bin",
+        "Change the fifth byte to hexadecimal 21, and save.",
+        lambda: read("data.bin") == "ABCD!FGH",
     ),
     Task(
-        "okular-parcel",
-        PDF,
-        "okular report.pdf",
-        "The report names a parcel number. Save a copy of the report in your home folder as NUMBER.pdf.",
-        lambda: Path("QX-4471.pdf").stat().st_size,
+        "gwenview-rotate",
+        "ppmrainbow -width 300 -height 120 red blue | pnmtopng -force >band.png",
+        "gwenview band.png",
+        "Rotate the picture to the right, and save it.",
+        lambda: size("band.png") == "120 300",
     ),
     Task(
-        "kcalc-sum",
-        "true",
-        "kcalc",
-        "Work out 1234 times 56 with the calculator's buttons, and copy the result to the clipboard.",
-        lambda: output("timeout 5 xclip -o -selection clipboard").replace(",", "") == "69104",
+        "texmaker-italic",
+        ARTICLE,
+        "texmaker -n note.tex",
+        "Use the editor's own command to put only the word 'shut' in italics, and save.",
+        lambda: re.search(r"is \\(textit|emph)\{shut\} on", read("note.tex")),
     ),
     Task(
-        "pcmanfm-qt-folder",
-        "mkdir -p work",
-        "pcmanfm-qt work",
-        "Make a folder called 보고서 here, and in it an empty file called todo.txt.",
-        lambda: read("work/보고서/todo.txt") == "",
+        "ark-extract",
+        f"mkdir out; {LETTERS}; zip -qm pack.zip ?.txt",
+        "ark pack.zip",
+        "Extract only b.txt into the folder 'out' in your home folder.",
+        lambda: output("ls out") == "b.txt",
     ),
     Task(
-        "pcmanfm-qt-copy",
-        "mkdir -p box/keep; for n in a b c d; do echo $n >box/$n.txt; done",
-        "pcmanfm-qt box",
-        "Select a.txt and c.txt together, and copy them into the folder 'keep'.",
-        lambda: output("ls box/keep").split() == ["a.txt", "c.txt"] and Path("box/a.txt").exists(),
+        "pdfarranger-delete",
+        f"{PDF} three.pdf",
+        "pdfarranger three.pdf",
+        "Remove the second page, and save the result as two.pdf in your home folder.",
+        lambda: output("pdftotext two.pdf -").split() == ["one", "three"],
     ),
     Task(
-        "cherrytree-node",
-        "true",
-        "cherrytree",
-        "Add a node called Shopping with the text 'eggs and rice', and save it as an unprotected XML "
-        "document, list.ctd in your home folder.",
-        lambda: 'name="Shopping"' in read("list.ctd") and "eggs and rice" in read("list.ctd").lower(),
+        "poedit-translate",
+        CATALOGUE,
+        "poedit ko.po",
+        "Translate the entry that has no translation as 닫기, and save.",
+        lambda: 'msgid "Close"\nmsgstr "닫기"' in read("ko.po"),
     ),
     Task(
-        "kdiff3-merge",
-        r"printf 'one\ntwo\nthree\n' >a.txt; printf 'one\n2\nthree\n' >b.txt",
-        "kdiff3 a.txt b.txt -o merged.txt",
-        "Solve the conflict by taking B's line, and save the merge.",
-        lambda: read("merged.txt") == "one\n2\nthree\n",
+        "diffuse-merge",
+        r"printf 'red\ngreen\nblue\n' >left.txt; printf 'red\nyellow\nblue\n' >right.txt",
+        "diffuse left.txt right.txt",
+        "Copy the line that differs from the right file into the left one, and save that.",
+        lambda: read("left.txt") == read("right.txt") == "red\nyellow\nblue\n",
     ),
     Task(
-        "bluefish-strong",
-        "echo '<p>Tickets are free on Sunday.</p>' >page.html",
-        "bluefish -n page.html",
-        "Use the editor's own command to mark only the word 'free' as strong or bold, and save.",
-        lambda: re.fullmatch(r"<p>Tickets are <(b|strong)>free</\1> on Sunday.</p>\s*", read("page.html")),
+        "retext-bold",
+        "echo 'Bring a warm coat tomorrow.' >trip.md",
+        "retext trip.md",
+        "Use the editor's own command to make only the word 'warm' bold, and save.",
+        lambda: read("trip.md").strip() == "Bring a **warm** coat tomorrow.",
     ),
     Task(
-        "bluefish-replace",
-        r"printf 'colour one\ncolour two\nthe colour three\n' >words.txt",
-        "bluefish -n words.txt",
-        "Use search and replace to change every 'colour' to 'color', and save.",
-        lambda: read("words.txt") == "color one\ncolor two\nthe color three\n",
+        "nemo-move",
+        f"mkdir -p desk/done; cd desk; {LETTERS}",
+        "nemo desk",
+        "Move a.txt and c.txt into the folder 'done'.",
+        lambda: output("ls desk/done; ls desk").split() == ["a.txt", "c.txt", "b.txt", "done"],
     ),
     Task(
-        "mtpaint-scale",
-        "ppmmake green 200 100 | pnmtopng >field.png",
-        f"{GTK2} mtpaint field.png",
-        "Scale the picture to 100 by 50 pixels, and save it.",
-        lambda: size("field.png") == "100 50",
+        "inkscape-delete",
+        svg_with('<circle cx="90" cy="90" r="60" fill="red"/><circle cx="300" cy="200" r="60" fill="blue"/>')
+        + " >dots.svg",
+        "inkscape dots.svg",
+        "Delete the blue circle, and save.",
+        lambda: "red" in read("dots.svg") and "blue" not in read("dots.svg"),
     ),
     Task(
-        "ristretto-copy",
-        "mkdir photos; for c in red green blue; do ppmmake $c 200 150 | pnmtopng >photos/$((++n)).png; done",
-        "ristretto photos",
-        "One of the three pictures is blue. Save a copy of it as blue.png in your home folder.",
+        "scite-replace",
+        r"printf 'grey sky\ngrey sea\na grey cat\n' >words.txt",
+        "scite words.txt",
+        "Use search and replace to change every 'grey' to 'gray', and save.",
+        lambda: read("words.txt") == "gray sky\ngray sea\na gray cat\n",
+    ),
+    Task(
+        "lximage-copy",
+        "mkdir photos; for c in red blue green; do ppmmake $c 200 150 | pnmtopng >photos/$((++n)).png; done",
+        "lximage-qt photos/1.png",
+        "One of the three pictures in this folder is blue. Save it as blue.png in your home folder.",
         lambda: colours("blue.png") == {"0 0 255"},
+    ),
+    Task(
+        "gwenview-resize",
+        "ppmrainbow -width 400 -height 200 red blue | pnmtopng -force >wide.png",
+        "gwenview wide.png",
+        "Resize the picture to 200 by 100 pixels, and save it.",
+        lambda: size("wide.png") == "200 100",
+    ),
+    Task(
+        "ark-rename",
+        f"{LETTERS}; zip -qm box.zip ?.txt",
+        "ark box.zip",
+        "Remove a.txt from the archive, and rename c.txt in it to last.txt.",
+        lambda: sorted(output("unzip -Z1 box.zip").split()) == ["b.txt", "last.txt"],
+    ),
+    Task(
+        "pdfarranger-reorder",
+        f"{PDF} pages.pdf",
+        "pdfarranger pages.pdf",
+        "Move the last page to the front, and save the result as new.pdf in your home folder.",
+        lambda: output("pdftotext new.pdf -").split() == ["three", "one", "two"],
+    ),
+    Task(
+        "retext-export",
+        r"printf '# Menu\n\nSoup and bread\n' >menu.md",
+        "retext menu.md",
+        "Export the document as HTML, to menu.html in your home folder.",
+        lambda: "Soup and bread" in read("menu.html"),
+    ),
+    Task(
+        "texmaker-replace",
+        ARTICLE,
+        "texmaker -n note.tex",
+        "Change Monday to Tuesday, add the line '% checked' at the very end, and save.",
+        lambda: "shut on Tuesday." in read("note.tex") and read("note.tex").rstrip().endswith("\n% checked"),
     ),
 ]

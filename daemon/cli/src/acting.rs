@@ -114,7 +114,7 @@ pub fn describe_result(result: &pb::ActionResult) -> Vec<String> {
 }
 
 pub fn describe_opened(scene: &pb::Scene) -> Vec<String> {
-    [vec!["This has opened:".to_owned()], reading::describe_scene(scene, false)].concat()
+    [vec!["New in view:".to_owned()], reading::describe_scene(scene, false)].concat()
 }
 
 fn describe_control(control: &pb::Element) -> String {
@@ -123,7 +123,8 @@ fn describe_control(control: &pb::Element) -> String {
         line += &format!(" {}", quoted(&control.label));
     }
     if let Some(value) = &control.value {
-        line += &format!(", now {}", quoted(value));
+        let words = if control.source == "ocr" { "which OCR now reads as" } else { "now" };
+        line += &format!(", {words} {}", quoted(value));
     }
     for state in control
         .state

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use foreclick_proto::{Role, Word, v1 as pb};
 
-use crate::output::{QUOTED_CHARS, quoted};
+use crate::output::{QUOTED_CHARS, quoted, quoted_up_to};
 
 /// Without a label, these say nothing that their children do not.
 const SCAFFOLDING: [Role; 11] = [
@@ -52,6 +52,13 @@ fn selection(element: &pb::Element) -> Option<String> {
     }
 }
 
+/// How many characters of its label are shown.
+fn room_for(element: &pb::Element) -> usize {
+    // What a dialog asks is in its last words.
+    let is_a_question = is_one_of(element, &[Role::Text]) && element.label.contains('?');
+    if is_a_question { 4 * QUOTED_CHARS } else { QUOTED_CHARS }
+}
+
 /// Everything but the role. With `frame`, the window's box, that includes its own box.
 fn details(element: &pb::Element, frame: Option<pb::Rect>) -> String {
     let own = element.bbox_abs.unwrap_or_default();
@@ -83,7 +90,7 @@ fn details(element: &pb::Element, frame: Option<pb::Rect>) -> String {
     let label = if element.label.is_empty() && (element.value.is_some() || element.r#ref.is_some()) {
         String::new()
     } else {
-        quoted(&element.label)
+        quoted_up_to(&element.label, room_for(element))
     };
     let value = element.value.as_deref().map(|value| format!("={}", quoted(value))).unwrap_or_default();
     let notes = if notes.is_empty() { String::new() } else { format!("[{}]", notes.join(",")) };
@@ -197,7 +204,7 @@ pub fn lines(scene: &pb::Scene, boxes: bool) -> Vec<String> {
         write(&items(&children, root, ""), 0, frame, &mut lines);
     }
     let is_cut = |it: &pb::Element| {
-        [it.label.as_str(), it.value()].iter().any(|text| text.chars().count() > QUOTED_CHARS)
+        it.label.chars().count() > room_for(it) || it.value().chars().count() > QUOTED_CHARS
     };
     if scene.elements.iter().skip(1).any(is_cut) {
         lines.push("Texts that end in … are cut. `read` gives them whole.".to_owned());

@@ -99,9 +99,13 @@ pub const QUOTED_CHARS: usize = 80;
 
 /// In quotes, and cut to a readable length.
 pub fn quoted(text: &str) -> String {
+    quoted_up_to(text, QUOTED_CHARS)
+}
+
+pub fn quoted_up_to(text: &str, chars: usize) -> String {
     // GTK puts a left-to-right mark into every time.
     let text = text.replace('\u{200e}', "");
-    let shown: String = text.chars().take(QUOTED_CHARS).collect();
+    let shown: String = text.chars().take(chars).collect();
     format!("\"{}{}\"", shown.replace('"', "\\\""), if shown.len() < text.len() { "…" } else { "" })
 }
 

@@ -93,14 +93,15 @@ impl Step {
 
     /// Whether the plan's question leaves out the text to be typed, since the caller's words call the
     /// field a password's. Those words prove nothing, so a yes to the plan does not cover such a step.
-    pub fn hides_text(&self) -> bool {
+    pub fn hides_text(&self, names: &Names) -> bool {
         let is_in_the_action =
             matches!(&self.work, Work::Act { action: Some(action), .. } if action.text().is_some());
-        self.names_a_password() && (is_in_the_action || self.query.has_text_to_type())
+        self.names_a_password(names) && (is_in_the_action || self.query.has_text_to_type())
     }
 
-    fn names_a_password(&self) -> bool {
-        names_a_password(&self.query.naming().unwrap_or_default())
+    fn names_a_password(&self, names: &Names) -> bool {
+        let referenced = self.query.reference.and_then(|number| names.get(&number)).cloned();
+        names_a_password(&referenced.or_else(|| self.query.naming()).unwrap_or_default())
     }
 
     /// Whether it only moves the caret or the view, which may well be there already.
@@ -153,7 +154,7 @@ impl Step {
     /// The instruction and the role. Empty if the step has neither.
     fn describe_control(&self, names: &Names) -> String {
         let mut parts = Vec::from_iter(self.query.reference.and_then(|number| names.get(&number)).cloned());
-        if self.names_a_password() && self.query.has_text_to_type() {
+        if self.names_a_password(names) && self.query.has_text_to_type() {
             parts.push(format!("enter {HIDDEN} in {}", shown(&self.query.naming().unwrap_or_default())));
         } else if let Some(instruction) = &self.query.instruction {
             parts.push(if self.query.is_exact {
@@ -180,7 +181,7 @@ impl Step {
         };
         let mut arguments = Vec::from_iter(destination.cloned().or_else(|| action.detail()));
         if let Some(text) = action.text() {
-            arguments.push(if self.names_a_password() { HIDDEN.to_owned() } else { shown(text) });
+            arguments.push(if self.names_a_password(names) { HIDDEN.to_owned() } else { shown(text) });
         }
         let arguments = arguments.join(" ");
         if arguments.is_empty() || control.is_empty() {

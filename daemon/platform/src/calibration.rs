@@ -37,6 +37,17 @@ impl Calibration {
         actual.iter().filter_map(fit).min_by_key(|(spare, _)| *spare).map(|(_, calibration)| calibration)
     }
 
+    /// Qt may scale by any number of dots to the inch. So many scales fit some size that the place must fit too.
+    pub fn at_any_scale(reported: Rect, actual: Rect) -> Option<Self> {
+        let scale = (f64::from(actual.width) / f64::from(reported.width) * 96.0).round() / 96.0;
+        let origin = |area: Rect| Point { x: area.x, y: area.y };
+        let fit = Self { reported_origin: origin(reported), screen_origin: origin(actual), scale };
+        let Rect { x, y, width, height } = fit.scaled(reported);
+        let misfits = [(x, actual.x), (y, actual.y), (width, actual.width), (height, actual.height)];
+        let fits = misfits.iter().all(|(scaled, real)| scaled.abs_diff(*real) <= MAX_ROUNDING);
+        (fits && (1.0..=4.0).contains(&scale)).then_some(fit)
+    }
+
     /// For a report that leaves out a title bar, and a border that is as wide below as at the sides.
     pub fn below_a_title_bar(reported: Rect, actual: Rect) -> Option<Self> {
         let scale = actual.width.checked_div(reported.width).filter(|scale| (1..=4).contains(scale))?;
@@ -181,6 +192,14 @@ mod tests {
         };
         assert_eq!(under(520).unwrap().to_screen(Rect::new(10, 10, 5, 5)), Rect::new(113, 90, 5, 5));
         assert_eq!([under(300), under(560)], [None, None]);
+    }
+
+    #[test]
+    fn qt_at_100_dots_to_the_inch_fits_only_in_its_own_place() {
+        let (reported, actual) = (Rect::new(410, 250, 818, 512), Rect::new(427, 261, 852, 534));
+        let calibration = Calibration::at_any_scale(reported, actual).unwrap();
+        assert_eq!(calibration.to_screen(Rect::new(890, 730, 48, 24)), Rect::new(927, 761, 50, 25));
+        assert_eq!(Calibration::at_any_scale(reported, Rect { x: 410, y: 250, ..actual }), None);
     }
 
     #[test]

@@ -120,7 +120,8 @@ fn describe(name: Name) -> Tool {
         Name::Plan => without_step_help(acting_tool::<Plan>(
             name,
             "Run several steps under one approval. Each is as for `act`, and follows the dialogs that earlier ones open. \
-             It stops at the first surprise and says which steps ran. Prefer it when you know the labels ahead.",
+             It stops at an error or at a step that changes nothing in view, and says which steps ran. So give `may_do_nothing` \
+             to each step whose effect may not show, such as Copy, Save, an arrow key or a calculator's operator. Prefer it when you know the labels ahead.",
         )),
         Name::Survey => reading_tool::<Survey>(
             name,

@@ -46,6 +46,8 @@ pub struct Phrase {
     pub caret: Option<Side>,
     /// Which of the places that have it, from 1. `None` if there must be only one.
     pub occurrence: Option<usize>,
+    /// How many places have it, once those have been counted in all of the control's text.
+    pub count: Option<usize>,
 }
 
 #[derive(Clone, PartialEq, Eq)]
@@ -241,6 +243,10 @@ impl Action {
             _ if element.parent.is_none() => unfit(
                 "is not a control, and Foreclick never clicks blindly",
                 "Name a control in it, or give a point with `at`.",
+            ),
+            Self::TypeText(_) | Self::SetValue(_) if element.role.is_option() => unfit(
+                "does not take text as it is",
+                "Open it for editing with a double click or F2, and then type.",
             ),
             Self::TypeText(_) | Self::SetValue(_) => {
                 unfit("does not take text", "Name a field, or the role text_field.")

@@ -106,6 +106,7 @@ impl ActionRequest {
             Select => Action::Select(text.as_deref().map(label).transpose()?),
             SelectText => Action::SelectText(Phrase {
                 text: phrase(&needed("text", text)?)?,
+                count: None,
                 caret: caret.map(|side| parse_word("side for the caret", &side)).transpose()?,
                 occurrence: occurrence
                     .map(|_| within("occurrence", occurrence, 1..=10_000, 1))

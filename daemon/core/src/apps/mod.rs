@@ -113,7 +113,15 @@ pub fn choose(
     let wanted = quote(&path.join(" > "));
     match (&exact[..], &fitting[..]) {
         ([only], _) | ([], [only]) => Ok((*only).clone()),
-        (_, []) => Err(Reason::NoMatch.error(format!("{app} has no {noun} {wanted}"), hint)),
+        (_, []) => {
+            let ends_alike = |it: &&ExportedCommand| {
+                it.path.last().zip(path.last()).is_some_and(|(own, wanted)| is_same_label(own, wanted))
+            };
+            let other = listed.iter().find(ends_alike).filter(|_| kind == ExportKind::Menu);
+            let other = other.map(|it| format!(", but it has {}", quote(&it.path.join(" > "))));
+            Err(Reason::NoMatch
+                .error(format!("{app} has no {noun} {wanted}{}", other.unwrap_or_default()), hint))
+        }
         _ => Err(Reason::Ambiguous.error(format!("{app} has more than one {noun} {wanted}"), hint)),
     }
 }

@@ -159,7 +159,8 @@ impl ControlBinding {
         let contents = destination.contents.clone().filter(|_| is_in_the_background);
         let destination = Self { contents, is_in_the_background, ..destination };
         self.add_risks(&destination.risks);
-        let stakes = self.stakes.ending_at(&destination.element);
+        let spot = destination.pin.as_ref().map(|_| &destination.stakes);
+        let stakes = self.stakes.ending_at(&destination.element, spot);
         Self { destination: Some(Box::new(destination)), stakes, ..self }
     }
 

@@ -16,6 +16,7 @@ use crate::{
     apps::ExportedCommand,
     crypto::Key,
     desktop::{AppInstance, Window},
+    passage::SEAM,
     privacy::{self, Masking},
     prompt::{Choice, Prompt, Subject},
     scene::{Element, Scene, Source, State, States},
@@ -158,7 +159,7 @@ impl<'a> Masker<'a> {
 
     /// At most `limit` bytes of the masked text from `start` on, ending with a line if it can, and where the rest starts.
     pub fn page(&self, text: &str, start: usize, limit: usize) -> (Masked, Option<usize>) {
-        let masked = self.level.text(text);
+        let masked = self.level.text(text).replace(SEAM, "");
         let start = masked.floor_char_boundary(start);
         let rest = &masked[start..];
         if rest.len() <= limit {

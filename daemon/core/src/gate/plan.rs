@@ -50,6 +50,8 @@ struct Scope {
     /// Each step's window, at that time.
     windows: Vec<Window>,
     desktop: Desktop,
+    /// What the steps' references stood for, at that time.
+    names: Names,
     /// When the person last had their say. Their input after that interrupts the plan.
     left_alone_since: Instant,
 }
@@ -128,7 +130,7 @@ impl Gate {
             entry.detail = format!("plan {}: {}", yes.id(), entry.detail);
         }
         self.recorder.record(entry).await?;
-        Ok(Scope { approved, windows, desktop, left_alone_since: Instant::now() })
+        Ok(Scope { approved, windows, desktop, names, left_alone_since: Instant::now() })
     }
 
     /// Whether even a harmless step in this window would be put to the person.
@@ -202,8 +204,14 @@ impl Gate {
         call.stop.check_still_wanted()?;
         self.check_left_alone(scope).await?;
         let session = self.open_for_step(call, scope, index, step, action).await?;
+        self.or_end(
+            call,
+            &session,
+            Box::pin(async { Ok(self.check_references(call, scope, step, &session)?) }),
+        )
+        .await?;
         // The person has not seen a hidden text, so their yes to the plan is none to this step.
-        let plan = if step.hides_text() { None } else { scope.approved.clone() };
+        let plan = if step.hides_text(&scope.names) { None } else { scope.approved.clone() };
         let (acted, executed) = self.complete(call, &cycle, &session, action.cloned(), plan).await?;
         scope.left_alone_since = executed.input_ended;
 
@@ -269,6 +277,19 @@ impl Gate {
             }
             opened => opened,
         }
+    }
+
+    /// An earlier step may have put another record behind a reference, and nobody has seen that.
+    fn check_references(&self, call: &Call, scope: &Scope, step: &Step, session: &Session) -> Result<()> {
+        let Some(scene) = session.scene() else { return Ok(()) };
+        for (reference, was) in step.references().filter_map(|it| Some((it, scope.names.get(&it)?))) {
+            if let Some(now) = self.reader.describe_reference_in(call, reference, &scene)?
+                && now != *was
+            {
+                return Err(Reason::SceneDrift.drift(format!("{was} has become {now}")));
+            }
+        }
+        Ok(())
     }
 
     /// The app's window that is in front, since a step may have opened it.

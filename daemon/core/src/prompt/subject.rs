@@ -14,7 +14,7 @@ use crate::{
     ports::{Outline, Tone},
     privacy::Masking,
     risk::Risk,
-    scene::{Element, Scene, State},
+    scene::{Element, Role, Scene, State},
     target::{Candidate, Target, move_element},
     text::{clip, plain, quote, spelled_out},
 };
@@ -135,6 +135,7 @@ impl Choices {
         let pointing = action.pointing();
         let mut binding = bind_in(scene, element, pointing.at, action.unrefined().clone())?;
         if matches!(binding.action, Action::Drag(_)) {
+            check_can_be_dragged(scene, &binding.element)?;
             // A drag may leave the control that its points are counted in.
             let in_window = |offset: Point| offset.placed_in(element.bounds).relative_to(scene.root().bounds);
             let end = match &self.destination {
@@ -148,6 +149,23 @@ impl Choices {
         }
         Ok(Binding::Control(Box::new(binding.holding(scene, pointing.held))))
     }
+}
+
+/// A press on these opens a menu, and the release would then choose an item that nobody has approved.
+fn check_can_be_dragged(scene: &Scene, element: &Element) -> Result<()> {
+    let opens_a_menu = |it: &Element| match it.role {
+        Role::Menu | Role::MenuItem | Role::ComboBox => true,
+        Role::Button | Role::ToggleButton => it.is(State::Expandable),
+        _ => false,
+    };
+    if element.is(State::InPopup) || element.is(State::Editable) || !scene.lineage(element).any(opens_a_menu)
+    {
+        return Ok(());
+    }
+    Err(Reason::CandidateInvalid.error(
+        format!("{} opens a menu when it is pressed, so it cannot be dragged", element.describe()),
+        "Choose the item with `menu` or `select`.",
+    ))
 }
 
 /// Binds the action to the control, or to what lies at an offset in it.

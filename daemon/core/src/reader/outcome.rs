@@ -17,6 +17,9 @@ use crate::{
 /// The result does not wait longer for a new window to tell what is in it.
 const PATIENCE: Duration = Duration::from_secs(4);
 
+/// Fewer new controls than this are told as changes.
+const FEWEST_IN_A_PANE: usize = 4;
+
 impl Reader {
     /// The outline of the window that has opened, if it may be read.
     pub(crate) async fn opened_window(&self, call: &Call, opened: &[Window]) -> Option<SceneView> {
@@ -28,7 +31,7 @@ impl Reader {
         Some(self.present(call, timeout(PATIENCE, reading).await.ok()?.ok()?))
     }
 
-    /// The outline of the menu or the dialog that has opened within the window.
+    /// The outline of the menu, the dialog or the pane that has opened within the window.
     pub(crate) fn opened_within(&self, call: &Call, before: &Scene, after: &Arc<Scene>) -> Option<SceneView> {
         let shows =
             |scene: &Scene, it: &Element| scene.get(&it.handle).is_some_and(|it| !it.is(State::Offscreen));
@@ -40,10 +43,12 @@ impl Reader {
             let is_in_a_panel = panels.iter().any(|panel| after.is_within(it, panel));
             is_new(&it) && (is_in_a_panel || it.is(State::InPopup))
         };
-        if !new.into_iter().any(|it| it.role.is_actionable() && has_opened(it)) {
-            return None;
+        let controls = new.filter(|it| it.role.is_actionable());
+        if controls.clone().any(has_opened) {
+            return Some(self.present_part(call, after.clone(), Telling::Part, has_opened));
         }
-        Some(self.present_part(call, after.clone(), Telling::Part, has_opened))
+        let is_a_pane = controls.filter(|it| !it.role.is_option()).count() >= FEWEST_IN_A_PANE;
+        is_a_pane.then(|| self.present_part(call, after.clone(), Telling::Part, |it| is_new(&it)))
     }
 
     /// What has changed in the window that a dialog has closed over, since the client last knew it.

@@ -4,6 +4,7 @@ use crate::{
     Reason, Result,
     action::Phrase,
     call::Call,
+    privacy,
     scene::{Element, Role, Scene, State},
     text::quote,
 };
@@ -12,6 +13,10 @@ use crate::{
 fn selectable_text<'a>(scene: &Scene, element: &'a Element) -> Option<&'a str> {
     match element.role {
         _ if element.fingerprint.is_some() || element.is(State::Offscreen) => None,
+        // The end of a text that was cut may be the start of a value that masking cannot know.
+        _ if element.is(State::Truncated) => {
+            element.value.as_deref().map(|it| &it[..privacy::unfinished(it)])
+        }
         Role::TextField | Role::SpinButton | Role::Terminal => element.value.as_deref(),
         Role::ComboBox if element.is(State::Editable) => element.value.as_deref(),
         Role::Text | Role::Heading | Role::Link | Role::Cell | Role::ListItem => {
@@ -61,5 +66,7 @@ pub(crate) fn locate(
             )
         })?,
     };
-    Ok((element.clone(), Phrase { occurrence: Some(place), ..phrase.clone() }))
+    let whole = selectable_text(scene, element).filter(|_| !element.is(State::Truncated));
+    let count = whole.map(|text| text.matches(&phrase.text).count());
+    Ok((element.clone(), Phrase { occurrence: Some(place), count, ..phrase.clone() }))
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Reader, marks};
+use super::{Reader, marks, recent::Telling};
 use crate::{
     Reason, Result,
     action::numbers,
@@ -64,7 +64,9 @@ impl Reader {
         request: &PictureRequest,
     ) -> Outcome<Picture> {
         let _place = call.stop.unless_interrupted(self.looks.take(call.client())).await?;
-        let (whole, scene) = self.take_picture(call, window).await?;
+        let is_a_part = request.region.is_some() || !request.query.names_nothing();
+        let how = if is_a_part { Telling::Part } else { Telling::Whole };
+        let (whole, scene) = self.take_picture(call, window, how).await?;
         let (frame, visible) = if request.query.names_nothing() {
             // A menu that hangs out to the left would shift every point.
             (
@@ -111,11 +113,17 @@ impl Reader {
             );
             return call.finish(Err::<Picture, _>(error)).await;
         }
-        let taken = async { self.take_picture(&call, &self.resolve(&call, &window).await?).await };
+        let taken =
+            async { self.take_picture(&call, &self.resolve(&call, &window).await?, Telling::Whole).await };
         Ok(call.finish(taken.await).await?.0)
     }
 
-    async fn take_picture(&self, call: &Call, window: &Window) -> Result<(Picture, Arc<Scene>)> {
+    async fn take_picture(
+        &self,
+        call: &Call,
+        window: &Window,
+        how: Telling,
+    ) -> Result<(Picture, Arc<Scene>)> {
         call.discloser.begin_read(&window.app.name).await?;
         let reader = self.scene_reader();
         // What moves while the picture is taken is blanked in both places.
@@ -138,7 +146,16 @@ impl Reader {
             image.erase(*region);
         }
         let (bounds, region) = (image.bounds(), image.bounds().relative_to(window.bounds));
-        Ok((Picture { image, bounds, region, blanked, scene: self.present(call, scene.clone()) }, scene))
+        Ok((
+            Picture {
+                image,
+                bounds,
+                region,
+                blanked,
+                scene: self.present_part(call, scene.clone(), how, |_| true),
+            },
+            scene,
+        ))
     }
 
     fn sensitive_regions(&self, scene: &Scene) -> Result<Vec<Rect>> {

@@ -152,7 +152,9 @@ impl RecentScenes {
     pub fn with_reference(&self, client: &str, reference: u64) -> Result<Shown> {
         self.sweep();
         let shown = lock(&self.shown);
-        if let Some(found) = shown.iter().rfind(|it| it.client == client && it.control(reference).is_some()) {
+        let has_it = shown.iter().filter(|it| it.client == client && it.control(reference).is_some());
+        // A part of a later scene does not tell the client what else has changed.
+        if let Some(found) = has_it.max_by_key(|it| it.how == Telling::Whole) {
             return Ok(found.clone());
         }
         let hint = "Read the scene, and use its references.";

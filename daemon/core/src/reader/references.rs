@@ -44,6 +44,13 @@ fn is_settling(known: &Shown) -> bool {
     known.how == Telling::Changes && known.reading.read_at.elapsed() < REACTION
 }
 
+fn in_words(scene: &Scene, control: &Element) -> String {
+    match Anchors::choose(scene, control).context(scene, control).row.first() {
+        Some(row) => format!("{} beside {}", control.describe(), quote(row)),
+        None => control.describe(),
+    }
+}
+
 impl Reader {
     /// Masks the scene, and keeps it so that the caller can act on its elements.
     pub(crate) fn present(&self, call: &Call, scene: Arc<Scene>) -> SceneView {
@@ -115,11 +122,17 @@ impl Reader {
     /// The control of a reference in words, with what tells it from others of its name.
     pub(crate) fn describe_reference(&self, call: &Call, reference: u64) -> Result<String> {
         let (shown, control) = self.shown_as(call, reference)?;
-        let context = Anchors::choose(&shown.scene, &control).context(&shown.scene, &control);
-        Ok(match context.row.first() {
-            Some(row) => format!("{} beside {}", control.describe(), quote(row)),
-            None => control.describe(),
-        })
+        Ok(in_words(&shown.scene, &control))
+    }
+
+    /// The same as it is in another reading, unless that lacks it.
+    pub(crate) fn describe_reference_in(
+        &self,
+        call: &Call,
+        reference: u64,
+        scene: &Scene,
+    ) -> Result<Option<String>> {
+        Ok(scene.get(&self.shown_as(call, reference)?.1.handle).map(|control| in_words(scene, control)))
     }
 
     /// The window of the query's reference, or else the one that the caller has named.

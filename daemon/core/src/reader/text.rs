@@ -208,11 +208,18 @@ impl Reader {
         let scope = if range.is_some() { sheet_in(&scene, &scope)?.clone() } else { scope };
         if scope.role == Role::Canvas {
             scene = self.scene_reader().add_pixels(&scene).await?;
+        } else if scope.role == Role::Window
+            && query.names_nothing()
+            && scene.found_in_pixels().next().is_none()
+        {
+            // Its text may be in a pane that the tree leaves blank.
+            scene = self.scene_reader().add_pixels(&scene).await.unwrap_or(scene);
         }
 
         let mut whole = HashMap::new();
         let mut warnings = Vec::new();
-        for part in texts_in(&scene, &scope) {
+        // Only the scene of a task bar is without the titles of denied apps.
+        for part in texts_in(&scene, &scope).into_iter().filter(|_| !window.is_dock) {
             let finder = &self.ports.finder;
             let mut reading = None;
             if finder.must_scroll(&window, part).await? {

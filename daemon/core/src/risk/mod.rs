@@ -87,7 +87,7 @@ pub fn assess(scene: &Scene, target: &Element, action: &Action) -> Vec<Risk> {
         risks.push(Risk::Password);
     }
     if may_press_others(scene, target, action) && !only_leaves_a_cell(scene, target, action) {
-        if !scene.has_tree() || target.role == Role::Canvas {
+        if !scene.has_tree() || target.is_drawn() {
             risks.push(Risk::Unseen);
         }
         risks.extend(within_reach_of_keys(scene, target).flat_map(|control| of_pressing(scene, control)));

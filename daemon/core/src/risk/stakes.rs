@@ -160,11 +160,13 @@ impl Stakes {
         Self { unfamiliar: (!is_harmless).then(|| Unfamiliar::of_control(scene, target, action)), ..self }
     }
 
-    /// Adds where a drag ends.
-    pub fn ending_at(mut self, destination: &Element) -> Self {
+    /// Adds where a drag ends. For an end at an exact point, `spot` has what tells that from others.
+    pub fn ending_at(mut self, destination: &Element, spot: Option<&Self>) -> Self {
+        let spot = spot.and_then(|it| it.unfamiliar.as_ref());
         self.other_labels.push(destination.label.clone());
         self.unfamiliar = self.unfamiliar.map(|start| {
-            Unfamiliar::new(&format!("{} to {}", start.description, destination.describe()), &[&start.key])
+            let keys: Vec<&str> = [&start].into_iter().chain(spot).map(|it| &*it.key).collect();
+            Unfamiliar::new(&format!("{} to {}", start.description, destination.describe()), &keys)
         });
         self
     }

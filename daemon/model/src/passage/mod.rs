@@ -18,6 +18,11 @@ pub enum Passage {
         label: String,
         value: Option<String>,
     },
+    /// A field of several lines. Its label only tells whether it holds a password.
+    Editor {
+        label: String,
+        parts: Vec<Self>,
+    },
     /// Parts that go on in their line.
     Span(Vec<Self>),
     /// Parts that have their lines to themselves.
@@ -28,6 +33,10 @@ pub enum Passage {
     /// Rows, of which the first is taken for the header.
     Table(Vec<Vec<Self>>),
 }
+
+/// An invisible mark where the texts of two elements touch. They may be one word or two, and masking tries both.
+/// It is taken out after masking.
+pub const SEAM: char = '\u{2063}';
 
 /// What an adapter has read, with what it had to leave out.
 #[derive(Clone, Debug)]
@@ -159,7 +168,14 @@ impl Writer {
             self.is_after_a_mark = false;
             self.follows_a_password_label = words.len() < 200 && names_a_password(words);
         }
+        if self.text.ends_with(char::is_alphanumeric) && words.starts_with(char::is_alphanumeric) {
+            self.text.push(SEAM);
+        }
         self.text.push_str(words);
+    }
+
+    fn holds_a_password(&self, label: &str) -> bool {
+        if label.is_empty() { self.follows_a_password_label } else { names_a_password(label) }
     }
 
     fn line_of(&mut self, parts: &[Passage]) -> String {
@@ -176,10 +192,12 @@ impl Writer {
     fn write(&mut self, passage: &Passage) {
         match passage {
             Passage::Text(words) => self.push(words),
+            Passage::Editor { label, .. } if self.holds_a_password(label) => {
+                self.write(&Passage::Field { label: label.clone(), value: None })
+            }
             Passage::Field { label, value } => {
-                let is_secret =
-                    if label.is_empty() { self.follows_a_password_label } else { names_a_password(label) };
-                let value = value.as_deref().filter(|_| !is_secret).unwrap_or("(a password)");
+                let value =
+                    value.as_deref().filter(|_| !self.holds_a_password(label)).unwrap_or("(a password)");
                 let is_named_already = self.text.trim_end_matches([' ', ':', '\n']).ends_with(label.as_str());
                 self.push(&if is_named_already {
                     format!("[{value}]")
@@ -189,7 +207,7 @@ impl Writer {
                 self.follows_a_password_label = false;
             }
             Passage::Span(parts) => self.write_all(parts),
-            Passage::Block(parts) => {
+            Passage::Block(parts) | Passage::Editor { parts, .. } => {
                 self.end_line();
                 self.write_all(parts);
                 self.end_line();

@@ -15,7 +15,7 @@ fn structure_becomes_markdown() {
         text("End"),
     ]);
     assert_eq!(
-        page.markdown(),
+        page.markdown().replace(SEAM, ""),
         "# Fruit\n\nAn unripe pear.\n- One\n  - Inner\n\n| Name | Note |\n| --- | --- |\n| a\\|b | two lines |\n\nEnd"
     );
 }
@@ -25,12 +25,22 @@ fn a_password_that_is_shown_is_left_out_by_its_label_or_the_words_before_it() {
     let field = |label: &str| Field { label: label.into(), value: Some("hunter2".into()) };
     for form in [
         field("Password"),
+        Editor { label: "Passphrase".into(), parts: vec![text("hunter2")] },
         Block(vec![Passage::paragraph("비밀번호".into()), field("")]),
         Table(vec![vec![text("Password:"), field("")]]),
     ] {
         assert!(!form.markdown().contains("hunter2"), "{}", form.markdown());
     }
     assert_eq!(Block(vec![text("Name "), field("")]).markdown(), "Name [hunter2]");
+}
+
+#[test]
+fn a_value_is_masked_whether_it_touches_its_neighbour_or_is_made_of_parts() {
+    for parts in [&["Call", "010-1234-5678"][..], &["Call 010-12", "34-5678"]] {
+        let line = Block(parts.iter().map(|part| Span(vec![text(part)])).collect()).markdown();
+        let masked = crate::privacy::Masking::Standard.text(&line);
+        assert!(masked.starts_with("Call") && masked.ends_with("[masked:phone]"), "{masked}");
+    }
 }
 
 #[test]

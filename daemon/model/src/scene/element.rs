@@ -136,6 +136,11 @@ impl Element {
         self.role == Role::Document && self.value.is_some()
     }
 
+    /// Whether its app draws what is in it, so that the tree shows nothing of what keys do there.
+    pub fn is_drawn(&self) -> bool {
+        self.role == Role::Canvas || (self.role == Role::Group && self.is(State::Focused))
+    }
+
     pub fn is(&self, state: State) -> bool {
         self.states.has(state)
     }
@@ -160,7 +165,7 @@ impl Element {
             | ActionType::Hover
             | ActionType::Drag => !is_window,
             ActionType::TypeText => {
-                let is_being_drawn_on = role == Role::Canvas && self.is(State::Focused);
+                let is_being_drawn_on = self.is_drawn() && self.is(State::Focused);
                 is_window || is_being_drawn_on || role == Role::Terminal || self.is(State::Editable)
             }
             ActionType::Key | ActionType::SelectText => true,

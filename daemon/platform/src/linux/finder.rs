@@ -144,7 +144,11 @@ impl Finder {
                     None => framing
                         .densities
                         .iter()
-                        .find_map(|density| Calibration::at_density(reported, &actual, *density)),
+                        .find_map(|density| Calibration::at_density(reported, &actual, *density))
+                        .or_else(|| {
+                            Calibration::at_any_scale(reported, framing.client)
+                                .filter(|_| app.toolkit == Toolkit::Qt)
+                        }),
                     fitting => fitting,
                 };
                 let Some(calibration) = calibration else { return Ok(None) };

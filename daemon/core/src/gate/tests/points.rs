@@ -41,6 +41,16 @@ async fn points_count_from_the_named_control_or_the_window_and_stay_inside_it() 
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_drag_never_starts_on_what_opens_a_menu() {
+    for control in ["menu_item File", "combo_box File", "button File +expandable"] {
+        let rig = Rig::showing(&PAINT.replace("button Delete", control), allow_anything()).await;
+        let drag = ActionRequest { to_at: Some("150,100".into()), ..Default::default() };
+        assert_eq!(reason(rig.request("File", drag).await), Some(Reason::CandidateInvalid), "{control}");
+        assert!(rig.acted_on().is_empty());
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_point_is_judged_as_the_control_under_it_and_shown_as_a_crosshair() {
     let rig = Rig::showing(PAINT, config(Some(Decision::Allow))).await;
     let _running = rig.start_request("", at("10,10")).await;

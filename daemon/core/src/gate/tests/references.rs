@@ -109,6 +109,42 @@ async fn a_plan_shows_the_person_the_control_and_not_its_number() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_plan_hides_the_text_for_a_password_fields_reference() {
+    let rig = Rig::showing(&MAIL.replace("+editable", "+editable +password"), config(None)).await;
+    let field = &references(&rig.read().await, "Note")[0];
+    let typing = act_step("", Some(Action::TypeText("hunter2".into())));
+    let _running =
+        rig.start_plan(vec![Step { query: query(field).or_reference(None).unwrap(), ..typing }]).await;
+    let step = rig.gate.person.pending(Channel::Terminal).unwrap().steps[0].to_string();
+    assert!(step.contains("(a password)") && !step.contains("hunter2"), "{step}");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plans_reference_does_not_follow_its_control_to_a_record_that_an_earlier_step_has_brought() {
+    const PAGER: &str = "window 0 0 400 300
+       button Next 0 0 80 20
+       row 0 100 300 20
+         text Apples 0 100 80 20
+         button Archive 100 100 80 20";
+    let rig = Rig::showing(PAGER, allow_anything()).await;
+    let archive = query(&references(&rig.read().await, "Archive")[0]).or_reference(None).unwrap();
+    *lock(&rig.desktop.on_input) = Some(PAGER.replace("Apples", "Bananas"));
+    let running =
+        rig.start_plan(vec![act_step("Next", None), Step { query: archive, ..act_step("", None) }]).await;
+    assert_eq!(running.await.unwrap(), Some(Reason::SceneDrift));
+    assert_eq!(rig.acted_on(), ["Next"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_part_of_a_later_scene_does_not_make_a_change_known() {
+    let rig = Rig::showing(MAIL, allow_anything()).await;
+    let archive = &references(&rig.read().await, "Archive")[0];
+    rig.redraw(MAIL.replace("Kim +selected", "Kim").replace("Lee", "Lee +selected"));
+    rig.gate.reader.find(&rig.caller, &editor(), &query("Archive")).await.unwrap();
+    assert_eq!(rig.press(archive).await, Some(Reason::SceneDrift));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_dialog_that_opens_comes_with_its_controls() {
     let rig = Rig::new(allow_anything()).await;
     let dialog = "\n   dialog Saved +modal 0 200 200 80\n     button OK 0 240 80 20";

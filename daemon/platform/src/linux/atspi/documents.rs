@@ -214,6 +214,9 @@ impl Document<'_> {
                 }
                 Passage::Item(parts)
             }
+            Role::TextField if head.native != Some(Native::Paragraph) => {
+                Passage::Editor { label: self.name(node, head.role).await?, parts }
+            }
             Role::Row => Passage::Table(vec![parts.into_iter().filter(|part| !part.is_a_gap()).collect()]),
             Role::Table | Role::Tree => Passage::with_rows_joined(parts),
             Role::Link | Role::Image | Role::Text if is_in_a_page && head.native != Some(Native::Caption) => {

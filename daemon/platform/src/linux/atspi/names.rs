@@ -8,8 +8,9 @@ use foreclick_core::{
 };
 
 use super::{
-    App,
+    App, Toolkit,
     app::{ACCESSIBLE, Reference, handle},
+    roles::tidy_name,
 };
 
 impl App {
@@ -40,7 +41,8 @@ impl App {
         let is_a_name = |name: &String| {
             !name.trim().is_empty() && (role != Role::Slider || name.contains(char::is_alphabetic))
         };
-        Ok(names.into_iter().flatten().find(is_a_name).unwrap_or_default())
+        let name = names.into_iter().flatten().find(is_a_name).unwrap_or_default();
+        Ok(if self.toolkit == Toolkit::Qt { tidy_name(name, role, self.toolkit) } else { name })
     }
 
     /// GTK 4.18 names the main part of a split button after its arrow, and the group of both rightly.

@@ -1,7 +1,10 @@
 //! AT-SPI's roles and states in neutral terms. Numbers that are not known here are passed over.
 
 use atspi::{Role as Native, State as NativeState};
-use foreclick_core::scene::{Role, State, States};
+use foreclick_core::{
+    scene::{Role, State, States},
+    text::plain,
+};
 
 use super::Toolkit;
 
@@ -37,7 +40,8 @@ impl NativeStates {
         // Qt 5 calls the current tab focused.
         let is_current_tab = toolkit == Toolkit::Qt && role == Role::Tab && self.has(Focused);
         let states = [
-            (State::Enabled, self.has(Enabled) || self.has(Sensitive)),
+            // The files in Caja and Nemo never say that they are enabled.
+            (State::Enabled, self.has(Enabled) || self.has(Sensitive) || is_a_file_icon(native_role, self)),
             (State::Focusable, self.has(Focusable)),
             (State::Focused, self.has(Focused) && !is_current_tab),
             (State::Editable, (self.has(Editable) || role == Role::SpinButton) && !self.has(ReadOnly)),
@@ -93,6 +97,11 @@ pub fn has_no_children(native_role: u32, toolkit: Toolkit) -> bool {
         || (native_role == Label as u32 && matches!(toolkit, Toolkit::Gtk3 | Toolkit::Qt))
 }
 
+/// An icon that only decorates a control takes no focus.
+fn is_a_file_icon(native_role: u32, states: NativeStates) -> bool {
+    native_role == Native::Icon as u32 && states.has(NativeState::Focusable)
+}
+
 pub fn neutral_role(native_role: u32, states: NativeStates, toolkit: Toolkit) -> Role {
     use Native::*;
     let Ok(native) = Native::try_from(native_role) else {
@@ -145,6 +154,7 @@ pub fn neutral_role(native_role: u32, states: NativeStates, toolkit: Toolkit) ->
         ColumnHeader | RowHeader | TableColumnHeader | TableRowHeader => Role::Header,
         Heading => Role::Heading,
         Label | Static | Text | Caption | AcceleratorLabel => Role::Text,
+        Icon if is_a_file_icon(native_role, states) => Role::ListItem,
         Image | Icon | Animation | ImageMap => Role::Image,
         Canvas | DrawingArea => Role::Canvas,
         Terminal => Role::Terminal,
@@ -160,6 +170,9 @@ pub fn neutral_role(native_role: u32, states: NativeStates, toolkit: Toolkit) ->
 pub fn tidy_name(name: String, role: Role, toolkit: Toolkit) -> String {
     match (toolkit, name.split_once('&')) {
         (Toolkit::Gtk4, _) => gtk4_name(name, role),
+        (Toolkit::Qt, _) if ["<html", "<qt>", "<p>"].iter().any(|tag| name.starts_with(tag)) => {
+            without_tags(&name)
+        }
         // Qt leaves the mnemonic's mark in a label that has no control tied to it.
         (Toolkit::Qt, Some((head, tail)))
             if role == Role::Text && tail.starts_with(char::is_alphabetic) && tail.ends_with(':') =>
@@ -168,6 +181,11 @@ pub fn tidy_name(name: String, role: Role, toolkit: Toolkit) -> String {
         }
         _ => name,
     }
+}
+
+/// Qt passes a tool tip on with its markup.
+fn without_tags(markup: &str) -> String {
+    plain(&markup.split('<').filter_map(|part| Some(part.split_once('>')?.1)).collect::<Vec<_>>().join(" "))
 }
 
 /// GTK 4 gives a nameless widget its type's name, and a button its label twice, with its mnemonic's mark.

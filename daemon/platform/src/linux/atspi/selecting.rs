@@ -67,6 +67,10 @@ impl Control<'_> {
             _ => (app.node_of(self.node).await?, None),
         };
         let places = app.places(whole, &phrase.text, run, 0).await?;
+        // A place that runs across a link is not among these, so another would be taken for the one that is meant.
+        if phrase.count.is_some_and(|count| count != places.len()) {
+            return Ok(false);
+        }
         let Some((node, range)) = places.get(phrase.occurrence.unwrap_or(1) - 1) else { return Ok(false) };
         let wanted = match phrase.caret {
             None => range.clone(),

@@ -67,15 +67,6 @@ fn ready_layout(compositor: &dyn Compositor, window: &Window) -> Outcome<Layout>
     }
 }
 
-/// Keys and the pointer are separate devices, so an app gets a moment to hear of the one before the other.
-fn press_keys(compositor: &dyn Compositor, held: Modifiers) -> Outcome<()> {
-    if !held.is_empty() {
-        compositor.hold_keys(held, true)?;
-        std::thread::sleep(drag_guard::REST);
-    }
-    Ok(())
-}
-
 fn release_keys(compositor: &dyn Compositor, held: Modifiers) -> Outcome<()> {
     if held.is_empty() {
         return Ok(());
@@ -168,6 +159,20 @@ impl Wayland {
             self.compositor.check_pointer_is_over(at.window.id)?;
         }
         check()?;
+        Ok(permit.checkpoint()?)
+    }
+
+    /// Keys and the pointer are separate devices, so an app gets a moment to hear of the one before the other.
+    /// The place is checked again after that.
+    fn hold_keys(&self, permit: &Permit, at: &ProbeResult, held: Modifiers) -> Outcome<()> {
+        if held.is_empty() {
+            return Ok(());
+        }
+        self.compositor.hold_keys(held, true)?;
+        std::thread::sleep(drag_guard::REST);
+        let layout = self.with_noted_menus(self.layout()?);
+        let surface = self.surface_in(&layout, at.point)?;
+        checks::check_place(at, layout.window(at.window.id)?.window.bounds, surface)?;
         Ok(permit.checkpoint()?)
     }
 }
@@ -292,7 +297,7 @@ impl WindowSystem for Wayland {
 
     fn send(&self, permit: &Permit, at: &ProbeResult, event: PointerEvent, held: Modifiers) -> Outcome<()> {
         self.aim(permit, at)?;
-        let sent = press_keys(&*self.compositor, held).and_then(|()| match event {
+        let sent = self.hold_keys(permit, at, held).and_then(|()| match event {
             PointerEvent::Move => Ok(()),
             PointerEvent::Click(button, times) => (0..times).try_for_each(|sent| {
                 if sent > 0 {
@@ -317,7 +322,8 @@ impl WindowSystem for Wayland {
         if let Some(guard) = &mut guard {
             guard.arm(drag)?;
         }
-        let pressed = press_keys(&*self.compositor, drag.held)
+        let pressed = self
+            .hold_keys(permit, at, drag.held)
             .and_then(|()| self.compositor.push(button_code(drag.button), &[true]));
         pressed.inspect_err(|_| drop(release_keys(&*self.compositor, drag.held)))?;
         Ok(guard)

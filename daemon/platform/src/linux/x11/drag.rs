@@ -57,7 +57,8 @@ impl Server {
         if !drag.held.is_empty() {
             std::thread::sleep(drag_guard::REST);
         }
-        self.lift_held_keys(drag).and(released)
+        self.lift_held_keys(drag).and(released)?;
+        self.forget_drag()
     }
 
     fn lift_held_keys(&self, drag: Drag) -> Outcome<()> {
@@ -73,7 +74,7 @@ impl Server {
             Ok(false) => self.release_at(drag, drag.from),
             _ => self.release_without_a_drop(drag),
         };
-        released.and(retreated)
+        released.and_then(|()| self.forget_drag()).and(retreated)
     }
 
     fn retreat(&self, drag: Drag) -> Outcome<()> {
@@ -167,6 +168,11 @@ impl Server {
         let physical = self.physical(button_number(drag.button))?;
         self.fake(xproto::MOTION_NOTIFY_EVENT, 0, point)?;
         self.fake(xproto::BUTTON_RELEASE_EVENT, physical, point)?;
+        Ok(self.conn.get_input_focus()?.reply().map(drop)?)
+    }
+
+    /// Until then, the notes tell whoever comes after a crash what is still held.
+    fn forget_drag(&self) -> Outcome<()> {
         self.conn.delete_property(self.root, self.atoms._FORECLICK_DRAG_SOURCE)?;
         Ok(self.conn.delete_property(self.root, self.atoms._FORECLICK_DRAG)?.check()?)
     }
