@@ -99,7 +99,8 @@ fn since_gives_only_what_changed_and_a_frozen_app_is_not_answered_from_memory() 
     let changed = since(&stage)["elements"].take();
     assert_eq!((changed.as_array().unwrap().len(), &changed[0]["label"]), (1, &json!("Apply")));
     let outline = stage.foreclick.read(&["scene", "--since", first["scene_id"].as_str().unwrap()]);
-    assert!(outline.ends_with("1 new or changed, 0 gone\nbutton \"Apply\"[disabled]\n"), "{outline}");
+    let button = format!("button {}\"Apply\"[disabled]", changed[0]["ref"].as_str().unwrap());
+    assert!(outline.ends_with(&format!("1 new or changed, 0 gone\n{button}\n")), "{outline}");
     stage.app.tell("remove");
     assert_eq!(since(&stage)["removed_element_ids"], json!([changed[0]["element_id"]]));
     stage.foreclick.run(&["scene", "--since", "0000"]).refused("not_found", 5);

@@ -75,6 +75,7 @@ class Trial:
                 self.log(done=False)
             with contextlib.suppress(ProcessLookupError):
                 os.killpg(self.app.pid, signal.SIGKILL)
+            self.server.request("tools/call", name="wait", arguments={"gone": True, "timeout_secs": 5})
         self.task = next(self.left, None)
         if not self.task:
             return "There are no more tasks."

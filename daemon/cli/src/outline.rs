@@ -121,7 +121,11 @@ fn items<'a>(children: &Children<'a>, parent: &'a pb::Element, outer_label: &str
             && parent.value.is_none()
             && element.text_masked.is_empty()
             && !has(element, "focused");
+        let is_a_swatch = is_one_of(element, &[Role::Canvas])
+            && label.is_empty()
+            && is_one_of(parent, &[Role::ListItem, Role::Button, Role::ToggleButton]);
         let says_nothing = is_empty_cell
+            || is_a_swatch
             || is_blank_paragraph
             || is_blank_in_a_sheet
             || (is_one_of(element, &SCAFFOLDING) && outer_label.contains(label));

@@ -218,7 +218,9 @@ fn content(element: &Element) -> &str {
 }
 
 fn texts<'a>(elements: impl Iterator<Item = &'a Element>) -> Vec<String> {
-    let mut texts: Vec<String> = elements.map(|element| plain(content(element))).collect();
+    // An editor marks a file's name while it is unsaved.
+    let unmarked = |element| plain(content(element).strip_suffix(" *").unwrap_or(content(element)));
+    let mut texts: Vec<String> = elements.map(unmarked).collect();
     texts.dedup();
     texts
 }

@@ -33,6 +33,9 @@ pub(super) const MAX_WATCHES: usize = 4;
 
 const PASSING_POPUP: Duration = Duration::from_millis(1_500);
 
+/// Each halves the way from the middle of a control to its corner.
+const MAX_STEPS_INWARD: usize = 3;
+
 pub(super) fn keeps_changing() -> Error {
     Reason::SceneDrift.drift("the window keeps changing in new places")
 }
@@ -245,10 +248,13 @@ impl ControlBinding {
     async fn read(&self, reader: &SceneReader<'_>, window: &Window, extent: &Extent) -> Result<Arc<Scene>> {
         let scene = reader.read_tree(window, extent).await?;
         if self.was_found_in_pixels() {
-            reader.add_unchanged(&scene, &self.seen, self.window.bounds).await
-        } else {
-            Ok(scene)
+            return reader.add_unchanged(&scene, &self.seen, self.window.bounds).await;
         }
+        // A part can lack what a neighbour takes its name from, so only the whole window proves a change.
+        if extent.is_partial() && self.find_element(&scene).is_err() && !self.element.is(State::Offscreen) {
+            return reader.read_tree(window, &Extent::Whole).await;
+        }
+        Ok(scene)
     }
 
     /// Checks that the target is still the same thing, wherever the focus is. Returns where it is, and the reading.
@@ -348,7 +354,20 @@ impl ControlBinding {
             _ if element.parent.is_none() => element.visible.center().into(),
             (_, Err(obstacle)) => return Err(covered(obstacle.describe())),
         };
-        match focus.surface_at(point).await? {
+        let mut point = point;
+        let mut surface = focus.surface_at(point).await?;
+        // A window may be larger than the screen, with only its upper left part on it.
+        for _ in 0..MAX_STEPS_INWARD {
+            let corner = element.visible;
+            let nearer = Point { x: point.x.midpoint(corner.x), y: point.y.midpoint(corner.y) };
+            let is_as_good = element.parent.is_none() || scene.element_at(nearer).handle == element.handle;
+            if !matches!(surface, Surface::Nothing) || pinned.is_some() || scroll_bar.is_some() || !is_as_good
+            {
+                break;
+            }
+            (point, surface) = (nearer, focus.surface_at(nearer).await?);
+        }
+        match surface {
             Surface::Window(id) if id == window.id && !element.is(State::InPopup) => {}
             Surface::Popup { pid }
                 if pid == window.process.pid && (element.is(State::InPopup) || element.parent.is_none()) => {}
@@ -360,7 +379,8 @@ impl ControlBinding {
             }
             Surface::Popup { .. } => return Err(covered("a menu or a popup".into())),
             Surface::Nothing => {
-                return Err(Reason::SceneDrift.drift(format!("{} is off the screen", element.describe())));
+                let cause = format!("{} is off the screen", element.describe());
+                return Err(Reason::SceneDrift.error(cause, "Maximize its window, or move it into view."));
             }
         }
         if let Some(pin) = &self.pin {

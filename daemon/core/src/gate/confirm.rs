@@ -127,6 +127,13 @@ impl Gate {
             index = 0;
             action = Action::SelectText(found);
         }
+        // A key for a list goes to whichever of its items has the focus.
+        if let (Action::Key(_), Some(scene), [only]) = (&action, &scene, &candidates[..])
+            && let Some(list) = only.target.as_control().filter(|it| it.role.holds_options())
+            && let Some(item) = scene.focused().filter(|it| it.role.is_option() && scene.is_within(it, list))
+        {
+            candidates = vec![Candidate::certain(Target::Control(item.clone()), "has the focus in it")];
+        }
         let choices = Choices {
             session_id: session.id.clone(),
             client: session.client.clone(),

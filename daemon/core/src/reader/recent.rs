@@ -111,9 +111,10 @@ impl RecentScenes {
         let scene = self.share(scene);
         let mut shown = lock(&self.shown);
         let of_the_window = |it: &&Shown| it.client == client && it.scene.window.is_same(&scene.window);
-        let latest = shown.iter().filter(of_the_window).rfind(|it| it.how == Telling::Whole);
-        let lasting =
-            latest.filter(|_| !numbered.is_empty()).map(|it| it.lasting(&scene)).unwrap_or_default();
+        let latest =
+            |how| shown.iter().filter(of_the_window).rfind(|it| it.how == how && !numbered.is_empty());
+        let earlier = [Telling::Part, Telling::Whole].into_iter().filter_map(latest);
+        let lasting: HashMap<&Handle, u64> = earlier.flat_map(|it| it.lasting(&scene)).collect();
         let references: Vec<u64> = {
             let mut counts = lock(&self.references);
             let given = counts.entry(client.to_owned()).or_default();

@@ -137,8 +137,17 @@ fn main_text(scene: &Scene) -> &Element {
     let is_prose = |it: &Element| matches!(it.role, Role::Document | Role::TextField | Role::Terminal);
     let texts = scene.elements().iter().filter(is_large).filter(is_content);
     let main = texts.max_by_key(|it| (is_prose(it), it.visible.area()));
-    let drawn = scene.elements().iter().filter(is_large).filter(|it| it.role == Role::Canvas);
-    let main = main.or_else(|| drawn.max_by_key(|it| it.visible.area()));
+    let is_drawn = |it: &&Element| it.role == Role::Canvas;
+    let drawn: Vec<&Element> = scene.elements().iter().filter(is_large).filter(is_drawn).collect();
+    let main = match (main, &drawn[..]) {
+        (Some(text), _)
+            if is_prose(text) || drawn.iter().all(|it| it.visible.area() < text.visible.area()) =>
+        {
+            main
+        }
+        (_, [only]) => Some(*only),
+        _ => None,
+    };
     main.filter(|_| scene.root().role != Role::Dialog).unwrap_or(scene.root())
 }
 

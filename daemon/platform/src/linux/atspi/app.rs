@@ -75,6 +75,7 @@ pub struct App {
     /// Which node is which window, once that has been seen.
     pub frames: Mutex<HashMap<WindowId, Handle>>,
     pub(super) page_densities: Mutex<HashMap<Handle, f64>>,
+    pub(super) first_nodes: super::aliases::FirstNodes,
     bus: Arc<Wire>,
     /// The app's own socket, which spares each call two trips through the bus.
     direct: Option<Wire>,
@@ -105,6 +106,7 @@ impl App {
             opened: Instant::now(),
             asked_for_text_boxes: Default::default(),
             frames: Mutex::default(),
+            first_nodes: Default::default(),
             bus,
             direct: None,
             slots: Semaphore::new(MAX_IN_FLIGHT),

@@ -1,5 +1,6 @@
 //! The accessibility bus, and the apps on it.
 
+mod aliases;
 mod app;
 mod bulk;
 mod control;

@@ -313,6 +313,10 @@ impl<'a> Nodes<'a> {
             None if is_listable => self.app.children(own).await?,
             in_view => in_view.unwrap_or_default(),
         };
+        if (self.app.toolkit, node.role) == (Toolkit::Qt, Role::Tree) {
+            node.children =
+                Box::pin(self.app.first_nodes_of(own, std::mem::take(&mut node.children))).await?;
+        }
         Ok(())
     }
 }
