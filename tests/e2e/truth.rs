@@ -93,6 +93,15 @@ fn a_qt_app_gets_its_signals_and_keeps_its_validators() {
 }
 
 #[test]
+fn an_item_of_a_qt_tree_is_known_again_and_keys_are_not_said_to_go_to_another_view() {
+    let app = Sampler::new(Kit::QT_VIEWS, ALLOW_ALL);
+    app.run("do", &["Pears", "--action", "double_click"]).ok();
+    let typed = app.run("do", &["--text", "Plums"]).ok();
+    assert_eq!(typed["result"]["control"]["role"], "window");
+    app.does(&["--key", "enter"], "rename Plums");
+}
+
+#[test]
 fn a_completion_neither_adds_to_the_text_nor_takes_the_next_click() {
     let app = Sampler::new(Kit::COMPLETION, ALLOW_ALL);
     assert_eq!(effect(&app.run("do", &["City", "--text", "York"]).ok()), "verified");

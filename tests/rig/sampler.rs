@@ -27,6 +27,7 @@ impl Kit {
     pub const TK: Self = Self("tk_form", "");
     pub const DRAG: Self = Self("gtk_drag", "");
     pub const QT_MODEL: Self = Self("qt_model", "");
+    pub const QT_VIEWS: Self = Self("qt_views", "");
     pub const COMPLETION: Self = Self("gtk_completion", "");
     pub const REFUSING: Self = Self("gtk_refusing", "");
 

@@ -132,7 +132,10 @@ test('under a rule', async () => {
   await client.do({ ref, text: 'one two' });
   await client.do({ ref, text: 'two', caret: 'before' });
   await client.do({ ref, text: 'and ' });
-  await client.do({ ref, at: [100, 80], via: [[120, 90]], toAt: [140, 80] });
+  await client.do({ ref, at: [100, 80] });
+  await assert.rejects(client.do({ ref, at: [9, 9], via: [[12, 9000]], toAt: [14, 9] }), {
+    reason: 'candidate_invalid',
+  });
   assert.equal((await client.read({ app })).text, 'one and two');
   await client.do({ ref, action: 'set_value', text: '' });
 

@@ -1,6 +1,5 @@
 """The trial's tasks. None of their apps is among the ranker's recordings, the tests or the sweep."""
 
-import re
 import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass

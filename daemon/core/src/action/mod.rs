@@ -246,7 +246,7 @@ impl Action {
             ),
             Self::TypeText(_) | Self::SetValue(_) if element.role.is_option() => unfit(
                 "does not take text as it is",
-                "Open it for editing with a double click or F2, and then type.",
+                "Open it for editing with a double click, and then give the text with no control.",
             ),
             Self::TypeText(_) | Self::SetValue(_) => {
                 unfit("does not take text", "Name a field, or the role text_field.")

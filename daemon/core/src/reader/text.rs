@@ -135,7 +135,10 @@ fn main_text(scene: &Scene) -> &Element {
             && scene.lineage(it).skip(1).all(|outer| !holds_a_text(outer) || is_a_frame(outer))
     };
     let is_prose = |it: &Element| matches!(it.role, Role::Document | Role::TextField | Role::Terminal);
-    let texts = scene.elements().iter().filter(is_large).filter(is_content);
+    // Such as a pane for messages, beside an editor that the tree does not tell of.
+    let is_idle =
+        |it: &&Element| it.value.as_deref() == Some("") && 3 * it.visible.area() < scene.window.bounds.area();
+    let texts = scene.elements().iter().filter(is_large).filter(is_content).filter(|it| !is_idle(it));
     let main = texts.max_by_key(|it| (is_prose(it), it.visible.area()));
     let is_drawn = |it: &&Element| it.role == Role::Canvas;
     let drawn: Vec<&Element> = scene.elements().iter().filter(is_large).filter(is_drawn).collect();

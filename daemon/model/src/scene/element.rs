@@ -166,7 +166,13 @@ impl Element {
             | ActionType::Drag => !is_window,
             ActionType::TypeText => {
                 let is_being_drawn_on = self.is_drawn() && self.is(State::Focused);
-                is_window || is_being_drawn_on || role == Role::Terminal || self.is(State::Editable)
+                // Qt does not tell of the editor that it opens over a cell.
+                let may_be_open = role == Role::Cell && self.is(State::Focused);
+                is_window
+                    || is_being_drawn_on
+                    || may_be_open
+                    || role == Role::Terminal
+                    || self.is(State::Editable)
             }
             ActionType::Key | ActionType::SelectText => true,
             ActionType::SetValue => self.is(State::Editable) || (role.is_field() && role != Role::TextField),

@@ -65,6 +65,19 @@ fn unfocus_idle_pages(elements: &mut [Element]) {
     }
 }
 
+/// The current items of several views may all claim the focus. Which gets the keys is then not known, so none is named.
+fn unfocus_rival_items(elements: &mut [Element], claimed: &HashSet<&Handle>) {
+    let is_an_item = |it: &Element| {
+        matches!(it.role, Role::Cell | Role::ListItem | Role::TreeItem)
+            && claimed.contains(&it.handle)
+            && !it.is(State::InPopup)
+    };
+    let views: HashSet<_> = elements.iter().filter(|it| is_an_item(it)).map(|it| it.parent.clone()).collect();
+    for item in elements.iter_mut().filter(|it| views.len() > 1 && is_an_item(it)) {
+        item.states.set(State::Focused, false);
+    }
+}
+
 /// Takes the focus from what only claims it, as a tool button of LibreOffice does once it has been clicked.
 fn unfocus_beside_a_field(elements: &mut [Element], branches: &[Branch]) {
     let is_claimed = |it: &&Branch| it.node.may_lack_the_focus && it.node.states.has(State::Focused);
@@ -76,7 +89,7 @@ fn unfocus_beside_a_field(elements: &mut [Element], branches: &[Branch]) {
             && !claimed.contains(&it.handle)
     };
     if !elements.iter().any(gets_the_keys) {
-        return;
+        return unfocus_rival_items(elements, &claimed);
     }
     let mut in_tool_bars = HashSet::new();
     for element in elements {

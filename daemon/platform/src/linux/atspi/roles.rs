@@ -170,7 +170,7 @@ pub fn neutral_role(native_role: u32, states: NativeStates, toolkit: Toolkit) ->
 pub fn tidy_name(name: String, role: Role, toolkit: Toolkit) -> String {
     match (toolkit, name.split_once('&')) {
         (Toolkit::Gtk4, _) => gtk4_name(name, role),
-        (Toolkit::Qt, _) if ["<html", "<qt>", "<p>"].iter().any(|tag| name.starts_with(tag)) => {
+        (Toolkit::Qt, _) if ["<html", "<qt>", "<p>", "<table>"].iter().any(|tag| name.starts_with(tag)) => {
             without_tags(&name)
         }
         // Qt leaves the mnemonic's mark in a label that has no control tied to it.
