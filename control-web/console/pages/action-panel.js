@@ -11,7 +11,18 @@ import { describeElement } from './element-tree.js';
 const SESSIONS = '/api/automation/gui/sessions';
 const HIGHLIGHT_MS = 4_000;
 const SHOWN_CHANGES = 8;
-const NOT_FOR_ONE_ELEMENT = ['drag', 'menu', 'activate_window', 'maximize_window', 'close_window', 'read_clipboard', 'set_clipboard', 'launch', 'script', 'run'];
+const NOT_FOR_ONE_ELEMENT = [
+  'drag',
+  'menu',
+  'activate_window',
+  'maximize_window',
+  'close_window',
+  'read_clipboard',
+  'set_clipboard',
+  'launch',
+  'script',
+  'run',
+];
 const TAKE_TEXT = ['type_text', 'set_value', 'select', 'select_text'];
 
 /** @typedef {{ window_id: string, scene_id: string, element: SceneElement }} Target */
