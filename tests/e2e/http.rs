@@ -223,7 +223,7 @@ fn two_hundred_streams_get_every_event_and_hold_up_no_call() {
 
 #[test]
 fn schemathesis_finds_the_server_true_to_its_openapi_document() {
-    let stage = Stage::new(Toolkit::Gtk, "[approval]\ntimeout_secs = 1\n");
+    let stage = Stage::new(Toolkit::Gtk, "[approval]\ntimeout_secs = 1\n[privacy]\nscreenshots = true\n");
     let (login, http) = (stage.foreclick.console_login(), stage.foreclick.http());
     // Some requests name a real session and a real window, so that they get past the lookup.
     let proposed = stage.client.propose(&stage.app.window_id(), "Apply", 0).unwrap();

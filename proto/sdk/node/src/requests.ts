@@ -10,7 +10,8 @@ export function refuseUnknown(rest: object): void {
 
 /** The query, and the options that are not part of it. */
 export function takeQuery<T extends QueryOptions>(options: T) {
-  const { instruction, ref, role, exact, app, window, hintRect, minConfidence, maxCandidates, ...rest } = options;
+  const { instruction, ref, role, exact, app, window, hintRect, minConfidence, maxCandidates, ...rest } =
+    options;
   const query = {
     instruction,
     ref,

@@ -93,7 +93,12 @@ class AsyncClient(Connected):
     ) -> pb.ScreenshotResponse:
         """A window or a control as a PNG, with its sensitive regions blanked. The person may be asked."""
         request = pb.ScreenshotRequest(
-            app_name=app, window_id=window, control=control, region=_requests.numbers(region), zoom=zoom, marks=marks
+            app_name=app,
+            window_id=window,
+            control=control,
+            region=_requests.numbers(region),
+            zoom=zoom,
+            marks=marks,
         )
         return await _call(self._transport, "Screenshot", request, pb.ScreenshotResponse)
 

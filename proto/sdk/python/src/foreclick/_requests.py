@@ -6,7 +6,6 @@ from typing import Any, Literal, TypedDict, Unpack
 from .v1 import automation_pb2 as pb
 from .v1.types_pb2 import Action, Rect
 
-
 Point = tuple[int, int]
 
 
