@@ -128,7 +128,7 @@ test('under a rule', async () => {
   const field = scene.elements.find(({ value }) => value === 'draft') ?? assert.fail('nothing was typed');
   await client.doElement(scene, field, { action: 'set_value', text: '' });
 
-  const { ref } = (await client.scene({ app })).elements.find(({ role }) => role === 'text_field')!;
+  const { ref } = field;
   await client.do({ ref, text: 'one two' });
   await client.do({ ref, text: 'two', caret: 'before' });
   await client.do({ ref, text: 'and ' });
