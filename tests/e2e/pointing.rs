@@ -23,10 +23,10 @@ pub fn draws(app: &Sampler) {
     assert_eq!(pad["role"], "canvas");
     let stroke =
         ["--ref", pad["ref"].as_str().unwrap(), "--at", "20,30", "--via", "100,90", "--to-at", "200,40"];
-    app.does(&stroke, "line 20,30 to 200,40 down to 90");
+    app.does(&stroke, "line 20,30 to 200,40 by the lower half");
     app.does(
         &["Pad", "--at", "250,20", "--to-at", "300,25", "--hold", "shift"],
-        "shift+line 250,20 to 300,25 down to 25",
+        "shift+line 250,20 to 300,25",
     );
     app.run("do", &["Pad", "--at", "350,50", "--action", "triple_click", "--hold", "ctrl"]).ok();
     // The page's reports may overtake each other.

@@ -22,6 +22,7 @@ use super::{App, Control, app::TEXT, control::ACTION, paragraphs::CHILD};
 /// About 250 pages, which take ten seconds.
 const MAX_SCREENS: usize = 500;
 const MAX_DEPTH: usize = 8;
+const MAX_PASSES: usize = 2;
 
 /// The actions of a scroll bar, by their numbers.
 #[derive(Clone, Copy)]
@@ -150,27 +151,53 @@ impl App {
         let Some(bar) = self.vertical_bar(document).await? else { return Ok(None) };
         let bar = Control { app: self, node: &bar, permit };
         let start = bar.position().await?;
+        let mut reading = None;
+        for _ in 0..MAX_PASSES {
+            let (paragraphs, mut warnings) = self.page_through(document, &bar).await?;
+            // While Writer is still laying a document out, a screen can come up empty.
+            bar.step_while(Step::PageUp, |_| true).await?;
+            let top = self.paragraphs(document.clone(), None, &HashSet::new(), 0).await?;
+            let starts_alike = top.len() <= paragraphs.len()
+                && top.iter().zip(&paragraphs).all(|((_, now), earlier)| now.text == earlier.text);
+            if !starts_alike {
+                warnings.push(
+                    "the document changed while it was read, so parts may be missing; read it again"
+                        .to_owned(),
+                );
+            }
+            reading = Some(Reading { passage: passage_of(paragraphs), warnings });
+            if starts_alike {
+                break;
+            }
+        }
+        bar.step_while(Step::PageDown, |position| position < start).await?;
+        bar.step_while(Step::PageUp, |position| position > start).await?;
+        bar.step_while(Step::LineDown, |position| position < start).await?;
+        Ok(reading)
+    }
+
+    /// The paragraphs from the top on, and warnings.
+    async fn page_through(
+        &self,
+        document: &Handle,
+        bar: &Control<'_>,
+    ) -> Result<(Vec<Paragraph>, Vec<String>)> {
         bar.step_while(Step::PageUp, |_| true).await?;
         let mut seen = HashSet::new();
         let mut paragraphs = Vec::new();
-        let mut warnings = Vec::new();
-        for screen in 1.. {
+        for _ in 0..MAX_SCREENS {
             for (node, paragraph) in self.paragraphs(document.clone(), None, &seen, 0).await? {
                 seen.insert(node);
                 paragraphs.push(paragraph);
             }
             if !bar.step(Step::PageDown).await? {
-                break;
-            }
-            if screen == MAX_SCREENS {
-                warnings
-                    .push(format!("only the first {MAX_SCREENS} screens are read; zoom out to read more"));
-                break;
+                return Ok((paragraphs, Vec::new()));
             }
         }
-        bar.step_while(Step::PageUp, |position| position > start).await?;
-        bar.step_while(Step::LineDown, |position| position < start).await?;
-        Ok(Some(Reading { passage: passage_of(paragraphs), warnings }))
+        Ok((
+            paragraphs,
+            vec![format!("only the first {MAX_SCREENS} screens are read; zoom out to read more")],
+        ))
     }
 }
 
