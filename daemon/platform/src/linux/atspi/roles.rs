@@ -40,7 +40,7 @@ impl NativeStates {
         // Qt 5 calls the current tab focused.
         let is_current_tab = toolkit == Toolkit::Qt && role == Role::Tab && self.has(Focused);
         let states = [
-            // The files in Caja and Nemo never say that they are enabled.
+            // The files in Caja never say that they are enabled.
             (State::Enabled, self.has(Enabled) || self.has(Sensitive) || is_a_file_icon(native_role, self)),
             (State::Focusable, self.has(Focusable)),
             (State::Focused, self.has(Focused) && !is_current_tab),
