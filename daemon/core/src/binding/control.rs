@@ -114,7 +114,7 @@ pub(crate) fn is_a_command(scene: &Scene, element: &Element, action: &Action) ->
 impl ControlBinding {
     pub fn new(scene: &Arc<Scene>, element: &Element, action: Action) -> Self {
         // A control of the tree is bound by the tree alone, which is all that its probe reads.
-        let has_pixels_besides = element.fingerprint.is_none() && scene.found_in_pixels().next().is_some();
+        let has_pixels_besides = element.fingerprint.is_none() && scene.has_pixels();
         let scene = &if has_pixels_besides { Arc::new(scene.without_pixels()) } else { scene.clone() };
         let anchors = Anchors::choose(scene, element);
         let contents = is_a_command(scene, element, &action).then(|| Contents::new(scene.clone(), element));

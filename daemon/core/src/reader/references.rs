@@ -165,12 +165,11 @@ impl Reader {
             Some(_) => tree,
             None => reader.read_tree(&tree.window, &Extent::Everything).await?,
         };
-        let has_pixels = |scene: &Scene| scene.found_in_pixels().next().is_some();
         let alike = |scene: &Arc<Scene>| {
-            if has_pixels(scene) && !is_in_pixels { Arc::new(scene.without_pixels()) } else { scene.clone() }
+            if scene.has_pixels() && !is_in_pixels { Arc::new(scene.without_pixels()) } else { scene.clone() }
         };
         let later = self.recent.known(call.client(), &now.window).filter(|known| {
-            known.reading.read_at >= shown.reading.read_at && (has_pixels(&known.scene) || !is_in_pixels)
+            known.reading.read_at >= shown.reading.read_at && (known.scene.has_pixels() || !is_in_pixels)
         });
         let known = if later.as_ref().is_some_and(is_settling) {
             now.clone()

@@ -220,10 +220,7 @@ impl Reader {
         let scope = if range.is_some() { sheet_in(&scene, &scope)?.clone() } else { scope };
         if scope.role == Role::Canvas {
             scene = self.scene_reader().add_pixels(&scene).await?;
-        } else if scope.role == Role::Window
-            && query.names_nothing()
-            && scene.found_in_pixels().next().is_none()
-        {
+        } else if scope.role == Role::Window && query.names_nothing() && !scene.has_pixels() {
             // Its text may be in a pane that the tree leaves blank.
             scene = self.scene_reader().add_pixels(&scene).await.unwrap_or(scene);
         }
@@ -251,7 +248,7 @@ impl Reader {
                     .error("this system cannot read cells by their address", "Leave `range` out.")
                     .into());
             }
-            if scene.has_tree() && scene.found_in_pixels().next().is_none() && scope.role != Role::Canvas {
+            if scene.has_tree() && !scene.has_pixels() && scope.role != Role::Canvas {
                 scene = self.scene_reader().read_tree(&window, &Extent::Everything).await?;
             }
             warnings.extend(scene.warnings.iter().map(ToString::to_string));

@@ -93,7 +93,7 @@ impl SceneReader<'_> {
         }
         let mut scene = match self.add_pixels(&tree).await {
             // The window is as empty as its tree.
-            Ok(scene) if scene.warnings == tree.warnings && scene.found_in_pixels().next().is_none() => {
+            Ok(scene) if scene.warnings == tree.warnings && !scene.has_pixels() => {
                 return Ok(tree);
             }
             Ok(scene) => scene.with_each(Element::clone),
@@ -110,6 +110,6 @@ impl SceneReader<'_> {
     /// Reads afresh, by the same finders as `earlier`, so that the two can be compared.
     pub async fn read_like(&self, earlier: &Scene, window: &Window) -> Result<Arc<Scene>> {
         let scene = self.read_tree(window, &Extent::Whole).await?;
-        if earlier.found_in_pixels().next().is_none() { Ok(scene) } else { self.add_pixels(&scene).await }
+        if !earlier.has_pixels() { Ok(scene) } else { self.add_pixels(&scene).await }
     }
 }

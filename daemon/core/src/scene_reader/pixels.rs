@@ -100,7 +100,7 @@ impl SceneReader<'_> {
         let mut merged = scene.with_leaves(found).with_names();
         merged.warnings.extend(warnings);
         let merged = overrides::apply(&self.config.overrides, Arc::new(merged));
-        if merged.found_in_pixels().next().is_some() {
+        if merged.has_pixels() {
             self.ports.activity.observe(&merged, began);
         }
         Ok(merged)

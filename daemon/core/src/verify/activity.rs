@@ -96,17 +96,13 @@ enum Cause {
     Nothing,
 }
 
-fn has_pixels(scene: &Scene) -> bool {
-    scene.found_in_pixels().next().is_some()
-}
-
 impl History {
     fn new(latest: Arc<Scene>, read_at: Instant) -> Self {
         Self { latest, read_at, still_for: Duration::ZERO, marks: Vec::new() }
     }
 
     fn is_of(&self, window: &Window, with_pixels: bool) -> bool {
-        self.latest.window.is_same(window) && has_pixels(&self.latest) == with_pixels
+        self.latest.window.is_same(window) && self.latest.has_pixels() == with_pixels
     }
 
     fn advance(&mut self, scene: Arc<Scene>, read_at: Instant, cause: Cause, target: Option<&Handle>) {
@@ -178,7 +174,7 @@ impl Activity {
     /// Takes a reading of a whole window, which began at `read_at`.
     pub fn observe(&self, scene: &Arc<Scene>, read_at: Instant) {
         let mut state = lock(&self.0);
-        let with_pixels = has_pixels(scene);
+        let with_pixels = scene.has_pixels();
         let known = state.windows.iter().position(|history| history.is_of(&scene.window, with_pixels));
         let Some(mut history) = known.map(|index| state.windows.remove(index)) else {
             if state.windows.len() == MAX_WINDOWS {
@@ -228,7 +224,7 @@ impl Activity {
     /// The habit of a spot in the window that `scene` is a reading of.
     pub fn habit(&self, scene: &Scene, spot: &Spot) -> Habit {
         let state = lock(&self.0);
-        let with_pixels = has_pixels(scene);
+        let with_pixels = scene.has_pixels();
         let Some(history) = state.windows.iter().find(|history| history.is_of(&scene.window, with_pixels))
         else {
             return Habit::default();

@@ -249,6 +249,11 @@ impl Scene {
         self.positions.get(&element.handle).map_or(0..0, |start| *start..self.subtree_ends[*start])
     }
 
+    /// Whether any of its elements was found in pixels.
+    pub fn has_pixels(&self) -> bool {
+        self.found_in_pixels().next().is_some()
+    }
+
     /// Where keys would go. An open menu takes them first.
     pub fn focused(&self) -> Option<&Element> {
         let innermost_first = || self.elements[1..].iter().rev();

@@ -15,7 +15,7 @@ const MAX_KEPT: usize = 20_000;
 pub(super) struct FirstNodes(Mutex<HashMap<(Handle, i32), Handle>>);
 
 impl App {
-    async fn index_in_parent(&self, node: &Handle) -> Result<Option<i32>> {
+    pub(super) async fn index_in_parent(&self, node: &Handle) -> Result<Option<i32>> {
         Ok(self.call(node, ACCESSIBLE, "GetIndexInParent", &()).await?.filter(|index| *index >= 0))
     }
 

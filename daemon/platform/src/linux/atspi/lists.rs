@@ -10,10 +10,7 @@ use foreclick_core::{
 };
 use futures_util::future::try_join_all;
 
-use super::{
-    Nodes, Toolkit,
-    app::{ACCESSIBLE, TABLE},
-};
+use super::{Nodes, Toolkit, app::TABLE};
 
 /// Up to this many children are simply listed.
 pub const SHORT: usize = 96;
@@ -132,8 +129,7 @@ impl List<'_> {
             if let Some(child) =
                 app.node_at(self.own, point.x, point.y).await?.filter(|child| child != self.own)
             {
-                let index: Option<i32> = app.call(&child, ACCESSIBLE, "GetIndexInParent", &()).await?;
-                return Ok(index.and_then(|index| index.try_into().ok()));
+                return Ok(app.index_in_parent(&child).await?.and_then(|index| index.try_into().ok()));
             }
         }
         Ok(None)
