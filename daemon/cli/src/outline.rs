@@ -113,7 +113,7 @@ fn items<'a>(children: &Children<'a>, parent: &'a pb::Element, outer_label: &str
     for &element in children.get(parent.element_id.as_str()).into_iter().flatten() {
         let label = element.label.as_str();
         let is_a_cell = is_one_of(element, &[Role::Cell]);
-        let is_empty_cell = is_a_cell && element.text_masked.is_empty();
+        let is_empty_cell = is_a_cell && element.text_masked.is_empty() && element.r#ref.is_none();
         let is_blank_in_a_sheet =
             is_a_cell && element.value.as_deref() == Some("") && !has(element, "focused");
         let is_blank_paragraph = is_one_of(element, &[Role::TextField])

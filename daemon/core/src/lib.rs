@@ -43,7 +43,7 @@ pub mod verify;
 mod testing;
 
 pub use foreclick_model::{
-    Dispatched, Error, Reason, Result, Word, chord, console, crypto, desktop, geometry, image, lock, passage,
-    privacy, scene, text, time, within,
+    Dispatched, Error, Reason, Result, Word, chord, console, crypto, desktop, geometry, image, lock, moment,
+    passage, privacy, scene, text, time, within,
 };
 pub use foreclick_rank as rank;

@@ -29,6 +29,8 @@ pub enum Input {
     Raise(Window),
     /// Ask the app to scroll the element into view. `unsupported` where it cannot be asked.
     ScrollTo(Window, Handle),
+    /// The same, to the middle of its page.
+    ScrollToMiddle(Window, Handle),
     Gesture(Gesture, Box<ProbeResult>),
 }
 
@@ -60,6 +62,7 @@ pub enum Gesture {
 pub(crate) enum Preparation {
     Raise(Window),
     ScrollTo(Window, Handle),
+    ScrollToMiddle(Window, Handle),
     Wheel(Direction, u32, Probed<ProbeResult>),
     /// Move the pointer there, so that what it brings up can be seen before the click.
     Point(Probed<ProbeResult>),
@@ -145,6 +148,7 @@ impl Permit<Input> {
         let input = match preparation {
             Preparation::Raise(window) => Input::Raise(window),
             Preparation::ScrollTo(window, element) => Input::ScrollTo(window, element),
+            Preparation::ScrollToMiddle(window, element) => Input::ScrollToMiddle(window, element),
             Preparation::Wheel(direction, notches, pane) => {
                 Input::Gesture(Gesture::Wheel(direction, notches), Box::new(pane.into_inner()))
             }

@@ -1,5 +1,6 @@
 //! What an action can be aimed at, and the candidates that a search finds for it.
 
+use std::collections::HashSet;
 use std::sync::{Arc, LazyLock};
 
 use crate::{
@@ -229,6 +230,25 @@ impl Found {
     /// Candidates that are yet to be started, so that there is no process and no window.
     pub fn not_running(candidates: Vec<Candidate>, app: App) -> Self {
         Self { candidates, app: AppInstance { process: Process::default(), app, window: None }, scene: None }
+    }
+
+    /// A cell or a text stands for its row, where it is the row that opens and closes.
+    pub fn turn_to_rows(&mut self, action: Option<ActionType>) {
+        let Some(scene) = &self.scene else { return };
+        for candidate in &mut self.candidates {
+            let action = action.or(candidate.implied.as_ref().map(|implied| implied.0));
+            let (Some(action @ (ActionType::Expand | ActionType::Collapse)), Target::Control(part)) =
+                (action, &mut candidate.target)
+            else {
+                continue;
+            };
+            let row = scene.lineage(part).find(|outer| matches!(outer.role, Role::Row | Role::TreeItem));
+            if let Some(row) = row.filter(|row| row.takes(action) && !part.takes(action)).cloned() {
+                *part = row;
+            }
+        }
+        let mut seen = HashSet::new();
+        self.candidates.retain(|candidate| seen.insert(candidate.target.identity()));
     }
 
     pub fn best_score(&self) -> f64 {

@@ -274,7 +274,9 @@ impl InputDriver for FakeDesktop {
             Input::Raise(raised) => {
                 lock(&self.windows).iter_mut().for_each(|window| window.focused = window.id == raised.id)
             }
-            Input::ScrollTo(..) => return Err(Reason::Unsupported.error("a drawing does not scroll", "")),
+            Input::ScrollTo(..) | Input::ScrollToMiddle(..) => {
+                return Err(Reason::Unsupported.error("a drawing does not scroll", ""));
+            }
             Input::Gesture(Gesture::Hover, _) => self.redraw(&self.on_hover),
             Input::Gesture(gesture, probed) => {
                 lock(&self.points).push(probed.point);

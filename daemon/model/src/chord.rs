@@ -135,6 +135,8 @@ impl FromStr for Chord {
         for name in held.split_terminator('+').map(str::trim) {
             modifiers.add(name).ok_or_else(|| invalid(name, "modifier"))?;
         }
+        // By itself, a capital is typed as one. After a modifier, it is only how the key is written.
+        modifiers.shift |= matches!(text.trim().as_bytes(), [b'A'..=b'Z']);
         Ok(Self { modifiers, key: Key::named(key.trim()).ok_or_else(|| invalid(key, "key"))? })
     }
 }

@@ -6,6 +6,7 @@ pub mod crypto;
 pub mod desktop;
 pub mod geometry;
 pub mod image;
+pub mod moment;
 pub mod passage;
 pub mod privacy;
 pub mod scene;

@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use foreclick_model::passage::cells::cell_place;
+
 use super::{
     frames::{self, FrameMatch},
     phrase::{MAX_TOKENS, token_count},
@@ -127,6 +129,18 @@ impl Query {
     /// The words that name the control, without a text to be typed, which may be a password.
     pub fn naming(&self) -> Option<String> {
         self.typed().map(|frame| frame.target).or_else(|| self.instruction.clone())
+    }
+
+    /// The row and the column of a spreadsheet's cell, if the control is named by nothing but its address.
+    pub fn cell_address(&self) -> Option<(i32, i32)> {
+        let targets = self.frame_matches().into_iter().map(|frame| frame.target);
+        targets.chain(self.naming()).find_map(|words| {
+            let mut words = words
+                .split(|it: char| !it.is_alphanumeric())
+                .filter(|word| !["", "the", "cell", "셀"].contains(&word.to_lowercase().as_str()));
+            let only = words.next().filter(|_| words.next().is_none())?;
+            cell_place(only)
+        })
     }
 
     /// Whether the instruction holds a text to be typed, besides the words that name the control.

@@ -2,6 +2,7 @@
 
 mod pointing;
 mod request;
+pub(crate) mod values;
 
 use std::fmt;
 
@@ -16,7 +17,7 @@ use crate::{
     chord::Chord,
     crypto,
     rank::{Query, is_same_label},
-    scene::{Element, Role, State},
+    scene::{Accepts, Element, Role, State},
     text::quote,
 };
 
@@ -239,11 +240,22 @@ impl Action {
             Self::Menu(path) if !is_same_label(&path[0], &element.label) => {
                 unfit("is not where that path starts", "Name the menu itself.")
             }
+            Self::SetValue(text) if element.takes(action_type) || element.accepts.is_edited_in_place() => {
+                values::check(element, text).map(|()| self.clone())
+            }
+            // Its parts take no text as a whole.
+            Self::TypeText(text) if matches!(element.accepts, Accepts::Moment(_)) => {
+                Self::SetValue(text.clone()).fitted_to(element)
+            }
+            Self::Check | Self::Uncheck if element.accepts == Accepts::EditOrTick => Ok(self.clone()),
             _ if element.takes(action_type) => Ok(self.clone()),
             _ if element.parent.is_none() => unfit(
                 "is not a control, and Foreclick never clicks blindly",
                 "Name a control in it, or give a point with `at`.",
             ),
+            Self::TypeText(_) if element.accepts.is_edited_in_place() => {
+                unfit("does not take text as it is", "Replace its text with set_value.")
+            }
             Self::TypeText(_) | Self::SetValue(_) if element.role.is_option() => unfit(
                 "does not take text as it is",
                 "Open it for editing with a double click, and then give the text with no control.",

@@ -1,7 +1,7 @@
 //! An action on a control, and the probe that checks that it still means the same.
 
 use std::{
-    sync::{Arc, OnceLock},
+    sync::{Arc, Mutex, OnceLock},
     time::Duration,
 };
 
@@ -14,27 +14,26 @@ use super::{
     context::{Anchors, Context},
     find_window,
     point::Pin,
-    wheel_point,
 };
 use crate::{
     Error, Reason, Result,
     action::Action,
     chord::{Key, Modifiers, NamedKey},
-    desktop::{Desktop, Surface, Window},
+    desktop::{Desktop, Window},
     geometry::{Point, Rect},
+    lock,
     ports::{Camera, ExecutionBinding, ProbeResult},
     risk::{self, Risk, Stakes},
-    scene::{Element, Handle, Role, Scene, State, scrolling::Spot, walk::Extent},
+    scene::{Element, Handle, Role, Scene, State, walk::Extent},
     scene_reader::{ReadPorts, SceneReader},
 };
 
 /// How many times a probe waits to see whether what has changed does so by itself.
 pub(super) const MAX_WATCHES: usize = 4;
 
+/// Chromium takes a click in the first half second of a dialog for one that was meant for the page.
+const EARLY_CLICKS: Duration = Duration::from_millis(600);
 const PASSING_POPUP: Duration = Duration::from_millis(1_500);
-
-/// Each halves the way from the middle of a control to its corner.
-const MAX_STEPS_INWARD: usize = 3;
 
 pub(super) fn keeps_changing() -> Error {
     Reason::SceneDrift.drift("the window keeps changing in new places")
@@ -60,7 +59,11 @@ pub(crate) struct ControlBinding {
     is_in_the_background: bool,
     anchors: Anchors,
     extent: Extent,
-    page: Option<Handle>,
+    pub(super) page: Option<Handle>,
+    /// Where a click has been found to reach it, if that is not its middle. From the corner of its visible part.
+    pub(super) off_center: Arc<Mutex<Option<Point>>>,
+    /// It is in a browser's own dialog, which ignores clicks until then.
+    pub ready_at: Option<Instant>,
     /// The button that it is or is in, measured from its own corner.
     button: Option<Rect>,
     /// For a target that was found in pixels: everything that was, since any of it may be its context.
@@ -80,8 +83,11 @@ struct Validation<'a> {
 impl ExecutionBinding for Validation<'_> {
     async fn validate(&self) -> Result<ProbeResult> {
         for _ in 0..MAX_WATCHES {
+            let aim = *lock(&self.binding.off_center);
             let (probed, scene) = self.binding.validate(self.reader).await?;
-            if !self.binding.had_to_watch(&scene, self.reader).await? {
+            // Trying points takes a while, in which the reading goes out of date.
+            let had_to_search = aim != *lock(&self.binding.off_center);
+            if !had_to_search && !self.binding.had_to_watch(&scene, self.reader).await? {
                 self.scene.get_or_init(|| scene);
                 return Ok(probed);
             }
@@ -99,6 +105,7 @@ pub(crate) struct Probe {
 /// Whether the action can run a command, which then acts on whatever the window holds.
 pub(crate) fn is_a_command(scene: &Scene, element: &Element, action: &Action) -> bool {
     match action.unrefined() {
+        Action::SetValue(_) if element.accepts.is_chosen() || element.accepts.is_edited_in_place() => true,
         Action::TypeText(_) | Action::SetValue(_) => risk::may_press_others(scene, element, action),
         Action::Hover
         | Action::Focus
@@ -109,6 +116,12 @@ pub(crate) fn is_a_command(scene: &Scene, element: &Element, action: &Action) ->
         | Action::MaximizeWindow => false,
         _ => true,
     }
+}
+
+fn is_in_a_browsers_dialog(scene: &Scene, element: &Element) -> bool {
+    let is_a_dialog = |outer: &Element| matches!(outer.role, Role::Dialog | Role::Alert);
+    let is_a_browser = scene.elements().iter().any(Element::is_a_page);
+    is_a_browser && scene.page_of(element).is_none() && scene.lineage(element).any(is_a_dialog)
 }
 
 impl ControlBinding {
@@ -130,7 +143,9 @@ impl ControlBinding {
         Self {
             window: scene.window.clone(),
             element: element.clone(),
+            ready_at: is_in_a_browsers_dialog(scene, element).then(|| Instant::now() + EARLY_CLICKS),
             page,
+            off_center: Arc::default(),
             button: Some(risk::pressed_control(scene, element))
                 .filter(|control| control.role == Role::Button)
                 .map(|button| button.visible.relative_to(element.visible)),
@@ -307,7 +322,10 @@ impl ControlBinding {
     async fn validate(&self, reader: &SceneReader<'_>) -> Result<(ProbeResult, Arc<Scene>)> {
         let ReadPorts { focus, finder, .. } = reader.ports;
         let visible = self.element.visible;
-        let expected = self.pin.as_ref().map_or(visible.center(), |pin| pin.place(visible));
+        let expected = match &self.pin {
+            Some(pin) => pin.place(visible),
+            None => lock(&self.off_center).map_or(visible.center(), |offset| offset.placed_in(visible)),
+        };
         if let Some(page) = &self.page {
             finder.catch_up_with_page(self.find_window(&focus.desktop().await?)?, page, expected).await?;
         }
@@ -329,8 +347,7 @@ impl ControlBinding {
             scene = self.read(reader, window, &self.extent.with_spot(middle)).await?;
         }
         let element = self.find_element(&scene)?;
-        let covered =
-            |by: String| Reason::SceneDrift.drift(format!("{} is covered by {by}", element.describe()));
+
         if self.action.uses_keyboard() {
             self.check_keyboard(&scene, element)?;
         } else if element.parent.is_some() && scene.is_behind_a_popover(element) {
@@ -339,66 +356,8 @@ impl ControlBinding {
                 "Press escape to close it, and try again.",
             ));
         }
-        let aim = match self.action {
-            Action::Expand | Action::Collapse | Action::Menu(_) => scene.opening_point(element),
-            _ => scene.click_point(element),
-        };
-        let pinned = self.pin.as_ref().map(|pin| pin.locate(&scene, element)).transpose()?;
-        let Spot { point, scroll_bar } = match (&self.action, aim) {
-            _ if let Some(point) = pinned => point.into(),
-            (Action::Scroll(direction, _), _) => wheel_point(&scene, element, *direction)?,
-            (_, Ok(point)) => point.into(),
-            // These press nothing at the point.
-            (Action::SelectText(_), _) => element.visible.center().into(),
-            (Action::Select(Some(_)), _) if element.role != Role::ComboBox => element.visible.center().into(),
-            _ if element.parent.is_none() => element.visible.center().into(),
-            (_, Err(obstacle)) => return Err(covered(obstacle.describe())),
-        };
-        let mut point = point;
-        let mut surface = focus.surface_at(point).await?;
-        // A window may be larger than the screen, with only its upper left part on it.
-        for _ in 0..MAX_STEPS_INWARD {
-            let corner = element.visible;
-            let nearer = Point { x: point.x.midpoint(corner.x), y: point.y.midpoint(corner.y) };
-            let is_as_good = element.parent.is_none() || scene.element_at(nearer).handle == element.handle;
-            if !matches!(surface, Surface::Nothing) || pinned.is_some() || scroll_bar.is_some() || !is_as_good
-            {
-                break;
-            }
-            (point, surface) = (nearer, focus.surface_at(nearer).await?);
-        }
-        match surface {
-            Surface::Window(id) if id == window.id && !element.is(State::InPopup) => {}
-            Surface::Popup { pid }
-                if pid == window.process.pid && (element.is(State::InPopup) || element.parent.is_none()) => {}
-            _ if element.is(State::InPopup) => {
-                return Err(Reason::SceneDrift.drift("the menu has closed or is covered"));
-            }
-            Surface::Window(id) => {
-                return Err(covered(desktop.window(id).map_or_else(|| "a window".into(), Window::describe)));
-            }
-            Surface::Popup { .. } => return Err(covered("a menu or a popup".into())),
-            Surface::Nothing => {
-                let cause = format!("{} is off the screen", element.describe());
-                return Err(Reason::SceneDrift.error(cause, "Maximize its window, or move it into view."));
-            }
-        }
-        if let Some(pin) = &self.pin {
-            pin.check_pixels(&*reader.ports.camera, window, point).await?;
-        }
-        let probed = ProbeResult { window: window.clone(), element: element.clone(), point, scroll_bar };
-        let is_above_page =
-            element.is(State::InPopup) || matches!(self.action, Action::Scroll(..) | Action::SelectText(_));
-        let Some(page) = self.page.as_ref().filter(|page| **page != element.handle && !is_above_page) else {
-            return Ok((probed, scene.clone()));
-        };
-        if point != expected {
-            finder.catch_up_with_page(window, page, point).await?;
-        }
-        match finder.obstacle(page, &probed).await? {
-            Some(obstacle) => Err(covered(obstacle)),
-            None => Ok((probed, scene.clone())),
-        }
+        let probed = self.aim_at(reader, &desktop, window, &scene, element, expected).await?;
+        Ok((probed, scene.clone()))
     }
 
     /// An input method shows its language for a second, in a popup that looks like any menu of the app's.

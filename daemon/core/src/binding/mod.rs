@@ -1,6 +1,7 @@
 //! What an approval is an approval of, and the probes that check that it still holds. All of its
 //! text is unmasked.
 
+mod aim;
 mod contents;
 pub mod context;
 mod control;

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use super::{Attempt, MAX_FOLLOWS, control::Located};
 use crate::{
@@ -30,6 +30,10 @@ impl Attempt<'_> {
         let mut binding = binding.after_our_own_move();
         binding.follow(located.control.element.visible);
         if self.close_popups_in_the_way(&binding, &located.control).await? {
+            located = self.locate(&binding, false).await?;
+        }
+        if let Some(ready_at) = binding.ready_at.filter(|at| *at > Instant::now()) {
+            self.approved.stop().unless_fired(sleep_until(ready_at)).await?;
             located = self.locate(&binding, false).await?;
         }
         for _ in 0..MAX_FOLLOWS {

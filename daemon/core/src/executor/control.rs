@@ -11,7 +11,7 @@ use crate::{
     binding::{ControlBinding, Places, Probe, Probed},
     permit::Gesture,
     ports::ProbeResult,
-    scene::{Role, Scene, State},
+    scene::{Accepts, Element, Role, Scene, State},
     verify::is_achieved,
 };
 
@@ -32,7 +32,7 @@ impl Attempt<'_> {
         let mut located = self.locate(binding, just_raised).await?;
         let is_done =
             |located: &Located| is_achieved(&binding.action, &located.control.element) == Some(true);
-        if !is_done(&located) && begins_with_a_press(&binding.action, located.control.element.role) {
+        if !is_done(&located) && begins_with_a_press(&binding.action, &located.control.element) {
             located = self.arrive(binding, located).await?;
         }
         if binding.reads_whole_window() {
@@ -57,7 +57,12 @@ impl Attempt<'_> {
             Action::MaximizeWindow => Gesture::Maximize,
             Action::TypeText(text) => Gesture::Type(text.clone()),
             Action::Key(chord) => Gesture::Key(*chord),
-            Action::SetValue(text) => Gesture::Replace(text.clone()),
+            Action::SetValue(text) => match control.element.accepts {
+                Accepts::File => return Box::pin(self.choose_file(control, text)).await,
+                Accepts::Color => return Box::pin(self.choose_color(control, text)).await,
+                Accepts::Path => return Box::pin(self.enter_path(&control.window, text)).await,
+                _ => Gesture::Replace(text.clone()),
+            },
             Action::Expand => Gesture::Unfold(true),
             Action::Collapse => Gesture::Unfold(false),
             Action::Focus => Gesture::Focus,
@@ -147,8 +152,10 @@ impl Attempt<'_> {
     }
 }
 
-fn begins_with_a_press(action: &Action, role: Role) -> bool {
+fn begins_with_a_press(action: &Action, element: &Element) -> bool {
+    let role = element.role;
     match action {
+        Action::SetValue(_) => element.accepts.is_chosen() || element.accepts.is_edited_in_place(),
         Action::Select(Some(_)) => role == Role::ComboBox,
         Action::Click
         | Action::DoubleClick

@@ -153,15 +153,22 @@ impl Attempt<'_> {
         among: &Among<'_>,
     ) -> Result<(Arc<Scene>, Element)> {
         if let Some(item) = only_item(&in_view, label, among)?
-            && !item.is(State::Offscreen)
+            && !item.needs_scrolling()
         {
             return Ok((in_view, item));
         }
-        let all = self.read(holder, &Extent::Everything).await?;
+        let scroller = Scroller { executor: self.executor, lock: self.lock, recorded: &self.recorded };
+        let mut all = self.read(holder, &Extent::Everything).await?;
+        if only_item(&all, label, among)?.is_none()
+            && let Some(list) = overflowing_list(&all, among).cloned()
+        {
+            self.receipt.note_input();
+            let has_it = |scene: &Scene| !matches!(only_item(scene, label, among), Ok(None));
+            all = scroller.search(all, &list, has_it).await?;
+        }
         let item =
             only_item(&all, label, among)?.ok_or_else(|| no_such_item(holder, &in_view, label, among))?;
         self.receipt.note_input();
-        let scroller = Scroller { executor: self.executor, lock: self.lock, recorded: &self.recorded };
         let scene = scroller.scroll_to(all, &item).await?;
         let item = scene.get(&item.handle).cloned().unwrap_or(item);
         Ok((scene, item))
@@ -179,6 +186,17 @@ impl Attempt<'_> {
         let located = self.arrive(&step, located).await?;
         self.send(Gesture::Click(Button::Left, 1), located.control).await
     }
+}
+
+/// The list that the items are in, if they go on beyond its box, so that it may have more than it tells of.
+fn overflowing_list<'a>(scene: &'a Scene, among: &Among) -> Option<&'a Element> {
+    let mut items =
+        scene.elements().iter().filter(|it| it.role.is_option() && !it.label.is_empty() && among(scene, it));
+    items.find_map(|item| {
+        let list = scene.lineage(item).find(|outer| outer.role.scrolls()).filter(|it| !it.is_a_page())?;
+        let sticks_out = item.bounds.y < list.visible.y || item.bounds.bottom() > list.visible.bottom();
+        (sticks_out && !list.visible.is_empty()).then_some(list)
+    })
 }
 
 fn only_item(scene: &Scene, label: &str, among: &Among) -> Result<Option<Element>> {

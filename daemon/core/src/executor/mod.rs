@@ -1,6 +1,7 @@
 //! Carries out what was approved. Only this module hands out permits.
 
 mod arrival;
+mod choosers;
 mod control;
 mod focus_loan;
 mod menus;

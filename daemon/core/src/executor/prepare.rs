@@ -12,10 +12,10 @@ use crate::{
     desktop::{Desktop, Window},
     passage::Reading,
     permit::{InputReceipt, Permit, Preparation},
-    ports::PersonsInput,
+    ports::{PersonsInput, ProbeResult},
     prompt::Subject,
     recorder::Recorded,
-    scene::{Element, Handle, Scene},
+    scene::{Element, Handle, Scene, walk::Extent},
     scheduler::InputLock,
 };
 
@@ -90,6 +90,54 @@ impl Executor {
         let lock = self.scheduler.lock_input(&call.stop).await?;
         let recorded = self.prepare(call, &lock, AuditEvent::Scrolled, &everything.window).await?;
         Scroller { executor: self, lock: &lock, recorded: &recorded }.scroll_to(everything, control).await
+    }
+
+    /// Scrolls a control clear of an edge or a bar, if the policy allows changes to its window and nobody has the
+    /// input lock. Returns what is then in view, or `None` if nothing was done.
+    pub async fn make_room_for(
+        &self,
+        call: &Call,
+        scene: &Arc<Scene>,
+        control: &Element,
+    ) -> Result<Option<Arc<Scene>>> {
+        let is_cut_off = control.needs_scrolling();
+        if control.fingerprint.is_some()
+            || !(is_cut_off || self.is_under_a_bar(scene, control).await?)
+            || self.policy.verdict_on_window(&scene.window).await.is_err()
+        {
+            return Ok(None);
+        }
+        let Some(lock) = self.scheduler.try_lock_input(&call.stop) else { return Ok(None) };
+        let recorded = self.prepare(call, &lock, AuditEvent::Scrolled, &scene.window).await?;
+        let scroller = Scroller { executor: self, lock: &lock, recorded: &recorded };
+        let scrolled = match scene.page_of(control) {
+            Some(_) => scroller.center(scene, control).await,
+            None => scroller.scroll_to(scene.clone(), control).await,
+        };
+        match scrolled {
+            Err(error) if error.reason == Reason::Unsupported => Ok(None),
+            scrolled => scrolled.map(Some),
+        }
+    }
+
+    async fn is_under_a_bar(&self, scene: &Scene, control: &Element) -> Result<bool> {
+        let Some(page) = scene.page_of(control).filter(|_| scene.may_lie_under_a_bar(control)) else {
+            return Ok(false);
+        };
+        let point = control.visible.center();
+        let probed =
+            ProbeResult { window: scene.window.clone(), element: control.clone(), point, scroll_bar: None };
+        self.ports.finder.catch_up_with_page(&scene.window, &page.handle, point).await?;
+        Ok(self.ports.finder.obstacle(&page.handle, &probed).await?.is_some())
+    }
+
+    /// Scrolls a spreadsheet to the cell at this row and column, and returns what is then in view.
+    pub async fn reveal_cell(&self, call: &Call, scene: Arc<Scene>, place: (i32, i32)) -> Result<Arc<Scene>> {
+        self.policy.verdict_on_window(&scene.window).await?;
+        let lock = self.scheduler.lock_input(&call.stop).await?;
+        let recorded = self.prepare(call, &lock, AuditEvent::Scrolled, &scene.window).await?;
+        let scroller = Scroller { executor: self, lock: &lock, recorded: &recorded };
+        scroller.wheel(scene, &Extent::Whole, |scene| scene.way_to_cell(place)).await
     }
 
     /// Reads a text by scrolling through it, if the policy allows changes to its window and nobody has the input lock.

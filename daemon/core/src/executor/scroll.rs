@@ -7,10 +7,11 @@ use tokio::time::{Instant, sleep};
 use super::Executor;
 use crate::{
     Reason, Result,
+    action::Direction,
     binding::probe_wheel,
     permit::{InputReceipt, Permit, Preparation},
     recorder::Recorded,
-    scene::{Element, Scene, State, walk::Extent},
+    scene::{Element, Role, Scene, State, scrolling::Way, walk::Extent},
     scheduler::InputLock,
     text::without_clocks,
 };
@@ -24,6 +25,9 @@ const MAX_ROW_ELEMENTS: usize = 60;
 
 /// How long an app may take to move, and how often it is looked at meanwhile.
 const MOVING: Duration = Duration::from_secs(2);
+/// What has not moved by then cannot.
+const AT_ITS_END: Duration = Duration::from_millis(800);
+const MAX_SEARCH: Duration = Duration::from_secs(30);
 const POLL: Duration = Duration::from_millis(30);
 
 pub(super) struct Scroller<'a> {
@@ -37,25 +41,23 @@ impl Scroller<'_> {
     pub async fn scroll_to(&self, everything: Arc<Scene>, target: &Element) -> Result<Arc<Scene>> {
         match self.send(Preparation::ScrollTo(everything.window.clone(), target.handle.clone())).await {
             Err(error) if error.reason == Reason::Unsupported => {
-                self.wheel_to(everything.clone(), target).await?
+                let extent = if target.is(State::Offscreen) { Extent::Everything } else { Extent::Whole };
+                self.wheel(everything.clone(), &extent, |scene| scene.way_to(scene.get(&target.handle)?))
+                    .await?;
             }
             asked => asked?,
         }
         let place_in_view = |scene: &Scene| {
             scene.get(&target.handle).filter(|now| !now.is(State::Offscreen)).map(|now| now.bounds)
         };
-        let now = self.read_until_still(&everything, &Extent::Whole, place_in_view).await?;
+        let now = self.read_until_still(&everything, &Extent::Whole, MOVING, place_in_view).await?;
         if place_in_view(&now).is_none() {
             return Err(Reason::CandidateInvalid.error(
                 format!("{} could not be scrolled into view", target.describe()),
                 "Scroll, or open what it is in, and read the window again.",
             ));
         }
-        if is_recycled(&everything, &now, target) {
-            return Err(Reason::SceneDrift
-                .drift(format!("{} came to mean something else as it was scrolled to", target.describe())));
-        }
-        Ok(now)
+        check_not_recycled(&everything, &now, target).map(|()| now)
     }
 
     async fn send(&self, scroll: Preparation) -> Result<()> {
@@ -69,9 +71,10 @@ impl Scroller<'_> {
         &self,
         earlier: &Scene,
         extent: &Extent,
+        patience: Duration,
         measure: impl Fn(&Scene) -> Option<T>,
     ) -> Result<Arc<Scene>> {
-        let deadline = Instant::now() + MOVING;
+        let deadline = Instant::now() + patience;
         let mut last = None;
         loop {
             let desktop = self.executor.ports.focus.desktop().await?;
@@ -90,29 +93,122 @@ impl Scroller<'_> {
         }
     }
 
-    /// Turns the wheel, and learns from each turn how far a notch goes.
-    async fn wheel_to(&self, mut scene: Arc<Scene>, target: &Element) -> Result<()> {
-        let offset_in =
-            |scene: &Scene| scene.get(&target.handle).and_then(|now| scene.way_to(now)).map(|way| way.offset);
+    /// Turns the wheel until `find_way` has none, and learns from each turn how far a notch goes.
+    pub async fn wheel(
+        &self,
+        mut scene: Arc<Scene>,
+        extent: &Extent,
+        find_way: impl for<'s> Fn(&'s Scene) -> Option<Way<'s>> + Sync,
+    ) -> Result<Arc<Scene>> {
+        let distance = |scene: &Scene| find_way(scene).map(|way| (way.direction.is_vertical(), way.offset));
         let mut notches = FIRST_NOTCHES;
         for _ in 0..MAX_TURNS {
-            let Some(way) = scene.get(&target.handle).and_then(|now| scene.way_to(now)) else { break };
-            let before = way.offset;
-            self.send(Preparation::Wheel(
-                way.direction,
-                notches,
-                probe_wheel(&scene, way.pane, way.direction)?,
-            ))
-            .await?;
-            let once_moved = |scene: &Scene| Some(offset_in(scene)).filter(|now| *now != Some(before));
-            scene = self.read_until_still(&scene, &Extent::Everything, once_moved).await?;
-            let Some(after) = offset_in(&scene).filter(|after| *after != before) else { break };
-            let needed =
-                f64::from(notches) * f64::from(after.unsigned_abs()) / f64::from(after.abs_diff(before));
-            notches = needed.round().clamp(1.0, MAX_NOTCHES) as u32;
+            let Some(way) = find_way(&scene) else { break };
+            let before = (way.direction.is_vertical(), way.offset);
+            self.turn(&scene, way.pane, way.direction, notches).await?;
+            let once_moved = |scene: &Scene| Some(distance(scene)).filter(|now| *now != Some(before));
+            scene = self.read_until_still(&scene, extent, MOVING, once_moved).await?;
+            let Some(after) = distance(&scene).filter(|after| *after != before) else { break };
+            let needed = f64::from(notches) * f64::from(after.1.unsigned_abs())
+                / f64::from(after.1.abs_diff(before.1));
+            notches = if after.0 == before.0 {
+                needed.round().clamp(1.0, MAX_NOTCHES) as u32
+            } else {
+                FIRST_NOTCHES
+            };
         }
-        Ok(())
+        Ok(scene)
     }
+
+    async fn turn(&self, scene: &Scene, pane: &Element, direction: Direction, notches: u32) -> Result<()> {
+        self.send(Preparation::Wheel(direction, notches, probe_wheel(scene, pane, direction)?)).await
+    }
+
+    /// Has the page bring a control to its middle, and returns what is then in view.
+    pub async fn center(&self, scene: &Arc<Scene>, target: &Element) -> Result<Arc<Scene>> {
+        self.send(Preparation::ScrollToMiddle(scene.window.clone(), target.handle.clone())).await?;
+        let new_place =
+            |now: &Scene| now.get(&target.handle).map(|it| it.bounds).filter(|it| *it != target.bounds);
+        let now = self.read_until_still(scene, &Extent::Whole, AT_ITS_END, new_place).await?;
+        check_not_recycled(scene, &now, target).map(|()| now)
+    }
+
+    /// Scrolls through a list that makes its rows only as they come near, down and then up, until the scene
+    /// `has_it`. The scenes have what is out of view too.
+    pub async fn search(
+        &self,
+        mut scene: Arc<Scene>,
+        list: &Element,
+        has_it: impl Fn(&Scene) -> bool + Sync,
+    ) -> Result<Arc<Scene>> {
+        let deadline = Instant::now() + MAX_SEARCH;
+        for [onward, back] in [[Direction::Down, Direction::Up], [Direction::Up, Direction::Down]] {
+            let mut notches = 1;
+            let mut may_go_faster = true;
+            while !has_it(&scene) {
+                if Instant::now() >= deadline {
+                    return Err(Reason::LimitExceeded.error(
+                        format!(
+                            "{} s of scrolling through {} did not bring that item",
+                            MAX_SEARCH.as_secs(),
+                            list.describe()
+                        ),
+                        "Try again to go on from here, or filter the list.",
+                    ));
+                }
+                let before = rows_of(&scene, list);
+                scene = self.turn_list(scene, list, onward, notches).await?;
+                let after = rows_of(&scene, list);
+                if after == before {
+                    break;
+                }
+                let kept =
+                    after.iter().filter(|(label, _)| before.iter().any(|(was, _)| was == label)).count();
+                if kept == 0 && notches > 1 && !has_it(&scene) {
+                    // Rows may have gone by unseen.
+                    scene = self.turn_list(scene, list, back, notches).await?;
+                    notches /= 2;
+                    may_go_faster = false;
+                } else if may_go_faster && 3 * kept > 2 * after.len() {
+                    notches *= 2;
+                }
+            }
+        }
+        Ok(scene)
+    }
+
+    async fn turn_list(
+        &self,
+        scene: Arc<Scene>,
+        list: &Element,
+        direction: Direction,
+        notches: u32,
+    ) -> Result<Arc<Scene>> {
+        let Some(pane) = scene.get(&list.handle) else { return Ok(scene) };
+        // At the list's end, the wheel has moved its page.
+        let scene =
+            if pane.needs_scrolling() { self.scroll_to(scene.clone(), pane).await? } else { scene.clone() };
+        let pane = scene.get(&list.handle).unwrap_or(list);
+        let before = rows_of(&scene, list);
+        self.turn(&scene, pane, direction, notches.min(MAX_NOTCHES as u32)).await?;
+        let once_moved = |now: &Scene| Some(rows_of(now, list)).filter(|rows| *rows != before);
+        self.read_until_still(&scene, &Extent::Everything, AT_ITS_END, once_moved).await
+    }
+}
+
+/// The labels in a list, each with how far down in it that is.
+fn rows_of(scene: &Scene, list: &Element) -> Vec<(String, i32)> {
+    let Some(list) = scene.get(&list.handle) else { return Vec::new() };
+    let named = scene.subtree(list)[1..].iter().filter(|it| !it.label.is_empty() && it.role != Role::Header);
+    named.map(|it| (it.label.clone(), it.bounds.relative_to(list.bounds).y)).collect()
+}
+
+fn check_not_recycled(before: &Scene, now: &Scene, target: &Element) -> Result<()> {
+    if is_recycled(before, now, target) {
+        let cause = format!("{} came to mean something else as it was scrolled to", target.describe());
+        return Err(Reason::SceneDrift.drift(cause));
+    }
+    Ok(())
 }
 
 /// Whether the target's row now shows another record, as in lists that scroll by reusing their rows.

@@ -110,13 +110,19 @@ impl Gate {
         let Some(found_in) = session.scene() else { return Ok(()) };
         let has_hidden_rivals = session.candidates().iter().any(|other| other.target.is_offscreen());
         let in_view = if control.is(State::Offscreen) {
-            self.executor.reveal(call, found_in.clone(), control).await?
+            Some(self.executor.reveal(call, found_in.clone(), control).await?)
         } else if control.fingerprint.is_none() && has_hidden_rivals {
             // A probe reads only what is in view, so the binding must be made from the same.
-            self.reader.read(call, window, &Extent::Whole).await?
+            Some(self.reader.read(call, window, &Extent::Whole).await?)
         } else {
-            return Ok(());
+            None
         };
+        let latest = in_view.as_ref().unwrap_or(&found_in);
+        let cleared = match latest.get(&control.handle).filter(|now| !now.is(State::Offscreen)) {
+            Some(now) => Box::pin(self.executor.make_room_for(call, latest, now)).await?,
+            None => None,
+        };
+        let Some(in_view) = cleared.or(in_view) else { return Ok(()) };
         // The binding is made from the newer reading, so what was selected must not have changed on the way.
         let contents = Contents::new(found_in, control).after_our_own_move();
         if let Some(change) = contents.choices_changed(&in_view).first() {

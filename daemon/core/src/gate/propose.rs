@@ -12,9 +12,10 @@ use crate::{
     call::{Call, Caller, Purpose},
     desktop::{Window, WindowSelector},
     disclosure::views::Reply,
+    passage::cells::cell_name,
     rank::Query,
     reader::menus_called,
-    scene::{Role, Scene, walk::Extent},
+    scene::{Accepts, Role, Scene, walk::Extent},
     sessions::{ReadingId, Session, SessionView},
     target::{CLIPBOARD, Candidate, Found, Target},
     within,
@@ -24,6 +25,8 @@ const DEFAULT_LIFE_SECS: u32 = 300;
 
 /// LibreOffice starts to update its tool bars 300 ms after a change.
 const TOOL_BAR_LAG: Duration = Duration::from_millis(450);
+/// Firefox keeps the buttons of some dialogs disabled for a second.
+const ENABLING: Duration = Duration::from_millis(1_500);
 const MAX_TOOL_BAR_ROUNDS: usize = 4;
 
 #[derive(Clone, Debug)]
@@ -104,7 +107,12 @@ impl Gate {
                     }
                     scene => scene?,
                 };
-                self.reader.follow(call, reference, scene, Some(action.unwrap_or(&Action::Click))).await
+                let mut found = self
+                    .reader
+                    .follow(call, reference, scene, Some(action.unwrap_or(&Action::Click)))
+                    .await?;
+                found.turn_to_rows(query.action);
+                Ok(found)
             }
             Some(Action::Script(name, _)) => self.reader.find_script(call, window, name).await,
             Some(Action::Menu(path)) => {
@@ -124,15 +132,47 @@ impl Gate {
     async fn find_control(&self, call: &Call, proposal: &Proposal, action: Option<&Action>) -> Result<Found> {
         let scene = self.read_for(call, proposal).await?;
         if !(proposal.needs_focus && proposal.query.names_nothing()) {
-            return self.reader.search(call, scene, &proposal.query).await;
+            return self.search(call, scene, proposal).await;
         }
+        let chooser = scene.elements().iter().rfind(|it| it.accepts == Accepts::Path);
         let (control, reason) = match (proposal.query.action, scene.focused()) {
             _ if action.is_some_and(Action::defaults_to_the_window) => (scene.root(), "is the window"),
+            (Some(ActionType::SetValue), focused)
+                if let Some(chooser) = chooser
+                    && !focused.is_some_and(|it| it.role.is_field()) =>
+            {
+                (chooser, "is the file chooser")
+            }
             (Some(ActionType::Scroll), _) => (scene.main_pane(), "is the largest part that scrolls"),
             (_, Some(focused)) => (focused, "has the focus"),
             (_, None) => (scene.root(), "no control in it has the focus"),
         };
         Ok(Found::one_control(control, reason, &scene))
+    }
+
+    /// Searches as for any reader, after what only an action is worth: scrolling to a cell, and a short wait.
+    async fn search(&self, call: &Call, mut scene: Arc<Scene>, proposal: &Proposal) -> Result<Found> {
+        let query = &proposal.query;
+        if let Some(place) = query.cell_address().filter(|place| scene.way_to_cell(*place).is_some())
+            && !scene
+                .elements()
+                .iter()
+                .any(|it| it.role != Role::Cell && it.label == cell_name(place.0, place.1))
+        {
+            scene = Box::pin(self.executor.reveal_cell(call, scene, place)).await?;
+        }
+        let has_just_acted = self.ports.activity.has_just_acted();
+        let patience = Instant::now() + ENABLING;
+        loop {
+            let mut found = self.reader.search(call, scene.clone(), query).await?;
+            found.turn_to_rows(query.action);
+            if found.candidates[0].target.is_enabled() || !has_just_acted || Instant::now() >= patience {
+                return Ok(found);
+            }
+            sleep(ENABLING / 10).await;
+            let window = self.reader.resolve(call, &WindowSelector::Window(scene.window.id)).await?;
+            scene = self.reader.scene_reader().read_tree(&window, &Extent::Whole).await?;
+        }
     }
 
     /// Reads the proposal's window, after raising it if only then can it tell what is needed.

@@ -11,6 +11,7 @@ use crate::{
     Result,
     action::{Direction, Phrase},
     desktop::Window,
+    moment::Unit,
     passage::Reading,
     permit::Permit,
     scene::{Handle, Role},
@@ -22,6 +23,10 @@ use crate::{
 pub enum Operation {
     Focus,
     ScrollIntoView,
+    /// To the middle of its page, clear of any bar that stays at the top or the bottom.
+    ScrollToMiddle,
+    /// Open the editor of a cell, if it has one.
+    Edit,
     /// Move a scroll bar as far as this many notches of the wheel should.
     ScrollBy(Direction, u32),
     CaretToEnd,
@@ -66,6 +71,22 @@ pub struct FieldText {
     pub selection: Option<Range<u32>>,
 }
 
+/// One number in a page's field for a date or a time.
+#[derive(Clone, Debug)]
+pub struct MomentPart {
+    pub node: Handle,
+    pub unit: Unit,
+    /// `None` while it is blank.
+    pub number: Option<u32>,
+}
+
+/// Toolkits leave the editor of a cell out of their tree, and tell of it only as it takes the focus.
+#[async_trait]
+pub trait EditorWatch: Send + Sync {
+    /// The field of one line that has opened over the cell since the watch began, and that has the focus.
+    async fn editor(&mut self) -> Result<Option<(Handle, Role)>>;
+}
+
 /// A system's accessibility interface, as far as gestures need it.
 #[async_trait]
 pub trait Controls: Send + Sync {
@@ -87,7 +108,20 @@ pub trait Controls: Send + Sync {
     /// The numbers that a control takes, where the system tells them.
     async fn range(&self, app: &Self::App, node: &Handle) -> Result<Option<RangeInclusive<f64>>>;
 
-    /// The number that a slider holds. Only [`Quirks::slides_unseen`] needs it.
+    /// The parts of a field that [accepts a moment](crate::scene::Accepts::Moment), from the first.
+    async fn moment_parts(&self, _app: &Self::App, _node: &Handle) -> Result<Vec<MomentPart>> {
+        Ok(Vec::new())
+    }
+
+    async fn watch_for_editor(
+        &self,
+        _app: &Self::App,
+        _cell: &Handle,
+    ) -> Result<Option<Box<dyn EditorWatch>>> {
+        Ok(None)
+    }
+
+    /// The number that a slider holds, where the system tells it.
     async fn number(&self, _app: &Self::App, _node: &Handle) -> Result<Option<f64>> {
         Ok(None)
     }

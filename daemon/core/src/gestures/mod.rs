@@ -7,7 +7,10 @@ pub mod checks;
 mod controls;
 mod devices;
 mod focus;
+mod in_place;
 mod keys;
+pub(crate) mod moments;
+mod numbers;
 mod pointer;
 #[cfg(test)]
 mod tests;
@@ -22,7 +25,7 @@ use tokio::{
 };
 
 pub use self::{
-    controls::{Controls, FieldText, Operation, Quirks},
+    controls::{Controls, EditorWatch, FieldText, MomentPart, Operation, Quirks},
     devices::{Conventions, Devices, Drag, KeyRun, Keypress, PointerEvent},
 };
 pub use crate::action::Button;
@@ -34,7 +37,7 @@ use crate::{
     passage::Reading,
     permit::{Gesture, Input, Permit},
     ports::ProbeResult,
-    scene::Handle,
+    scene::{Accepts, Handle},
 };
 
 /// How long an app may take to do what it was asked.
@@ -54,7 +57,12 @@ impl<D: Devices, C: Controls> InputDriver for Gestures<D, C> {
         let permit: &Arc<Permit> = &(for_input.clone() as _);
         match for_input.operation() {
             Input::Raise(window) => self.raise(permit, window).await,
-            Input::ScrollTo(window, node) => self.scroll_to(permit, window, node).await,
+            Input::ScrollTo(window, node) => {
+                self.scroll(permit, window, node, Operation::ScrollIntoView).await
+            }
+            Input::ScrollToMiddle(window, node) => {
+                self.scroll(permit, window, node, Operation::ScrollToMiddle).await
+            }
             Input::Gesture(gesture, target) => {
                 let Self { devices, controls } = self;
                 let (held, gesture) = match gesture {
@@ -92,9 +100,15 @@ impl<D: Devices, C: Controls> Gestures<D, C> {
         Ok(())
     }
 
-    async fn scroll_to(&self, permit: &Arc<Permit>, window: &Window, node: &Handle) -> Result<()> {
+    async fn scroll(
+        &self,
+        permit: &Arc<Permit>,
+        window: &Window,
+        node: &Handle,
+        how: Operation,
+    ) -> Result<()> {
         let app = self.controls.open(window).await?;
-        if self.controls.operate(permit, &app, node, Operation::ScrollIntoView).await? {
+        if self.controls.operate(permit, &app, node, how).await? {
             return Ok(());
         }
         Err(Reason::Unsupported.error("the app cannot be asked to scroll", "Scroll it with the wheel."))
@@ -125,12 +139,24 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             Gesture::SelectText(phrase) => self.select_text(phrase).await,
             Gesture::Maximize => self.devices.maximize(self.permit, &self.target.window).await,
             Gesture::Type(text) => self.type_text(text).await,
-            Gesture::Replace(text) => self.replace(text).await,
+            Gesture::Replace(text) if self.target.element.accepts.is_edited_in_place() => {
+                self.edit_in_place(text).await
+            }
+            Gesture::Replace(text) => match self.target.element.accepts {
+                Accepts::Moment(_) => self.fill_parts(text).await,
+                _ => self.replace(text).await,
+            },
             Gesture::Key(chord) => self.press_chord(*chord).await,
             Gesture::Focus => self.focus_target().await.map(drop),
             Gesture::Unfold(open) => self.unfold(*open).await,
             Gesture::Close => self.devices.close(self.permit, &self.target.window).await,
         }
+    }
+
+    /// For a part of the target, or an editor that has opened over it.
+    fn on<'b>(&'b self, target: &'b ProbeResult) -> Runner<'b, D, C> {
+        let Self { devices, controls, permit, held, .. } = *self;
+        Runner { devices, controls, permit, target, held, app: OnceCell::new() }
     }
 
     /// Whether the target was found in pixels, so that its app cannot be asked about it.

@@ -1,17 +1,16 @@
-//! Entering text and numbers: written by the app where it will, and otherwise typed.
+//! Entering text: written by the app where it will, and otherwise typed.
 
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
 use super::{
-    APP_DEADLINE, Controls, Devices, FieldText, Keypress, Operation, POLL, Runner, checks, focus::Focus,
-    keys::chord,
+    Controls, Devices, FieldText, Keypress, Operation, POLL, Runner, checks, focus::Focus, keys::chord,
+    moments::Layout,
 };
 use crate::{
     Dispatched, Error, Reason, Result,
     scene::{Role, State},
-    text::quote,
     verify::value::{has_been_typed, is_same_value, mismatch},
 };
 
@@ -24,7 +23,7 @@ const ENDINGS: [char; 2] = ['\n', '\t'];
 const COMPLETION_LAG: Duration = Duration::from_millis(40);
 const FIELD_PATIENCE: Duration = Duration::from_secs(1);
 
-fn keys_of(text: &str) -> Vec<Keypress> {
+pub(super) fn keys_of(text: &str) -> Vec<Keypress> {
     text.chars().map(Keypress::Character).collect()
 }
 
@@ -131,7 +130,10 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
     }
 
     /// Returns the field once the test holds for it, or as it is when that has taken too long.
-    async fn wait_for_field(&self, test: impl Fn(&FieldText) -> bool + Sync) -> Result<Option<FieldText>> {
+    pub(super) async fn wait_for_field(
+        &self,
+        test: impl Fn(&FieldText) -> bool + Sync,
+    ) -> Result<Option<FieldText>> {
         let deadline = Instant::now() + FIELD_PATIENCE;
         loop {
             let now = self.field_text().await?;
@@ -173,9 +175,6 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
         let is_typed_number =
             element.role == Role::SpinButton && (quirks.types_numbers || quirks.writes_unseen);
         if takes_numbers && !is_typed_number && self.set_number(text).await? {
-            if element.role == Role::Slider && quirks.slides_unseen {
-                self.commit_slider(text).await?;
-            }
             return Ok(());
         }
         if !element.is(State::Editable) && !is_typed_number {
@@ -187,6 +186,9 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             return self.replace_in_pixels(text).await;
         }
         self.focus_target().await?;
+        if let Some(layout) = Layout::of(element, text) {
+            return self.retype_moment(layout).await;
+        }
         if element.role == Role::Cell {
             // Typing replaces a cell's content. Delete drops a completion, or clears the cell if nothing was typed.
             let mut keys = keys_of(text);
@@ -213,7 +215,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
     }
 
     /// A spin button takes what was typed, or corrects it, only once it loses the focus.
-    async fn leave_and_return(&self) -> Result<()> {
+    pub(super) async fn leave_and_return(&self) -> Result<()> {
         // A part of a date hands the focus on by itself.
         if !self.is_focused().await? {
             return Ok(());
@@ -231,7 +233,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
     }
 
     /// A field that has only just got the focus may still move its caret, which would undo the selection.
-    async fn select_all(&self) -> Result<()> {
+    pub(super) async fn select_all(&self) -> Result<()> {
         let is_selected =
             |now: &FieldText| now.text.is_empty() || now.selection.as_ref().is_none_or(|it| !it.is_empty());
         for _ in 0..2 {
@@ -252,46 +254,5 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
         // Where no chord selects all in every toolkit, three clicks do.
         self.click(3).await?;
         self.send_keys(Focus::Window, &keys_over_selection(text)?).await
-    }
-
-    /// Moves it one step towards where it was and back, once it has the number. If it never has, verification says so.
-    async fn commit_slider(&self, text: &str) -> Result<()> {
-        let (app, node) = (self.app().await?, &self.target.element.handle);
-        let wanted = text.trim().parse::<f64>().ok();
-        let before = self.target.element.value.as_deref().and_then(|value| value.parse::<f64>().ok());
-        if before == wanted {
-            return Ok(());
-        }
-        let deadline = Instant::now() + APP_DEADLINE;
-        while self.controls.number(app, node).await? != wanted {
-            if Instant::now() >= deadline {
-                return Ok(());
-            }
-            self.permit.check_stop()?;
-            sleep(POLL).await;
-        }
-        // Where its value is shown as a text, only its lowest has no step below it.
-        let lowest = self.controls.range(app, node).await?.map(|range| *range.start());
-        let [there, back] = if before.or(lowest) < wanted { ["down", "up"] } else { ["up", "down"] };
-        let focus = self.focus_target().await?;
-        self.send_keys(focus, &[chord(there)?, chord(back)?]).await
-    }
-
-    /// Has the app set the number. False if that was not done.
-    async fn set_number(&self, text: &str) -> Result<bool> {
-        let element = &self.target.element;
-        let number = text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
-        if let Some(range) = self.controls.range(self.app().await?, &element.handle).await?
-            && !number.is_some_and(|number| range.contains(&number))
-        {
-            return Err(Reason::BadRequest.error(
-                format!("{} cannot be {}", element.describe(), quote(text)),
-                format!("Give a number from {} to {}.", range.start(), range.end()),
-            ));
-        }
-        match number {
-            Some(number) => self.operate(Operation::SetNumber(number)).await,
-            None => Ok(false),
-        }
     }
 }

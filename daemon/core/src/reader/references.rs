@@ -33,6 +33,11 @@ fn deserves_a_reference(scene: &Scene, element: &Element) -> bool {
         && scene.lineage(element).any(|outer| outer.role == Role::Document);
     match element.role {
         _ if element.parent.is_none() || is_a_sheets_cell => false,
+        // An empty one is worth naming only if it may be filled.
+        Role::Cell if element.label.is_empty() => {
+            let is_in_a_table = scene.lineage(element).nth(1).is_some_and(|it| it.role == Role::Table);
+            (element.accepts.is_edited_in_place() && is_in_a_table) || element.is(State::Expandable)
+        }
         Role::Canvas | Role::Document | Role::Table | Role::Tree | Role::List => true,
         Role::Image | Role::Menu => !element.label.is_empty(),
         role => role.is_actionable() || is_a_shape || element.fingerprint.is_some(),

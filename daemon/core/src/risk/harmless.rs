@@ -34,6 +34,8 @@ pub(super) fn is_harmless(scene: &Scene, target: &Element, action: &Action) -> b
         Action::DoubleClick | Action::TripleClick => target.is(State::Editable),
         Action::Menu(path) => is_a_mild_path(path),
         Action::TypeText(_) if !target.is(State::Editable) => false,
+        // An edit in place counts at once, and may rename a file.
+        Action::SetValue(_) if target.accepts.is_chosen() || target.accepts.is_edited_in_place() => false,
         Action::TypeText(text) | Action::SetValue(text) => {
             !text.contains(['\n', '\t'])
                 || holds_a_document(scene, target)

@@ -22,7 +22,7 @@ use crate::{
     Word,
     action::Action,
     chord::{Chord, Key, NamedKey},
-    scene::{Element, Role, Scene, State},
+    scene::{Accepts, Element, Role, Scene, State},
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
@@ -73,6 +73,11 @@ pub fn assess(scene: &Scene, target: &Element, action: &Action) -> Vec<Risk> {
         | Action::MaximizeWindow
         | Action::SelectText(_) => return Vec::new(),
         Action::Key(chord) => of_chord(scene, target, *chord),
+        // A page may upload a file as soon as it has it.
+        Action::SetValue(_) if target.accepts == Accepts::File => {
+            [vec![Risk::Sends], of_pressing(scene, target)].concat()
+        }
+        Action::SetValue(_) if target.accepts == Accepts::Color => of_pressing(scene, target),
         Action::TypeText(_)
         | Action::SetValue(_)
         | Action::Expand

@@ -66,6 +66,10 @@ impl Unfamiliar {
             Action::TypeText(text) if !target.is(State::Editable) => {
                 (format!("the keys {} in {named}", quote(text)), true)
             }
+            Action::SetValue(_) if target.accepts.is_edited_in_place() => {
+                ("editing an item in place".to_owned(), false)
+            }
+            Action::SetValue(_) if target.accepts.is_chosen() => (format!("choosing for {named}"), true),
             Action::TypeText(_) | Action::SetValue(_) => {
                 (format!("Enter or Tab in the text for {named}"), true)
             }
@@ -83,7 +87,9 @@ impl Unfamiliar {
             place.extend(control.parent.is_some().then(|| control.label.clone()));
             place.extend(control.label.is_empty().then(|| position(scene, control)));
         }
-        place.extend(action.text().filter(|_| !target.is(State::Editable)).map(str::to_owned));
+        if matches!(action, Action::TypeText(_)) && !target.is(State::Editable) {
+            place.extend(action.text().map(str::to_owned));
+        }
         let what = if site.is_empty() { what } else { format!("{what} at {site}") };
         let mut named = Self::new(&what, &Vec::from_iter(place.iter().map(String::as_str)));
         if !place[0].trim().is_empty() {

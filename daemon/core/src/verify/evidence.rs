@@ -9,6 +9,9 @@ use crate::{
     scene::{Element, Role, Scene, State},
 };
 
+/// Between a control and what the pointer brings up there.
+const MAX_GAP: f64 = 8.0;
+
 /// Whether it would move with its pane. A canvas does not, though its picture does.
 fn is_scrolled_content(element: &Element) -> bool {
     !element.text().is_empty() && !element.is(State::Offscreen) && element.role != Role::ScrollBar
@@ -184,7 +187,11 @@ impl Comparison<'_> {
         };
         let is_a_dialog = |it: &Change| it.is_structural() && it.element().role == Role::Dialog;
         let is_hovering_in_a_menu = target.is(State::InPopup) && target.role == Role::MenuItem;
+        let hangs_from_it = |it: &Change| {
+            it.kind == ChangeKind::Appeared && it.element().bounds.distance(target.bounds) <= MAX_GAP
+        };
         (self.has_opened_a_popup(after) && !self.goes_through_a_menu())
+            || (*self.action == Action::Hover && self.real_changes().any(hangs_from_it))
             || has_taken_the_focus
             || self.real_changes().any(|it| is_another_page(it) || is_a_dialog(it))
             || (!is_hovering_in_a_menu && self.real_changes().any(is_its_own))

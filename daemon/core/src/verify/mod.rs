@@ -16,7 +16,7 @@ use crate::{
     action::Action,
     desktop::Window,
     rank::is_same_label,
-    scene::{Element, Role, Scene, State},
+    scene::{Accepts, Element, Role, Scene, State},
     text::plain,
 };
 
@@ -107,6 +107,19 @@ impl Comparison<'_> {
             return self.of_entering_in_pixels(text, field);
         }
         match (self.action, self.target.zip(now)) {
+            (Action::SetValue(text), Some((was, now))) if was.accepts.is_edited_in_place() => {
+                self.of_editing_in_place(text, was, now)
+            }
+            (Action::SetValue(path), Some((was, now))) if was.accepts == Accepts::File => {
+                let name = path.rsplit('/').next();
+                if now.value.as_deref() == name { Verdict::Verified } else { Verdict::Unknown }
+            }
+            (Action::SetValue(path), Some((was, _))) if was.accepts == Accepts::Path => {
+                match self.after.and_then(Scene::focused).and_then(|field| field.value.as_ref()) {
+                    Some(value) if value == path => Verdict::Verified,
+                    _ => Verdict::Unknown,
+                }
+            }
             (Action::TypeText(text) | Action::SetValue(text), Some((was, now))) => {
                 self.of_entering(text, was, now)
             }
@@ -139,6 +152,8 @@ impl Comparison<'_> {
                     Verdict::Verified
                 }
             }
+            // In a page's grid, it is the row that is selected.
+            (Action::Select(None), Some((_, now))) if self.is_in_a_selected_row(now) => Verdict::Verified,
             // The click on a row may have done more than to select it.
             (Action::Select(None), Some((_, now))) if now.role == Role::ListItem => {
                 match self.by_goal(now.is(State::Selected)) {
@@ -165,6 +180,25 @@ impl Comparison<'_> {
             return Verdict::Unknown;
         }
         Verdict::NoEffect
+    }
+
+    fn is_in_a_selected_row(&self, cell: &Element) -> bool {
+        let row = self.after.and_then(|after| after.get(cell.parent.as_ref()?));
+        cell.role == Role::Cell && row.is_some_and(|row| row.role == Role::Row && row.is(State::Selected))
+    }
+
+    /// The gesture has checked the editor's text, and a view shows that as it likes, or sorts it to another row.
+    fn of_editing_in_place(&self, text: &str, was: &Element, now: &Element) -> Verdict {
+        if value::is_same_value(&now.label, text, Role::Cell) {
+            Verdict::Verified
+        } else if now.label == was.label
+            && !self.changes.iter().any(|it| it.kind == ChangeKind::Label || it.is_structural())
+            && self.new_windows.is_empty()
+        {
+            Verdict::Mismatch(now.label.clone())
+        } else {
+            Verdict::Unknown
+        }
     }
 
     fn of_choosing(&self, option: &str, now: &Element) -> Verdict {

@@ -2,6 +2,7 @@
 
 use crate::{
     Error, Reason,
+    moment::Moment,
     scene::{Element, Role},
     text::{clip, plain},
 };
@@ -47,7 +48,10 @@ pub fn is_same_value(actual: &str, wanted: &str, role: Role) -> bool {
     {
         return shown.stands_for(&number, role);
     }
-    is_masked(&actual, &wanted) || is_same_date(&actual, &wanted) || is_same_time(&actual, &wanted)
+    is_masked(&actual, &wanted)
+        || is_same_moment(&actual, &wanted)
+        || is_same_date(&actual, &wanted)
+        || is_same_time(&actual, &wanted)
 }
 
 /// Whether `after` is `before` with `typed` put in somewhere. Only if `may_replace` may any old text be missing.
@@ -165,7 +169,7 @@ fn is_masked(actual: &str, wanted: &str) -> bool {
         && actual.starts_with('-') == wanted.starts_with('-')
 }
 
-fn numbers(text: &str) -> Vec<u64> {
+pub fn numbers(text: &str) -> Vec<u64> {
     text.split(|it: char| !it.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
 }
 
@@ -176,6 +180,16 @@ fn is_same_date(actual: &str, wanted: &str) -> bool {
     let shown = numbers(actual);
     let has_no_words = !actual.contains(|it: char| it.is_ascii_alphabetic());
     has_no_words && [year, year % 100].into_iter().flat_map(orders).any(|order| shown == order)
+}
+
+/// A date with a time.
+fn is_same_moment(actual: &str, wanted: &str) -> bool {
+    let Some(Moment { date: Some(date), time: Some(time) }) = Moment::parse(wanted) else { return false };
+    let is_a_digit = |it: char| it.is_ascii_digit();
+    let ends = actual.match_indices(is_a_digit).map(|(at, _)| at + 1);
+    let Some(end) = ends.filter(|end| !actual[*end..].starts_with(is_a_digit)).nth(2) else { return false };
+    is_same_date(&actual[..end], &Moment { date: Some(date), time: None }.to_string())
+        && is_same_time(&actual[end..], &Moment { date: None, time: Some(time) }.to_string())
 }
 
 fn is_same_time(actual: &str, wanted: &str) -> bool {

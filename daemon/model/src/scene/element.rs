@@ -10,6 +10,7 @@ use crate::{
     ActionType, Word,
     geometry::{Point, Rect},
     image::Fingerprint,
+    moment::Shape,
     text::quote,
 };
 
@@ -77,6 +78,39 @@ pub enum Source {
 #[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Handle(pub Arc<str>);
 
+/// What a control takes for a value, where its role and its states do not say.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Accepts {
+    #[default]
+    AsUsual,
+    Numbers {
+        least: f64,
+        most: f64,
+    },
+    /// A page's field with a part for each number of a date or a time.
+    Moment(Shape),
+    /// A page's button that opens a chooser for one.
+    File,
+    Color,
+    /// The chooser of files itself.
+    Path,
+    /// An item of a view that does not tell whether it can be edited.
+    Edit,
+    /// Nor whether it has a check box at its start.
+    EditOrTick,
+}
+
+impl Accepts {
+    /// Its value is set in a chooser, which a press on it opens.
+    pub fn is_chosen(self) -> bool {
+        matches!(self, Self::File | Self::Color)
+    }
+
+    pub fn is_edited_in_place(self) -> bool {
+        matches!(self, Self::Edit | Self::EditOrTick)
+    }
+}
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Element {
     pub handle: Handle,
@@ -87,6 +121,7 @@ pub struct Element {
     pub value: Option<String>,
     /// In a field that has the focus: the selected characters, or the caret as an empty range.
     pub selection: Option<Range<u32>>,
+    pub accepts: Accepts,
     pub states: States,
     pub source: Source,
     pub confidence: f64,
@@ -111,6 +146,7 @@ impl Element {
             label: String::new(),
             value: None,
             selection: None,
+            accepts: Accepts::AsUsual,
             states: [State::Enabled].into_iter().collect(),
             source,
             confidence: 1.0,
@@ -145,6 +181,15 @@ impl Element {
         self.states.has(state)
     }
 
+    /// Whether it is out of view, or so little of it shows that a scroll bar or a border may lie over all that.
+    pub fn needs_scrolling(&self) -> bool {
+        const SLIVER: i32 = 10;
+        let is_a_sliver = |shown: i32, whole: i32| shown < SLIVER && 2 * shown < whole;
+        self.is(State::Offscreen)
+            || is_a_sliver(self.visible.height, self.bounds.height)
+            || is_a_sliver(self.visible.width, self.bounds.width)
+    }
+
     pub fn is_checkable(&self) -> bool {
         matches!(self.role, Role::CheckBox | Role::RadioButton | Role::ToggleButton)
             || self.is(State::Checkable)
@@ -175,7 +220,12 @@ impl Element {
                     || self.is(State::Editable)
             }
             ActionType::Key | ActionType::SelectText => true,
-            ActionType::SetValue => self.is(State::Editable) || (role.is_field() && role != Role::TextField),
+            ActionType::SetValue => {
+                self.is(State::Editable)
+                    || (role.is_field() && role != Role::TextField)
+                    || self.accepts.is_chosen()
+                    || self.accepts == Accepts::Path
+            }
             ActionType::Check => self.is_checkable(),
             ActionType::Uncheck => self.is_checkable() && role != Role::RadioButton,
             ActionType::Select => role.holds_options() || role.is_option(),

@@ -79,6 +79,53 @@ impl Scene {
         aims.iter().copied().find(|aim| self.obstacle(target, *aim).is_none()).ok_or(obstacle)
     }
 
+    /// The points to try, the best first. In a page, the order of the tree says little about what lies on top, so
+    /// the browser has to be asked about each.
+    pub fn click_points(&self, target: &Element) -> Result<Vec<Point>, &Element> {
+        let is_asked = !target.is(State::InPopup) && target.fingerprint.is_none();
+        let Some(page) = self.page_of(target).filter(|page| is_asked && page.handle != target.handle) else {
+            return self.click_point(target).map(|point| vec![point]);
+        };
+        let area = target.visible;
+        let inset = Point { x: HALF_AN_ARROW.min(area.width / 2), y: HALF_A_LINE.min(area.height / 2) };
+        // A link that wraps has the end of its first line, and the start of its last.
+        let line_ends = [
+            Point { x: area.right() - 1 - inset.x, y: area.y + inset.y },
+            Point { x: area.x + inset.x, y: area.bottom() - 1 - inset.y },
+        ];
+        let first_line = Point { x: area.center().x, y: area.y + inset.y };
+        let [middle, others @ ..] = AIMS.map(|(across, down)| area.at_fraction(across, down));
+        let certain_obstacle = |point: Point| {
+            self.obstacles(target, point).find(|other| {
+                let is_a_dialog = other.role == Role::Dialog || other.is(State::Modal);
+                is_a_dialog
+                    || self.is_within(other, target)
+                    || !self.is_within(other, page)
+                    || other.is(State::InPopup)
+            })
+        };
+        let mut points = [&[middle, first_line], &line_ends[..], &others].concat();
+        points.dedup();
+        points.retain(|point| certain_obstacle(*point).is_none());
+        match certain_obstacle(middle) {
+            Some(obstacle) if points.is_empty() => Err(obstacle),
+            _ => Ok(points),
+        }
+    }
+
+    /// Whether a part of its page that holds other things, such as a bar that stays at the top, is at its middle.
+    pub fn may_lie_under_a_bar(&self, target: &Element) -> bool {
+        let Some(page) = self.page_of(target).filter(|_| self.dialog_over(target).is_none()) else {
+            return false;
+        };
+        self.overlapping(target.visible.center().pixel()).into_iter().any(|other| {
+            matches!(other.role, Role::Group | Role::ToolBar | Role::Row | Role::Header | Role::Heading)
+                && self.is_within(other, page)
+                && !self.is_within(target, other)
+                && !self.is_within(other, target)
+        })
+    }
+
     /// Where a click opens `target`. A button may be split, with a command in its middle and an arrow at its end.
     pub fn opening_point(&self, target: &Element) -> Result<Point, &Element> {
         if !self.is_a_native_opener(target) {
@@ -91,14 +138,19 @@ impl Scene {
         self.obstacle(target, arrow).filter(|other| !is_its_arrow(other)).map_or(Ok(arrow), Err)
     }
 
-    fn is_a_native_opener(&self, element: &Element) -> bool {
+    pub fn is_a_native_opener(&self, element: &Element) -> bool {
         matches!(element.role, Role::Button | Role::ToggleButton)
             && element.is(State::Expandable)
             && self.page_of(element).is_none()
     }
 
     fn obstacle(&self, target: &Element, point: Point) -> Option<&Element> {
-        self.overlapping(point.pixel()).into_iter().rfind(|other| {
+        self.obstacles(target, point).next()
+    }
+
+    /// The topmost first.
+    fn obstacles<'a>(&'a self, target: &Element, point: Point) -> impl Iterator<Item = &'a Element> {
+        self.overlapping(point.pixel()).into_iter().rev().filter(move |other| {
             let is_above = match (other.is(State::InPopup), target.is(State::InPopup)) {
                 (true, false) => true,
                 (false, true) => false,
@@ -171,7 +223,7 @@ impl Scene {
     pub fn takes_click_from(&self, other: &Element, target: &Element) -> bool {
         if !self.is_within(other, target) {
             let stands_in_the_way = other.role.is_actionable()
-                || other.role == Role::Dialog
+                || matches!(other.role, Role::Dialog | Role::ScrollBar)
                 || other.is(State::Modal)
                 || self.is_bubble_over(other, target);
             return stands_in_the_way && !self.is_within(target, other);

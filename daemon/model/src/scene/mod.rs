@@ -15,7 +15,7 @@ use std::{
     sync::{Arc, OnceLock},
 };
 
-pub use element::{Element, Handle, Role, Source, State, States};
+pub use element::{Accepts, Element, Handle, Role, Source, State, States};
 pub use warning::Warning;
 
 use crate::{

@@ -31,10 +31,33 @@ impl Scene {
                     control.named_by = Some(handle);
                 }
             }
+            self.name_tick_after_its_row(position);
             self.name_list_after_its_heading(position);
             self.hide_if_password(position);
         }
         self
+    }
+
+    /// A check box that is a cell of a table goes by the first text on its line.
+    fn name_tick_after_its_row(&mut self, position: usize) {
+        let tick = &self.elements[position];
+        if tick.role != Role::CheckBox || !tick.label.is_empty() {
+            return;
+        }
+        let Some(table) = self.lineage(tick).take(3).find(|it| matches!(it.role, Role::Table | Role::Tree))
+        else {
+            return;
+        };
+        let table = self.span(table);
+        let near = table.start.max(position.saturating_sub(NEIGHBOURS))..table.end.min(position + NEIGHBOURS);
+        let is_level = |it: &&Element| (it.bounds.y..it.bounds.bottom()).contains(&tick.bounds.center().y);
+        let mut cells = self.elements[near].iter().filter(|it| it.role == Role::Cell && !it.label.is_empty());
+        if let Some((label, handle)) =
+            cells.find(is_level).map(|cell| (cell.label.clone(), cell.handle.clone()))
+        {
+            self.elements[position].label = label;
+            self.elements[position].named_by = Some(handle);
+        }
     }
 
     /// Any text may stand above a list, so only one that ends in a colon is taken for its name.

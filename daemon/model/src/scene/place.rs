@@ -42,6 +42,7 @@ pub(super) fn elements(window: &Window, branches: &[Branch]) -> Vec<Element> {
     let role = if matches!(root.role, Role::Dialog | Role::Alert) { Role::Dialog } else { Role::Window };
     *root = Element {
         label: window.title.clone(),
+        accepts: root.accepts,
         ..Element::new(root.handle.clone(), None, role, root.source, window.bounds)
     };
     unfocus_idle_pages(&mut elements);
@@ -199,6 +200,7 @@ impl Branch {
             label: text::clip(label.trim(), MAX_LABEL_CHARS),
             value: self.node.value.clone().or_else(|| self.shown_choice(all)),
             selection: self.node.selection.clone(),
+            accepts: self.node.accepts,
             states,
             visible,
             aim: self.node.aim,

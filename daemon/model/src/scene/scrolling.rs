@@ -4,6 +4,7 @@ use super::{Element, Handle, Role, Scene, State};
 use crate::{
     Direction,
     geometry::{Point, Rect},
+    passage::cells::cell_place,
 };
 
 pub struct Way<'a> {
@@ -12,6 +13,18 @@ pub struct Way<'a> {
     pub direction: Direction,
     /// Signed, and in pixels or else in elements. It means something only beside an earlier one.
     pub offset: i32,
+}
+
+impl<'a> Way<'a> {
+    fn new(pane: &'a Element, is_vertical: bool, offset: i32) -> Self {
+        let direction = match (is_vertical, offset < 0) {
+            (true, true) => Direction::Up,
+            (true, false) => Direction::Down,
+            (false, true) => Direction::Left,
+            (false, false) => Direction::Right,
+        };
+        Self { pane, direction, offset }
+    }
 }
 
 /// Where the pointer goes.
@@ -41,13 +54,15 @@ impl Scene {
     pub fn way_to<'a>(&'a self, target: &'a Element) -> Option<Way<'a>> {
         let pane = self
             .lineage(target)
-            .find(|outer| !outer.visible.is_empty())
-            .filter(|_| target.is(State::Offscreen))?;
+            .find(|outer| !outer.visible.is_empty() && !outer.needs_scrolling())
+            .filter(|_| target.needs_scrolling())?;
         // A list that is itself out of view comes first.
         let hidden = self.lineage(target).take_while(|outer| outer.visible.is_empty());
         let goal =
             hidden.filter(|outer| outer.role.scrolls() && !outer.bounds.is_empty()).last().unwrap_or(target);
         let (view, there) = (pane.visible, goal.bounds);
+        let is_level = 2 * (there.bottom().min(view.bottom()).saturating_sub(there.y.max(view.y)))
+            >= there.height.min(view.height);
         let (is_vertical, offset) = if there.is_empty() {
             // GTK 3 has no place for what it does not draw, but the order tells.
             let is_content = |it: &Element| !it.visible.is_empty() && it.role == goal.role;
@@ -59,18 +74,30 @@ impl Scene {
                 !(first..last).contains(&own),
                 if (first..last).contains(&own) { 1 } else { own as i32 - first.midpoint(last) as i32 },
             )
-        } else if there.bottom() <= view.y || there.y >= view.bottom() {
+        } else if !is_level {
             (true, there.center().y.saturating_sub(view.center().y))
         } else {
             (false, there.center().x.saturating_sub(view.center().x))
         };
-        let direction = match (is_vertical, offset < 0) {
-            (true, true) => Direction::Up,
-            (true, false) => Direction::Down,
-            (false, true) => Direction::Left,
-            (false, false) => Direction::Right,
-        };
-        Some(Way { pane, direction, offset })
+        Some(Way::new(pane, is_vertical, offset))
+    }
+
+    /// To the cell of a spreadsheet at this row and column. `None` if it is in view, or if there is no sheet.
+    pub fn way_to_cell(&self, (row, column): (i32, i32)) -> Option<Way<'_>> {
+        let is_a_sheets =
+            |it: &&Element| it.role == Role::Cell && it.value.is_some() && !it.needs_scrolling();
+        let cells = self.elements.iter().filter(is_a_sheets);
+        let pane = self.get(cells.clone().next()?.parent.as_ref()?)?;
+        let (rows, mut columns): (Vec<i32>, Vec<i32>) =
+            cells.filter_map(|cell| cell_place(&cell.label)).unzip();
+        columns.sort_unstable();
+        // Not the mean, since frozen rows and columns stay in view.
+        let middle = |numbers: &[i32]| numbers.get(numbers.len() / 2).copied();
+        if !rows.contains(&row) {
+            return Some(Way::new(pane, true, row - middle(&rows)?));
+        }
+        let offset = column - middle(&columns)?;
+        (!columns.contains(&column)).then(|| Way::new(pane, false, offset))
     }
 
     /// A point where the wheel scrolls the element, and where no slider or combo box can come to lie under it.

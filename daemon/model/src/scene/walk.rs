@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use futures_util::{StreamExt, stream::FuturesUnordered};
 
 use super::{
-    Handle, Role, Scene, States, Warning,
+    Accepts, Handle, Role, Scene, States, Warning,
     place::{self, Branch},
 };
 use crate::{
@@ -34,6 +34,7 @@ pub struct Node {
     pub name: String,
     pub value: Option<String>,
     pub selection: Option<Range<u32>>,
+    pub accepts: Accepts,
     pub states: States,
     pub bounds: Rect,
     /// Its children are cut off at its edge.
@@ -76,6 +77,7 @@ impl Node {
             name,
             value: None,
             selection: None,
+            accepts: Accepts::AsUsual,
             states,
             bounds,
             clips,

@@ -27,7 +27,9 @@ pub fn launch(permit: &Permit, installed: &Installed, entries: Vec<Entry>, comma
         OURS.iter().any(|ours| name.to_ascii_uppercase().as_encoded_bytes().starts_with(ours.as_bytes()))
     };
     let mut command = tokio::process::Command::from(command);
-    command.env_clear().envs(env::vars_os().filter(|(name, _)| !is_ours(name)));
+    for (name, _) in env::vars_os().filter(|(name, _)| is_ours(name)) {
+        command.env_remove(name);
+    }
     command.current_dir(folder.or_else(env::home_dir).unwrap_or_else(|| "/".into()));
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]

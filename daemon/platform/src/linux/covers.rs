@@ -54,7 +54,10 @@ impl Frame {
             return Ok(true);
         }
         match hit.filter(|hit| *hit != page) {
-            Some(hit) => self.is_within(hit, &self.app.node_of(&target.handle).await?).await,
+            Some(hit) => {
+                let own = self.app.node_of(&target.handle).await?;
+                Ok(self.is_within(hit, &own).await? || self.app.passes_clicks_to(hit, &own).await?)
+            }
             None => Ok(false),
         }
     }

@@ -136,7 +136,7 @@ impl Finder {
         for app in &apps {
             app.is_on_wayland.store(framing.is_wayland, Ordering::Relaxed);
             let measure = async |node: Handle| {
-                let reported = app.extents(&node).await?;
+                let reported = app.window_extents(&node).await?;
                 let calibration = match Calibration::new(reported, &actual) {
                     None if framing.is_wayland => {
                         self_framed(app, &node, reported, framing.without_shadow).await?
@@ -326,15 +326,27 @@ impl Frame {
         let mut popups = Vec::new();
         if window.menu_open() {
             for node in self.app.children(&self.app.root()).await? {
-                popups.extend(self.app.is_popup(&node).await?.then_some(node));
+                if self.app.is_popup(&node).await? || self.is_chromiums_menu(&node, window).await? {
+                    popups.push(node);
+                }
             }
         }
         Ok(popups)
     }
 
+    /// Chromium calls its menus frames, and so they are known only by their place.
+    async fn is_chromiums_menu(&self, node: &Handle, window: &Window) -> Result<bool> {
+        if self.app.toolkit != Toolkit::Chromium || *node == self.node {
+            return Ok(false);
+        }
+        let (reported, count) = tokio::try_join!(self.app.extents(node), self.app.child_count(node))?;
+        let own = self.calibration.to_screen(reported);
+        Ok(count > 0 && window.menus.iter().any(|menu| menu.grown(1).holds(own) && own.grown(1).holds(*menu)))
+    }
+
     /// Boxes read while the app was learning of a move would be off by that move.
     pub(super) async fn holds_still(&self) -> Result<bool> {
-        Ok(self.app.extents(&self.node).await? == self.reported)
+        Ok(self.app.window_extents(&self.node).await? == self.reported)
     }
 
     /// A browser that has just been woken has no page in its tree yet, or no box for it.
@@ -371,10 +383,16 @@ fn without_tree(window: &Window) -> Arc<Scene> {
     let why = if window.minimized {
         "the window is minimised, so its controls cannot be read; restore it".to_owned()
     } else {
-        format!(
-            "{} publishes no accessibility tree for this window; if it is a Qt app or a browser, run `foreclick setup` and restart it",
-            quote(&window.app.name)
-        )
+        let cure = match process::library_among(window.process.pid, &["libgtk-x11-2.0", "libjvm"]) {
+            Some("libjvm") => {
+                "install libatk-wrapper-java, and restart it with JAVA_TOOL_OPTIONS=-Djavax.accessibility.assistive_technologies=org.GNOME.Accessibility.AtkWrapper"
+            }
+            Some(_) => {
+                "install libgail-common and libatk-adaptor, and launch it through Foreclick or with GTK_MODULES=gail:atk-bridge"
+            }
+            None => "if it is a Qt app or a browser, run `foreclick setup` and restart it",
+        };
+        format!("{} publishes no accessibility tree for this window; {cure}", quote(&window.app.name))
     };
     Arc::new(Scene::without_tree(window.clone(), why))
 }

@@ -86,6 +86,12 @@ pub fn speaks_for(pid: u32, app: u32) -> bool {
     pid == app || is_bus_proxy_for(pid, app)
 }
 
+/// The first of these libraries that the process has loaded.
+pub fn library_among(pid: u32, names: &[&'static str]) -> Option<&'static str> {
+    let maps = fs::read_to_string(format!("/proc/{pid}/maps")).ok()?;
+    names.iter().copied().find(|name| maps.contains(&format!("/{name}.so")))
+}
+
 pub fn age(process: Process) -> Option<Duration> {
     let uptime: f64 = fs::read_to_string("/proc/uptime").ok()?.split(' ').next()?.parse().ok()?;
     Some(Duration::from_secs_f64((uptime - process.started as f64 / TICKS_PER_SECOND).max(0.0)))

@@ -343,7 +343,10 @@ impl Element {
                 Ok(answer(moved)?.is_some())
             }
             Operation::SetText(_) if self.needs_keys => Ok(false),
-            Operation::ScrollBy(..) | Operation::SelectText(_) => Ok(false),
+            Operation::ScrollBy(..)
+            | Operation::ScrollToMiddle
+            | Operation::SelectText(_)
+            | Operation::Edit => Ok(false),
             // No pattern inserts at the caret.
             Operation::Insert(_) => Ok(false),
             Operation::SetText(text) => with(live.get_pattern::<UIValuePattern>(), |field| {

@@ -144,6 +144,9 @@ pub async fn launch(permit: &Permit, installed: &Installed) -> Result<()> {
     let words: Vec<&str> = scope.chain(installed.command.iter().map(String::as_str)).collect();
     let mut command = Command::new(words[0]);
     command.args(&words[1..]);
+    // GTK 2 publishes its tree only with these, and later versions pass them over.
+    let modules = std::env::var("GTK_MODULES").unwrap_or_default();
+    command.env("GTK_MODULES", format!("{modules}:gail:atk-bridge").trim_start_matches(':'));
     launch::launch(permit, installed, entries, command)
 }
 

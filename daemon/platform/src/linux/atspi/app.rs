@@ -51,6 +51,7 @@ pub enum Toolkit {
     Qt,
     Chromium,
     Gecko,
+    Swing,
     Other,
 }
 
@@ -128,6 +129,7 @@ impl App {
             "qt" => Toolkit::Qt,
             "chromium" => Toolkit::Chromium,
             "gecko" => Toolkit::Gecko,
+            "j2se-access-bridge" => Toolkit::Swing,
             _ => Toolkit::Other,
         };
         app.is_recent_gtk4 = app.toolkit == Toolkit::Gtk4 && version.get(1) >= Some(&10);
@@ -262,6 +264,14 @@ impl App {
             !self.is_recent_gtk4 || (*x, *y) != (0, 0) || (0..=MAX_SCREEN).contains(width.max(height))
         });
         Ok(placed.map(|(x, y, width, height)| Rect::new(x, y, width, height)).unwrap_or_default())
+    }
+
+    /// A frame of Swing has no box, but the pane that fills it does.
+    pub async fn window_extents(&self, window: &Handle) -> Result<Rect> {
+        match self.toolkit {
+            Toolkit::Swing if let Some(pane) = self.child_at(window, 0).await? => self.extents(&pane).await,
+            _ => self.extents(window).await,
+        }
     }
 
     pub async fn node_at(&self, within: &Handle, x: i32, y: i32) -> Result<Option<Handle>> {

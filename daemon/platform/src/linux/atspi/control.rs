@@ -22,6 +22,7 @@ pub(super) const ACTION: &str = "org.a11y.atspi.Action";
 const VALUE: &str = "org.a11y.atspi.Value";
 const REPLY_PATIENCE: Duration = Duration::from_millis(500);
 const NOTCH_PIXELS: f64 = 30.0;
+const MAX_DEPTH: usize = 256;
 const MAX_ACTIONS: i32 = 8;
 
 pub struct Control<'a> {
@@ -91,8 +92,37 @@ impl Control<'_> {
         if !self.app.toolkit.is_browser() {
             return Ok(false);
         }
-        let own = Control { node: &self.app.node_of(self.node).await?, ..*self };
+        let own = Control { node: &self.drawn_node().await?, ..*self };
         own.change(COMPONENT, "ScrollTo", &(atspi::ScrollType::Anywhere as u32)).await
+    }
+
+    async fn drawn_node(&self) -> Result<Handle> {
+        let own = self.app.node_of(self.node).await?;
+        Ok(self.app.stand_in_now(&own).await?.unwrap_or(own))
+    }
+
+    pub async fn scroll_to_middle(&self) -> Result<bool> {
+        let app = self.app;
+        let node = &self.drawn_node().await?;
+        let mut page = node.clone();
+        for _ in 0..MAX_DEPTH {
+            if app.native_role(&page).await? == Some(atspi::Role::DocumentWeb) {
+                let (own, view) = tokio::try_join!(app.extents(node), app.extents(&page))?;
+                let corner = (app.coordinates(), own.x, view.center().y - own.height.min(view.height) / 2);
+                return Control { node, ..*self }.change(COMPONENT, "ScrollToPoint", &corner).await;
+            }
+            let Some(parent) = app.parent(&page).await? else { break };
+            page = parent;
+        }
+        Ok(false)
+    }
+
+    /// Only GTK 3 has an action for it.
+    pub async fn edit(&self) -> Result<bool> {
+        match self.find_action(|name| name == "edit").await? {
+            Some(index) => self.change(ACTION, "DoAction", &index).await,
+            None => Ok(false),
+        }
     }
 
     /// Expands or collapses it. Actions are chosen by their untranslated names.
@@ -143,6 +173,12 @@ impl Control<'_> {
         if self.app.range(self.node).await?.is_none() {
             return Ok(false);
         }
+        // A slider that a page has built itself hears only of keys and of the pointer.
+        if self.app.toolkit.is_browser()
+            && self.app.attributes(self.node).await?.get("tag").is_none_or(|tag| tag != "input")
+        {
+            return Ok(false);
+        }
         self.write_number(number).await
     }
 
@@ -189,6 +225,10 @@ impl Control<'_> {
     }
 
     pub async fn move_caret_to_end(&self) -> Result<bool> {
+        // A code editor keeps its own caret.
+        if self.app.stand_in_now(self.node).await?.is_some() {
+            return Ok(false);
+        }
         match self.app.text_length(self.node).await? {
             Some(length @ 1..) => self.change(TEXT, "SetCaretOffset", &length).await,
             _ => Ok(true),

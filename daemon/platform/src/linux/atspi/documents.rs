@@ -74,7 +74,7 @@ impl App {
         Ok(self.attributes(heading).await?.get("level").and_then(|level| level.parse().ok()).unwrap_or(1))
     }
 
-    async fn attributes(&self, node: &Handle) -> Result<HashMap<String, String>> {
+    pub(super) async fn attributes(&self, node: &Handle) -> Result<HashMap<String, String>> {
         Ok(self.call(node, ACCESSIBLE, "GetAttributes", &()).await?.unwrap_or_default())
     }
 }

@@ -55,14 +55,15 @@ impl App {
         }
     }
 
-    async fn label_node(&self, control: &Handle) -> Result<Option<Handle>> {
+    pub(super) async fn related(&self, node: &Handle, how: atspi::RelationType) -> Result<Vec<Handle>> {
         let relations: Option<Vec<(u32, Vec<Reference>)>> =
-            self.call(control, ACCESSIBLE, "GetRelationSet", &()).await?;
-        let labels = relations
-            .into_iter()
-            .flatten()
-            .filter(|(kind, _)| *kind == atspi::RelationType::LabelledBy as u32);
-        Ok(labels.flat_map(|(_, labels)| labels).find_map(handle))
+            self.call(node, ACCESSIBLE, "GetRelationSet", &()).await?;
+        let of_that_kind = relations.into_iter().flatten().filter(|(kind, _)| *kind == how as u32);
+        Ok(of_that_kind.flat_map(|(_, others)| others).filter_map(handle).collect())
+    }
+
+    pub(super) async fn label_node(&self, control: &Handle) -> Result<Option<Handle>> {
+        Ok(self.related(control, atspi::RelationType::LabelledBy).await?.into_iter().next())
     }
 
     async fn label_of(&self, control: &Handle) -> Result<Option<String>> {

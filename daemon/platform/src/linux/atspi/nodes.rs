@@ -13,7 +13,7 @@ use foreclick_core::{
     image::Image,
     lock,
     scene::{
-        Handle, Role, State, States,
+        Accepts, Handle, Role, State, States,
         walk::{MAX_NODES, Node, NodeSource, Scope},
     },
 };
@@ -27,6 +27,7 @@ use super::{
     parts::Part,
     roles::{NativeStates, has_no_children, is_web_page, neutral_role, tidy_name},
     sheets::EmptyCells,
+    stand_ins::may_have_a_stand_in,
 };
 use crate::calibration::Calibration;
 
@@ -136,7 +137,11 @@ impl<'a> Nodes<'a> {
 
             _ => false,
         };
-        if !(is_showing || ((scope.even_offscreen || may_be_modest) && native_states.is_visible(toolkit))) {
+        let may_be_hidden = scope.space.in_page && may_have_a_stand_in(native_states);
+        if !(is_showing
+            || may_be_hidden
+            || ((scope.even_offscreen || may_be_modest) && native_states.is_visible(toolkit)))
+        {
             return Ok(None);
         }
         let (native_role, name, reported) = match item {
@@ -146,6 +151,13 @@ impl<'a> Nodes<'a> {
             }
         };
         let (Some(native_role), Some(name)) = (native_role, name) else { return Ok(None) };
+        let mut reported = reported;
+        let stand_in =
+            if may_be_hidden { Box::pin(app.stand_in(own, native_states, reported)).await? } else { None };
+        if let Some(drawn) = &stand_in {
+            reported = app.extents(drawn).await?;
+            is_showing = app.states(drawn).await?.is_showing(toolkit);
+        }
         let space = match is_web_page(native_role) {
             true => self.space_of_page(own, reported, scope),
             false => Some(self.space_of(reported, scope)),
@@ -160,14 +172,20 @@ impl<'a> Nodes<'a> {
         is_showing |= may_be_modest
             && match toolkit {
                 Toolkit::Gtk3 => role == Role::ScrollArea,
-                _ => role == Role::Group && !bounds.intersection(scope.view).is_empty(),
+                _ => {
+                    role == Role::Group && (bounds.is_empty() || !bounds.intersection(scope.view).is_empty())
+                }
             };
         if !(is_showing || scope.even_offscreen) {
             return Ok(None);
         }
+        let is_a_chooser = native_role == atspi::Role::FileChooser as u32 || name == "GtkFileChooserWidget";
         let name = tidy_name(name, role, toolkit);
         let mut node = Node::leaf(role, name, native_states.neutral(native_role, role, toolkit), bounds);
         node.space = space;
+        if is_a_chooser {
+            node.accepts = Accepts::Path;
+        }
         node.aim = Point { x: space.doubt.x / 2, y: space.doubt.y / 2 };
         node.states.set(State::Offscreen, !is_showing);
         // A dialog of libadwaita lies in its window, and dims all the rest.
@@ -227,6 +245,18 @@ impl<'a> Nodes<'a> {
                 Box::pin(app.borrowed_name(own, role, item.map(|item| item.description.as_str()))).await?;
         }
         app.add_value(own, native_role, &mut node).await?;
+        if let (Some(editor), Role::TextField) = (&stand_in, role) {
+            let shown = Box::pin(app.text_of_editor(editor)).await?;
+            node.states.set(State::Truncated, shown.as_ref().is_some_and(|(_, is_cut)| *is_cut));
+            node.value = shown.map(|(text, _)| text);
+            node.selection = None;
+        }
+        if space.in_page {
+            app.add_page_input(own, native_role, native_states, &mut node).await?;
+        } else {
+            app.add_item(own, native_states, &mut node).await?;
+        }
+        let role = node.role;
         // What is inside a field is its text again, which for a password must not be read.
         if node.states.has(State::Password) || (role == Role::TextField && toolkit.is_browser()) {
             node.children.clear();

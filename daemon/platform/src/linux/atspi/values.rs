@@ -3,7 +3,7 @@
 use foreclick_core::{
     Result,
     privacy::names_a_password,
-    scene::{Handle, Role, State, walk::Node},
+    scene::{Accepts, Handle, Role, State, walk::Node},
 };
 
 use futures_util::future::try_join_all;
@@ -25,6 +25,9 @@ impl App {
             || (self.toolkit == Toolkit::Gtk4 && is_one_line && self.shows_dots(own).await?)
         {
             node.states.set(State::Password, true);
+        }
+        if matches!(node.role, Role::Slider | Role::SpinButton) {
+            node.accepts = Box::pin(self.numbers_taken(own, node.role)).await?;
         }
         node.value = match node.role {
             _ if node.states.has(State::Password) => None,
@@ -51,6 +54,21 @@ impl App {
             _ => None,
         };
         Ok(())
+    }
+
+    async fn numbers_taken(&self, own: &Handle, role: Role) -> Result<Accepts> {
+        // LibreOffice counts in a unit of its own, whichever it shows.
+        let is_typed = role == Role::SpinButton;
+        if is_typed && self.is_libreoffice {
+            return Ok(Accepts::AsUsual);
+        }
+        let Some(range) = self.range(own).await?.filter(|range| range.start() < range.end()) else {
+            return Ok(Accepts::AsUsual);
+        };
+        let (least, most) = range.into_inner();
+        // A browser says 0 for a limit that the page has not set.
+        let may_be_open = is_typed && self.toolkit.is_browser() && (least == 0.0 || most == 0.0);
+        Ok(if may_be_open { Accepts::AsUsual } else { Accepts::Numbers { least, most } })
     }
 
     pub async fn text_length(&self, node: &Handle) -> Result<Option<i32>> {

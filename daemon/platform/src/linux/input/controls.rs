@@ -6,14 +6,14 @@ use async_trait::async_trait;
 use foreclick_core::{
     Reason, Result,
     desktop::Window,
-    gestures::{Controls, FieldText, Operation, Quirks},
+    gestures::{Controls, EditorWatch, FieldText, MomentPart, Operation, Quirks},
     passage::Reading,
     permit::Permit,
     scene::Handle,
 };
 
 use crate::linux::{
-    atspi::{App, Control, Toolkit},
+    atspi::{App, Control, HeardEditors, Toolkit},
     finder::Finder,
 };
 
@@ -38,7 +38,7 @@ impl Controls for AtspiControls {
             slides_unseen: app.toolkit == Toolkit::Gecko,
             completes_cells: app.is_libreoffice,
             writes_unseen: app.toolkit == Toolkit::Qt,
-            takes_code_points: !matches!(app.toolkit, Toolkit::Qt | Toolkit::Other),
+            takes_code_points: !matches!(app.toolkit, Toolkit::Qt | Toolkit::Swing | Toolkit::Other),
             opens_submenus_on_hover: app.toolkit == Toolkit::Gtk3,
         }
     }
@@ -58,6 +58,15 @@ impl Controls for AtspiControls {
 
     async fn range(&self, app: &Arc<App>, node: &Handle) -> Result<Option<RangeInclusive<f64>>> {
         app.range(node).await
+    }
+
+    async fn moment_parts(&self, app: &Arc<App>, node: &Handle) -> Result<Vec<MomentPart>> {
+        app.moment_parts(node).await
+    }
+
+    async fn watch_for_editor(&self, app: &Arc<App>, cell: &Handle) -> Result<Option<Box<dyn EditorWatch>>> {
+        let events = self.finder.bus.listen_to(app.clone(), Default::default()).await?;
+        Ok(Some(Box::new(HeardEditors::new(app.clone(), cell.clone(), events).await?)))
     }
 
     async fn number(&self, app: &Arc<App>, node: &Handle) -> Result<Option<f64>> {
@@ -84,6 +93,8 @@ impl Controls for AtspiControls {
         match operation {
             Operation::Focus => control.grab_focus().await,
             Operation::ScrollIntoView => control.scroll_into_view().await,
+            Operation::ScrollToMiddle => control.scroll_to_middle().await,
+            Operation::Edit => control.edit().await,
             Operation::ScrollBy(direction, notches) => control.scroll_by(direction, notches).await,
             Operation::CaretToEnd => control.move_caret_to_end().await,
             Operation::SelectText(phrase) => control.select(&phrase).await,
