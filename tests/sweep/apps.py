@@ -15,7 +15,7 @@ from pathlib import Path
 import browsers
 from witness import Native, Silent, Web, Witness
 
-LIBRARIES = ["mui", "antd", "bootstrap", "shoelace"]
+LIBRARIES = ["mui", "antd", "bootstrap", "shoelace", "mantine", "radix"]
 BROWSERS = {"chromium": "chromium", "firefox": "firefox-esr"}
 OFFICE = ["libreoffice-gtk3", "python3-uno"]
 NOTE = "Pears and plums\nA second line\n"
@@ -42,6 +42,13 @@ class App:
     hides_handlers: bool = False
     # Labels that end this app, though they end no other.
     quitters: tuple[str, ...] = ()
+
+    @property
+    def toolkit(self) -> str:
+        if self.is_page:
+            return f"pages in {self.name.partition('-')[2]}"
+        is_its_own = self.witness == "dom" or self.name.startswith("libreoffice")
+        return self.name.partition("-")[0] if is_its_own else self.witness
 
 
 def native(toolkit: str, *command: str) -> App:
@@ -127,6 +134,7 @@ APPS = [
     native("qt5", "featherpad", "--standalone", "note.txt"),
     native("qt5", "feathernotes"),
     native("qt5", "speedcrunch"),
+    native("qt5", "vlc", "--no-qt-privacy-ask", "--no-qt-system-tray", "--no-one-instance"),
     replace(native("qt6", "qt6ct"), quitters=("OK", "Cancel")),
     App("libreoffice-calc", "gtk3", ["libreoffice-calc", *OFFICE], partial(libreoffice, "calc")),
     App("libreoffice-writer", "gtk3", ["libreoffice-writer", *OFFICE], partial(libreoffice, "writer")),

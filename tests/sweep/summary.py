@@ -2,9 +2,11 @@
 
 from collections import Counter
 
+from apps import APPS
 from judging import JUDGED, REFUSALS, Verdict
 from report import Json
 
+TOOLKITS = {app.name: app.toolkit for app in APPS}
 COLUMNS = {
     "tried": set(Verdict),
     "judged": JUDGED,
@@ -29,6 +31,18 @@ def row(name: str, lines: list[Json]) -> list[str]:
     return [name, *numbers, ", ".join(f"{reason} {times}" for reason, times in reasons.most_common())]
 
 
+def shares(lines: list[Json]) -> list[str]:
+    """For each toolkit, how much was done of what its witness says a person could do."""
+    by_toolkit: dict[str, list[Json]] = {}
+    for line in lines:
+        by_toolkit.setdefault(TOOLKITS[line["app"]], []).append(line)
+    said = []
+    for toolkit, own in [*by_toolkit.items(), ("all", lines)]:
+        done, needless = count(own, JUDGED), count(own, {Verdict.NEEDLESS_REFUSAL})
+        said.append(f"{toolkit}: {done} of {done + needless} done ({done / max(done + needless, 1):.1%})")
+    return said
+
+
 def summary(lines: list[Json], seconds: float) -> str:
     apps = dict.fromkeys(line["app"] for line in lines)
     rows = [["app", *COLUMNS, "refusals by reason"]]
@@ -40,13 +54,12 @@ def summary(lines: list[Json], seconds: float) -> str:
         for name, *numbers, reasons in rows
     ]
     lost = sum("app_lost" in line for line in lines)
-    needless = count(lines, {Verdict.NEEDLESS_REFUSAL})
     by_box = count([line for line in lines if line["named"] and line["named"]["found_by"] == "box"], JUDGED)
     return "\n".join(
         [
             *table,
             "",
-            f"Needless refusals: {needless} of {len(lines)} actions ({needless / len(lines):.1%}). "
+            *shares(lines),
             f"The witness could not judge {count(lines, {Verdict.UNJUDGED_REFUSAL})} more refusals.",
             f"In {by_box} judged actions, the witness knew the control by its box and not by its name.",
             f"An app ended or got stuck in {lost} actions, which are not judged.",

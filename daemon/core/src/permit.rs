@@ -50,6 +50,8 @@ pub enum Gesture {
     /// Put this in place of the whole value.
     Replace(String),
     Key(Chord),
+    /// This many times, for the window.
+    Keys(Chord, usize),
     Focus,
     /// Expand it, or collapse it.
     Unfold(bool),

@@ -243,7 +243,9 @@ impl Found {
                 continue;
             };
             let row = scene.lineage(part).find(|outer| matches!(outer.role, Role::Row | Role::TreeItem));
-            if let Some(row) = row.filter(|row| row.takes(action) && !part.takes(action)).cloned() {
+            if let Some(row) =
+                row.filter(|row| row.takes(action) && matches!(part.role, Role::Cell | Role::Text)).cloned()
+            {
                 *part = row;
             }
         }

@@ -146,8 +146,12 @@ pub fn role_fit(
         && !element.is(State::InPopup)
         && (unmatched.verbs == [ActionType::TypeText]
             || (role == Role::Text && unmatched.verbs.contains(&ActionType::SetValue)));
-    if action.is_some_and(|action| !element.takes(action)) || (wants_a_field && !role.is_field()) {
+    if action.is_some_and(|action| !element.may_take(action)) || (wants_a_field && !role.is_field()) {
         return fit(role_score::WRONG_FACTOR * prior, "cannot take that action", true);
+    }
+    // A field or a check box of that name is the likelier one.
+    if action.is_some_and(|action| !element.takes(action)) {
+        return fit(role_score::WRONG_FACTOR.midpoint(1.0) * prior, "may take that action", false);
     }
     // Pressing a thing does not close it.
     if unmatched.intents.contains(&Intent::Quit) && role != Role::MenuItem {

@@ -1,4 +1,4 @@
-// What the two React pages share.
+// What the React pages share.
 import { useState } from 'react';
 import { createRoot } from 'react-dom/client';
 import { COUNTRIES, START, keep, start } from './common.js';

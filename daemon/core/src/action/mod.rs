@@ -240,15 +240,14 @@ impl Action {
             Self::Menu(path) if !is_same_label(&path[0], &element.label) => {
                 unfit("is not where that path starts", "Name the menu itself.")
             }
-            Self::SetValue(text) if element.takes(action_type) || element.accepts.is_edited_in_place() => {
+            Self::SetValue(text) if element.may_take(action_type) => {
                 values::check(element, text).map(|()| self.clone())
             }
             // Its parts take no text as a whole.
             Self::TypeText(text) if matches!(element.accepts, Accepts::Moment(_)) => {
                 Self::SetValue(text.clone()).fitted_to(element)
             }
-            Self::Check | Self::Uncheck if element.accepts == Accepts::EditOrTick => Ok(self.clone()),
-            _ if element.takes(action_type) => Ok(self.clone()),
+            _ if element.may_take(action_type) => Ok(self.clone()),
             _ if element.parent.is_none() => unfit(
                 "is not a control, and Foreclick never clicks blindly",
                 "Name a control in it, or give a point with `at`.",

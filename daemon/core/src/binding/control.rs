@@ -119,9 +119,16 @@ pub(crate) fn is_a_command(scene: &Scene, element: &Element, action: &Action) ->
 }
 
 fn is_in_a_browsers_dialog(scene: &Scene, element: &Element) -> bool {
-    let is_a_dialog = |outer: &Element| matches!(outer.role, Role::Dialog | Role::Alert);
-    let is_a_browser = scene.elements().iter().any(Element::is_a_page);
-    is_a_browser && scene.page_of(element).is_none() && scene.lineage(element).any(is_a_dialog)
+    let is_a_dialog =
+        |outer: &&Element| matches!(outer.role, Role::Dialog | Role::Alert) && outer.parent.is_some();
+    let Some(dialog) = scene.lineage(element).find(is_a_dialog).filter(|_| scene.page_of(element).is_none())
+    else {
+        return false;
+    };
+    // While it asks something, Chromium tells of nothing else in its window.
+    let is_alone = scene.window.owner.is_none()
+        && scene.elements().iter().all(|it| !it.role.is_actionable() || scene.is_within(it, dialog));
+    is_alone || scene.elements().iter().any(Element::is_a_page)
 }
 
 impl ControlBinding {

@@ -312,7 +312,8 @@ pub(crate) async fn probe_open_menu(
 ) -> Result<Option<Probed<ProbeResult>>> {
     let desktop = reader.ports.focus.desktop().await?;
     let scene = reader.read_tree(opener.find_window(&desktop)?, &Extent::Whole).await?;
-    if !scene.window.menu_open() {
+    let is_drawn = scene.has_a_drawn_menu() && reader.ports.focus.is_pointer_grabbed().await?;
+    if !scene.window.menu_open() && !is_drawn {
         return Ok(None);
     }
     Ok(Some(Probed(ProbeResult {

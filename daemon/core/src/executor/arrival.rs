@@ -67,6 +67,13 @@ impl Attempt<'_> {
             if has_a_menu_open || self.executor.drivers.keyboard.recent_input().await.is_dragging {
                 break;
             }
+            let is_of_a_menu =
+                matches!(binding.element.role, Role::MenuItem | Role::ListItem | Role::ComboBox);
+            if (is_of_a_menu || matches!(binding.action, Action::Key(_)))
+                && binding::probe_open_menu(binding, &self.executor.reader()).await?.is_some()
+            {
+                break;
+            }
             if Instant::now() >= deadline {
                 return Err(Reason::FocusDrift.error(
                     "something holds the pointer, as a colour picker or another app's menu does, and would get the input",

@@ -1,7 +1,7 @@
 //! Setting a value through the chooser that a field opens: a file, or a colour. Each step in it has its own outline
 //! and probe.
 
-use std::{sync::Arc, time::Duration};
+use std::{path::Path, sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep};
 
@@ -52,14 +52,37 @@ fn unfamiliar_chooser(lacking: &str) -> Error {
     )
 }
 
+fn not_taken(value: &str) -> Error {
+    let cause = format!("the chooser did not take {}", quote(value));
+    Reason::ValueMismatch.error(cause, "Check that it is there, and of the right kind.")
+}
+
 impl Attempt<'_> {
     pub(super) async fn choose_file(&mut self, field: Probed<ProbeResult>, path: &str) -> Result<()> {
+        // Not sooner, or a caller could learn unasked which files there are. Chromium would take any path.
+        let programs = &self.executor.ports.programs;
+        if programs.real_path(Path::new(path)).is_none() {
+            return Err(
+                Reason::NotFound.error(format!("there is no file {}", quote(path)), "Check the path.")
+            );
+        }
         let page = field.window.clone();
         self.send(Gesture::Click(Button::Left, 1), field).await?;
         let chooser = self.wait_for_dialog(&page).await?;
         let chosen = async {
-            self.enter_path(&chooser, path).await?;
-            self.confirm(&chooser, path).await
+            let scene = self.read_window(&chooser).await?;
+            if scene.has_tree() {
+                self.enter_path(&chooser, path).await?;
+                return self.confirm(&chooser, path).await;
+            }
+            // Chromium's own chooser has no tree. Delete drops what it has completed the path with.
+            let key = |name: &str| name.parse().map(Action::Key);
+            for action in [key("ctrl+l")?, Action::TypeText(path.to_owned()), key("delete")?, key("alt+o")?] {
+                self.approved.stop().unless_fired(sleep(5 * POLL)).await?;
+                let scene = self.read_window(&chooser).await?;
+                self.step(&scene, scene.root(), action).await?;
+            }
+            self.wait_until_closed(&chooser, path).await
         };
         let chosen = chosen.await;
         self.cancel_if_failed(&page, chosen).await
@@ -143,21 +166,19 @@ impl Attempt<'_> {
 
     /// Presses the dialog's button, and waits for it to close.
     async fn confirm(&mut self, dialog: &Window, value: &str) -> Result<()> {
-        let refused = || {
-            Reason::ValueMismatch.error(
-                format!("the chooser did not take {}", quote(value)),
-                "Check that it is there, and of the right kind.",
-            )
-        };
         let (scene, button) = match self.wait_in(dialog, "button to confirm", confirming_button).await {
-            Err(error) if error.reason == Reason::Unsupported => return Err(refused()),
+            Err(error) if error.reason == Reason::Unsupported => return Err(not_taken(value)),
             found => found?,
         };
         self.step(&scene, &button, Action::Click).await?;
+        self.wait_until_closed(dialog, value).await
+    }
+
+    async fn wait_until_closed(&self, dialog: &Window, value: &str) -> Result<()> {
         let deadline = Instant::now() + ANSWERING;
         while self.executor.ports.focus.desktop().await?.current(dialog).is_some() {
             if Instant::now() >= deadline {
-                return Err(refused());
+                return Err(not_taken(value));
             }
             self.approved.stop().unless_fired(sleep(POLL)).await?;
         }

@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep};
 
-use super::Attempt;
+use super::{Attempt, long_lists::browsers_own_list};
 use crate::{
     Error, Result,
     action::{Action, Button},
@@ -40,6 +40,15 @@ impl Attempt<'_> {
         }
         if is_done(&located) {
             return Ok(());
+        }
+        if matches!(binding.action, Action::Click | Action::DoubleClick | Action::Select(None))
+            && located.control.element.role == Role::MenuItem
+            && let Some(list) = browsers_own_list(&located.scene, &located.control.element)
+        {
+            if Box::pin(self.choose_with_keys(binding, list, &located.control.element.label)).await? {
+                return Ok(());
+            }
+            located = self.locate(&binding.after_our_own_move(), false).await?;
         }
         let Located { control, destination, scene } = located;
         let gesture = match &binding.action {

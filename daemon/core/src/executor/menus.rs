@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep};
 
-use super::{Attempt, scroll::Scroller};
+use super::{Attempt, long_lists::browsers_own_list, scroll::Scroller};
 use crate::{
     Error, Reason, Result,
     action::{Action, Button},
@@ -20,19 +20,20 @@ use crate::{
 };
 
 /// How long a menu may take to open, then to fill, and to close.
-const OPENING: Duration = Duration::from_secs(3);
+pub(super) const OPENING: Duration = Duration::from_secs(3);
 const FILLING: Duration = Duration::from_millis(300);
 const CLOSING: Duration = Duration::from_millis(60);
 
 /// While a page's list grows open, Firefox goes on giving the boxes that its items had at first.
 const ANIMATION: Duration = Duration::from_millis(450);
-const POLL: Duration = Duration::from_millis(15);
+const MAX_APPROACHES: usize = 3;
+pub(super) const POLL: Duration = Duration::from_millis(15);
 
 /// Which elements of a scene can be the item.
-type Among<'a> = dyn Fn(&Scene, &Element) -> bool + Sync + 'a;
+pub(super) type Among<'a> = dyn Fn(&Scene, &Element) -> bool + Sync + 'a;
 
 impl Attempt<'_> {
-    async fn read(&self, holder: &ControlBinding, extent: &Extent) -> Result<Arc<Scene>> {
+    pub(super) async fn read(&self, holder: &ControlBinding, extent: &Extent) -> Result<Arc<Scene>> {
         let desktop = self.executor.ports.focus.desktop().await?;
         self.executor.reader().read_tree(holder.find_window(&desktop)?, extent).await
     }
@@ -101,6 +102,11 @@ impl Attempt<'_> {
             };
             let opened =
                 self.approved.stop().unless_fired(self.wait_until_open(opener, label, &is_new)).await??;
+            if let Some(list) = browsers_own_list(&opened, &opener.element)
+                && self.choose_with_keys(opener, list, label).await?
+            {
+                return Ok(());
+            }
             let (scene, item) = self.find_item(opener, opened, label, &is_new).await?;
             if index + 1 < labels.len() && !item.is(State::Expandable) {
                 return Err(Reason::NoMatch
@@ -159,22 +165,52 @@ impl Attempt<'_> {
         }
         let scroller = Scroller { executor: self.executor, lock: self.lock, recorded: &self.recorded };
         let mut all = self.read(holder, &Extent::Everything).await?;
-        if only_item(&all, label, among)?.is_none()
-            && let Some(list) = overflowing_list(&all, among).cloned()
-        {
+        let missing = || no_such_item(holder, &in_view, label, among);
+        if let Some(item) = only_item(&all, label, among)? {
             self.receipt.note_input();
-            let has_it = |scene: &Scene| !matches!(only_item(scene, label, among), Ok(None));
-            all = scroller.search(all, &list, has_it).await?;
+            match scroller.scroll_to(all, &item).await {
+                Ok(scene) => {
+                    let item = scene.get(&item.handle).cloned().unwrap_or(item);
+                    return Ok((scene, item));
+                }
+                Err(error) if error.reason != Reason::SceneDrift => return Err(error),
+                Err(_) => all = self.read(holder, &Extent::Everything).await?,
+            }
         }
-        let item =
-            only_item(&all, label, among)?.ok_or_else(|| no_such_item(holder, &in_view, label, among))?;
+        // A list that reuses its rows has only those near the view, and an item is known there by its label alone.
+        let list = overflowing_list(&all, among).cloned().ok_or_else(missing)?;
         self.receipt.note_input();
-        let scene = scroller.scroll_to(all, &item).await?;
-        let item = scene.get(&item.handle).cloned().unwrap_or(item);
-        Ok((scene, item))
+        let has_it = |scene: &Scene| !matches!(only_item(scene, label, among), Ok(None));
+        for _ in 0..MAX_APPROACHES {
+            all = scroller.search(all, &list, has_it).await?;
+            let item = only_item(&all, label, among)?.ok_or_else(missing)?;
+            let place = |scene: &Scene| only_item(scene, label, among).ok().flatten();
+            if item.needs_scrolling() {
+                all = scroller
+                    .wheel(all, &Extent::Everything, |scene| scene.way_to(scene.get(&place(scene)?.handle)?))
+                    .await?;
+            }
+            // A smooth scroll goes on for a while.
+            self.approved.stop().unless_fired(sleep(ANIMATION)).await?;
+            let now = self.read(holder, &Extent::Whole).await?;
+            if let Some(item) = place(&now).filter(|item| !item.needs_scrolling()) {
+                return Ok((now, item));
+            }
+            all = self.executor.reader().read_tree(&all.window, &Extent::Everything).await?;
+        }
+        let cause = format!("{} could not be scrolled into view", quote(label));
+        Err(Reason::CandidateInvalid.error(cause, "Scroll the list, and read the window again."))
     }
 
     async fn press(&mut self, holder: &ControlBinding, scene: &Arc<Scene>, item: &Element) -> Result<()> {
+        let scroller = Scroller { executor: self.executor, lock: self.lock, recorded: &self.recorded };
+        let mut scene = scene.clone();
+        if self.executor.is_under_a_bar(&scene, item).await? {
+            // Its own list would scroll too, and may reuse its row.
+            let list = scene.lineage(item).find(|outer| outer.role.scrolls() && !outer.is_a_page());
+            scene = scroller.center(&scene, list.unwrap_or(item)).await?;
+        }
+        let (scene, item) = (&scene, scene.get(&item.handle).unwrap_or(item));
         let step = holder.step(scene, item, Target::Control(item.clone()).fit(&Action::Click)?);
         if let Some(risk) = step.risks.iter().find(|risk| !holder.risks.contains(risk)) {
             return Err(
@@ -199,7 +235,7 @@ fn overflowing_list<'a>(scene: &'a Scene, among: &Among) -> Option<&'a Element> 
     })
 }
 
-fn only_item(scene: &Scene, label: &str, among: &Among) -> Result<Option<Element>> {
+pub(super) fn only_item(scene: &Scene, label: &str, among: &Among) -> Result<Option<Element>> {
     let is_an_item = |item: &&Element| item.role.is_actionable() || item.role == Role::Text;
     let items = scene.elements().iter().filter(is_an_item);
     let mut named: Vec<&Element> =

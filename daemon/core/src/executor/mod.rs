@@ -4,6 +4,7 @@ mod arrival;
 mod choosers;
 mod control;
 mod focus_loan;
+mod long_lists;
 mod menus;
 mod prepare;
 mod scroll;

@@ -120,7 +120,7 @@ impl Executor {
         }
     }
 
-    async fn is_under_a_bar(&self, scene: &Scene, control: &Element) -> Result<bool> {
+    pub(super) async fn is_under_a_bar(&self, scene: &Scene, control: &Element) -> Result<bool> {
         let Some(page) = scene.page_of(control).filter(|_| scene.may_lie_under_a_bar(control)) else {
             return Ok(false);
         };

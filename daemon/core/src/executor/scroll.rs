@@ -52,6 +52,8 @@ impl Scroller<'_> {
         };
         let now = self.read_until_still(&everything, &Extent::Whole, MOVING, place_in_view).await?;
         if place_in_view(&now).is_none() {
+            let all = self.executor.reader().read_tree(&now.window, &Extent::Everything).await?;
+            check_not_recycled(&everything, &all, target)?;
             return Err(Reason::CandidateInvalid.error(
                 format!("{} could not be scrolled into view", target.describe()),
                 "Scroll, or open what it is in, and read the window again.",
@@ -142,6 +144,11 @@ impl Scroller<'_> {
         has_it: impl Fn(&Scene) -> bool + Sync,
     ) -> Result<Arc<Scene>> {
         let deadline = Instant::now() + MAX_SEARCH;
+        // A row that is scrolled clear of the page's edge later would be another by then.
+        if scene.page_of(list).is_some() {
+            self.center(&scene, list).await?;
+            scene = self.executor.reader().read_tree(&scene.window, &Extent::Everything).await?;
+        }
         for [onward, back] in [[Direction::Down, Direction::Up], [Direction::Up, Direction::Down]] {
             let mut notches = 1;
             let mut may_go_faster = true;

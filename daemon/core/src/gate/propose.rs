@@ -27,6 +27,8 @@ const DEFAULT_LIFE_SECS: u32 = 300;
 const TOOL_BAR_LAG: Duration = Duration::from_millis(450);
 /// Firefox keeps the buttons of some dialogs disabled for a second.
 const ENABLING: Duration = Duration::from_millis(1_500);
+const RESTORING_ROUND: Duration = Duration::from_millis(100);
+const MAX_RESTORING_ROUNDS: usize = 10;
 const MAX_TOOL_BAR_ROUNDS: usize = 4;
 
 #[derive(Clone, Debug)]
@@ -183,7 +185,16 @@ impl Gate {
         if !(should_raise && self.executor.raise_if_free(call, &window).await?) {
             return self.read_at_rest(call, &window, proposal).await;
         }
-        let window = self.reader.resolve(call, &WindowSelector::Window(window.id)).await?;
+        let (was_minimized, selector) = (window.minimized, WindowSelector::Window(window.id));
+        let mut window = self.reader.resolve(call, &selector).await?;
+        // It may fly to its place.
+        for _ in 0..if was_minimized { MAX_RESTORING_ROUNDS } else { 0 } {
+            sleep(RESTORING_ROUND).await;
+            let earlier = std::mem::replace(&mut window, self.reader.resolve(call, &selector).await?);
+            if window.bounds == earlier.bounds {
+                break;
+            }
+        }
         let mut scene = self.reader.read(call, &window, &Extent::Whole).await?;
         let patience = Instant::now() + FOCUS_LAG;
         while scene.has_tree() && scene.focused().is_none() && Instant::now() < patience {

@@ -25,8 +25,6 @@ pub enum Operation {
     ScrollIntoView,
     /// To the middle of its page, clear of any bar that stays at the top or the bottom.
     ScrollToMiddle,
-    /// Open the editor of a cell, if it has one.
-    Edit,
     /// Move a scroll bar as far as this many notches of the wheel should.
     ScrollBy(Direction, u32),
     CaretToEnd,
@@ -61,6 +59,8 @@ pub struct Quirks {
     pub takes_code_points: bool,
     /// A submenu opens when the pointer arrives, and the click would close it again.
     pub opens_submenus_on_hover: bool,
+    /// A second click opens the editor of a cell, and F2 does not.
+    pub edits_on_a_click: bool,
 }
 
 /// What a field holds.
@@ -80,11 +80,19 @@ pub struct MomentPart {
     pub number: Option<u32>,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Editor {
+    /// A field of one line.
+    Field(Handle, Role),
+    /// It is known only by its view's loss of the focus, which nothing else has gained. All its text is selected.
+    Unseen,
+}
+
 /// Toolkits leave the editor of a cell out of their tree, and tell of it only as it takes the focus.
 #[async_trait]
 pub trait EditorWatch: Send + Sync {
-    /// The field of one line that has opened over the cell since the watch began, and that has the focus.
-    async fn editor(&mut self) -> Result<Option<(Handle, Role)>>;
+    /// The editor that has opened over the cell since the watch began, while it has the focus.
+    async fn editor(&mut self) -> Result<Option<Editor>>;
 }
 
 /// A system's accessibility interface, as far as gestures need it.
@@ -107,6 +115,11 @@ pub trait Controls: Send + Sync {
 
     /// The numbers that a control takes, where the system tells them.
     async fn range(&self, app: &Self::App, node: &Handle) -> Result<Option<RangeInclusive<f64>>>;
+
+    /// Whether this item is of a menu whose boxes cannot be trusted, and has not lit up.
+    async fn may_be_elsewhere(&self, _app: &Self::App, _node: &Handle) -> Result<bool> {
+        Ok(false)
+    }
 
     /// The parts of a field that [accepts a moment](crate::scene::Accepts::Moment), from the first.
     async fn moment_parts(&self, _app: &Self::App, _node: &Handle) -> Result<Vec<MomentPart>> {

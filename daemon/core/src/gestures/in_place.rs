@@ -4,7 +4,10 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
 
-use super::{APP_DEADLINE, Controls, Devices, EditorWatch, Operation, POLL, Runner};
+use super::{
+    APP_DEADLINE, Controls, Devices, Editor, EditorWatch, POLL, Runner, focus::Focus, keys::chord,
+    text::keys_over_selection,
+};
 use crate::{
     Reason, Result,
     ports::ProbeResult,
@@ -15,12 +18,33 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
     /// Nothing is typed until an editor has the focus, since a view takes letters for a search and Enter to open.
     pub(super) async fn edit_in_place(&self, text: &str) -> Result<()> {
         let cell = &self.target.element;
-        let Some((handle, role)) = self.open_editor().await? else {
-            return Err(Reason::CandidateInvalid.error(
-                format!("{} opened no field to type in, so its text is as it was", cell.describe()),
-                "It may be read-only, or be edited elsewhere. Read the window.",
-            ));
-        };
+        let mut watch = self.controls.watch_for_editor(self.app().await?, &cell.handle).await?;
+        if let Some(watch) = &mut watch {
+            match self.open_editor(&mut **watch).await? {
+                Some(Editor::Field(handle, role)) => return self.fill_editor(handle, role, text).await,
+                Some(Editor::Unseen) => return self.type_in_unseen_editor(&mut **watch, text).await,
+                None => {}
+            }
+        }
+        Err(Reason::CandidateInvalid.error(
+            format!("{} opened no field to type in, so its text is as it was", cell.describe()),
+            "It may be read-only, or be edited elsewhere. Read the window.",
+        ))
+    }
+
+    async fn type_in_unseen_editor(&self, watch: &mut dyn EditorWatch, text: &str) -> Result<()> {
+        for key in keys_over_selection(text)?.into_iter().chain([chord("enter")?]) {
+            if watch.editor().await?.is_none() {
+                let cell = self.target.element.describe();
+                return Err(Reason::FocusDrift.drift(format!("the editor of {cell} closed early")));
+            }
+            self.send_keys(Focus::Window, &[key]).await?;
+        }
+        Ok(())
+    }
+
+    async fn fill_editor(&self, handle: Handle, role: Role, text: &str) -> Result<()> {
+        let cell = &self.target.element;
         let element = Element {
             handle,
             role,
@@ -43,27 +67,28 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
         entered
     }
 
-    async fn open_editor(&self) -> Result<Option<(Handle, Role)>> {
-        let watch = self.controls.watch_for_editor(self.app().await?, &self.target.element.handle).await?;
-        let Some(mut watch) = watch else { return Ok(None) };
-        if !self.operate(Operation::Edit).await? {
+    async fn open_editor(&self, watch: &mut dyn EditorWatch) -> Result<Option<Editor>> {
+        let edits_on_a_click = self.quirks().await?.edits_on_a_click;
+        self.click(1).await?;
+        // A click on the selected cell may open it, once it cannot become a double click.
+        let must_pause = edits_on_a_click || self.target.element.is(State::Selected);
+        let pause = if must_pause { D::CONVENTIONS.double_click_time } else { Duration::ZERO };
+        if let Some(editor) = self.wait_for_editor(watch, pause).await? {
+            return Ok(Some(editor));
+        }
+        if edits_on_a_click {
             self.click(1).await?;
-            // A click on the selected cell may open it, once it cannot become a double click.
-            let is_selected = self.target.element.is(State::Selected);
-            let patience = if is_selected { D::CONVENTIONS.double_click_time } else { Duration::ZERO };
-            if let Some(editor) = self.wait_for_editor(&mut *watch, patience).await? {
-                return Ok(Some(editor));
-            }
+        } else {
             self.press_in_window("f2").await?;
         }
-        self.wait_for_editor(&mut *watch, APP_DEADLINE).await
+        self.wait_for_editor(watch, APP_DEADLINE).await
     }
 
     async fn wait_for_editor(
         &self,
         watch: &mut dyn EditorWatch,
         patience: Duration,
-    ) -> Result<Option<(Handle, Role)>> {
+    ) -> Result<Option<Editor>> {
         let deadline = Instant::now() + patience;
         loop {
             let editor = watch.editor().await?;

@@ -25,7 +25,7 @@ use tokio::{
 };
 
 pub use self::{
-    controls::{Controls, EditorWatch, FieldText, MomentPart, Operation, Quirks},
+    controls::{Controls, Editor, EditorWatch, FieldText, MomentPart, Operation, Quirks},
     devices::{Conventions, Devices, Drag, KeyRun, Keypress, PointerEvent},
 };
 pub use crate::action::Button;
@@ -147,6 +147,9 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
                 _ => self.replace(text).await,
             },
             Gesture::Key(chord) => self.press_chord(*chord).await,
+            Gesture::Keys(chord, times) => {
+                self.send_keys(focus::Focus::Window, &vec![Keypress::Chord(*chord); *times]).await
+            }
             Gesture::Focus => self.focus_target().await.map(drop),
             Gesture::Unfold(open) => self.unfold(*open).await,
             Gesture::Close => self.devices.close(self.permit, &self.target.window).await,

@@ -8,9 +8,10 @@ use super::{
 };
 use crate::{
     Reason, Result,
+    action::Phrase,
     moment::{HALVES, Moment, Shape, Unit, half_in},
     ports::ProbeResult,
-    scene::{Element, Role},
+    scene::{Accepts, Element, Role},
     verify::value::{mismatch, numbers},
 };
 
@@ -20,39 +21,72 @@ const MONTH_FIRST: [Unit; 3] = [Unit::Month, Unit::Day, Unit::Year];
 /// Each adds ten, which takes a day past 12 and a year past 31.
 const TELLING_STEPS: usize = 4;
 
-/// How a spin button writes its date or time, which only its text tells.
+/// A spin button's date or time, whose layout only its text tells, and what it is to be.
 pub(crate) struct Layout {
     shown: String,
-    wanted: Moment,
+    wanted: Wanted,
 }
 
-fn digit_groups(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|it: char| !it.is_ascii_digit()).filter(|digits| !digits.is_empty())
+enum Wanted {
+    Moment(Moment),
+    /// A text that is laid out as the field's own.
+    AsShown(String),
+}
+
+/// Each run of digits, with where it starts.
+fn digit_groups(text: &str) -> Vec<(usize, &str)> {
+    let groups = text.split(|it: char| !it.is_ascii_digit()).filter(|digits| !digits.is_empty());
+    groups.map(|digits| (digits.as_ptr().addr() - text.as_ptr().addr(), digits)).collect()
+}
+
+fn punctuation(text: &str) -> String {
+    text.trim().chars().filter(char::is_ascii_punctuation).collect()
+}
+
+/// For selecting the words that start at that byte.
+fn phrase_at(text: &str, start: usize, words: &str) -> Phrase {
+    let earlier = text[..start].matches(words).count();
+    Phrase { text: words.to_owned(), caret: None, occurrence: Some(earlier + 1), count: None }
 }
 
 impl Layout {
-    /// `None` unless `text` is a moment, and the element shows one of that shape.
+    /// `None` unless the element shows a date or a time, and `text` is one of that shape.
     pub fn of(element: &Element, text: &str) -> Option<Self> {
-        let shown = element.value.clone().filter(|_| element.role == Role::SpinButton)?;
-        let wanted = Moment::parse(text)?;
-        let shape = match (digit_groups(&shown).count(), shown.matches(':').count()) {
-            (3, 0) => Shape::Date,
+        let is_unranged = element.role == Role::SpinButton && element.accepts == Accepts::AsUsual;
+        let shown = element.value.clone().filter(|_| is_unranged)?;
+        let count = digit_groups(&shown).len();
+        let shape = match (count, shown.matches(':').count()) {
+            (3, 0) if !shown.contains(',') => Shape::Date,
             (2, 1) | (3, 2) => Shape::Time,
             (5, 1) | (6, 2) => Shape::DateAndTime,
             _ => return None,
         };
-        (wanted.shape() == Some(shape)).then_some(Self { shown, wanted })
+        let wanted = match Moment::parse(text) {
+            Some(moment) if moment.shape() == Some(shape) => Wanted::Moment(moment),
+            _ if digit_groups(text).len() == count && punctuation(text) == punctuation(&shown) => {
+                Wanted::AsShown(text.to_owned())
+            }
+            _ => return None,
+        };
+        Some(Self { shown, wanted })
+    }
+
+    fn wanted_year(&self) -> Option<u32> {
+        match self.wanted {
+            Wanted::Moment(moment) => moment.number(Unit::Year, false),
+            Wanted::AsShown(_) => None,
+        }
     }
 
     pub fn hides_the_century(&self) -> bool {
-        let is_short = digit_groups(&self.shown).all(|digits| digits.len() <= 2);
-        is_short && self.wanted.date.is_some_and(|[year, ..]| year / 100 != 20)
+        let is_short = digit_groups(&self.shown).iter().all(|(_, digits)| digits.len() <= 2);
+        is_short && self.wanted_year().is_some_and(|year| year / 100 != 20)
     }
 
-    /// The order of the date's numbers, if the text leaves no doubt.
+    /// The order of the date's numbers, if the text leaves no doubt or none is needed.
     fn evident_order(&self) -> Option<[Unit; 3]> {
         match numbers(&self.shown)[..] {
-            _ if self.wanted.date.is_none() => Some(YEAR_FIRST),
+            _ if self.wanted_year().is_none() => Some(YEAR_FIRST),
             [(32..), ..] => Some(YEAR_FIRST),
             [(13..), _, (32..), ..] => Some(DAY_FIRST),
             [_, (13..), (32..), ..] => Some(MONTH_FIRST),
@@ -60,43 +94,62 @@ impl Layout {
         }
     }
 
-    /// The field's own text, with the wanted numbers in it.
-    fn rewritten(&self, order: [Unit; 3]) -> String {
-        let date = if self.wanted.date.is_some() { &order[..] } else { &[] };
-        let units = date.iter().chain(&[Unit::Hour, Unit::Minute, Unit::Second]);
+    /// The numbers that the field is to show, from its first, and its half of the day.
+    fn wanted_parts(&self, order: [Unit; 3]) -> (Vec<u64>, Option<u32>) {
+        let moment = match &self.wanted {
+            Wanted::Moment(moment) => moment,
+            Wanted::AsShown(text) => return (numbers(text), half_in(text)),
+        };
         let has_halves = half_in(&self.shown).is_some();
-        let mut text = String::new();
-        let mut rest = self.shown.as_str();
-        for (digits, unit) in digit_groups(&self.shown).zip(units) {
-            let (before, after) = rest.split_once(digits).unwrap_or_default();
-            let number = self.wanted.number(*unit, has_halves).unwrap_or(0);
-            text += &format!("{before}{:02}", if digits.len() <= 2 { number % 100 } else { number });
-            rest = after;
-        }
-        let half = self.wanted.number(Unit::Half, true).unwrap_or(0) as usize;
-        HALVES.iter().fold(text + rest, |text, words| text.replace(words[1 - half], words[half]))
+        let date = if moment.date.is_some() { &order[..] } else { &[] };
+        let units = date.iter().chain(&[Unit::Hour, Unit::Minute, Unit::Second]);
+        let number = |((_, digits), unit): ((usize, &str), &Unit)| {
+            let number = moment.number(*unit, has_halves).unwrap_or(0);
+            u64::from(if digits.len() <= 2 { number % 100 } else { number })
+        };
+        let parts = digit_groups(&self.shown).into_iter().zip(units).map(number).collect();
+        (parts, moment.number(Unit::Half, true).filter(|_| has_halves))
     }
 }
 
 impl<D: Devices, C: Controls> Runner<'_, D, C> {
-    /// Types the moment as the focused spin button writes its own.
+    /// Types each number of the focused spin button over its old one. It takes no text as a whole.
     pub(super) async fn retype_moment(&self, layout: Layout) -> Result<()> {
         let order = match layout.evident_order() {
             Some(order) => order,
             None => self.find_order().await?,
         };
-        let text = layout.rewritten(order);
-        self.select_all().await?;
-        self.send_keys(Focus::Element, &keys_of(&text)).await?;
+        let (wanted, half) = layout.wanted_parts(order);
+        // Twice, since a day may not be possible until the month is right.
+        for (index, number) in wanted.iter().enumerate().cycle().take(2 * wanted.len()) {
+            let shown = self.shown().await?;
+            if let Some((start, digits)) =
+                digit_groups(&shown).get(index).filter(|(_, it)| it.parse() != Ok(*number))
+            {
+                self.select_text(&phrase_at(&shown, *start, digits)).await?;
+                self.press_in_part(&keys_of(&format!("{number:02}"))).await?;
+                self.wait_for_field(|now| numbers(&now.text).get(index) == Some(number)).await?;
+            }
+        }
+        let shown = self.shown().await?;
+        let other_half =
+            |words: &[&'static str; 2]| Some(words[1 - half? as usize]).filter(|it| shown.contains(it));
+        if let Some(word) = HALVES.iter().find_map(other_half) {
+            self.select_text(&phrase_at(&shown, 0, word)).await?;
+            self.press_in_part(&[chord(if half == Some(1) { "up" } else { "down" })?]).await?;
+        }
         // Tab leaves the field only from its last part.
-        self.send_keys(Focus::Element, &[chord("end")?]).await?;
+        self.press_in_part(&[chord("end")?]).await?;
         self.leave_and_return().await?;
         // Verification does not know the order, so it could take a day for a month.
-        let is_right = |now: &str| numbers(now) == numbers(&text);
-        match self.wait_for_field(|now| is_right(&now.text)).await? {
-            Some(now) if !is_right(&now.text) => Err(mismatch(&self.target.element, &now.text)),
+        match self.wait_for_field(|now| numbers(&now.text) == wanted).await? {
+            Some(now) if numbers(&now.text) != wanted => Err(mismatch(&self.target.element, &now.text)),
             _ => Ok(()),
         }
+    }
+
+    async fn shown(&self) -> Result<String> {
+        Ok(self.field_text().await?.map(|field| field.text).unwrap_or_default())
     }
 
     /// Raises the first number, to see how far it goes.
@@ -104,9 +157,15 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
         self.send_keys(Focus::Element, &[chord("home")?]).await?;
         let mut highest = 0;
         for _ in 0..TELLING_STEPS {
+            let before = self.shown().await?;
             self.send_keys(Focus::Element, &[chord("pageup")?]).await?;
-            let shown = self.field_text().await?.map(|field| numbers(&field.text)).unwrap_or_default();
-            highest = highest.max(shown.first().copied().unwrap_or(0));
+            // At its highest, it stays as it is.
+            let now =
+                self.wait_for_field(|now| now.text != before).await?.map_or_else(String::new, |it| it.text);
+            highest = highest.max(numbers(&now).first().copied().unwrap_or(0));
+            if now == before {
+                break;
+            }
             if highest > 31 {
                 return Ok(YEAR_FIRST);
             }
@@ -191,17 +250,15 @@ mod tests {
     use super::*;
 
     fn layout(shown: &str, wanted: &str) -> Layout {
-        Layout { shown: shown.into(), wanted: Moment::parse(wanted).unwrap() }
+        Layout { shown: shown.into(), wanted: Wanted::Moment(Moment::parse(wanted).unwrap()) }
     }
 
     #[test]
     fn a_moment_is_written_as_the_field_writes_its_own() {
-        assert_eq!(layout("1/2/20", "2027-03-14").rewritten(MONTH_FIRST), "03/14/27");
-        assert_eq!(
-            layout("02.02.2020 9:05 AM", "2027-03-14 12:30").rewritten(DAY_FIRST),
-            "14.03.2027 12:30 PM"
-        );
-        assert_eq!(layout("오후 3:00:00", "00:07").rewritten(YEAR_FIRST), "오전 12:07:00");
+        assert_eq!(layout("1/2/20", "2027-03-14").wanted_parts(MONTH_FIRST), (vec![3, 14, 27], None));
+        let at_noon = layout("02.02.2020 9:05 AM", "2027-03-14 12:30");
+        assert_eq!(at_noon.wanted_parts(DAY_FIRST), (vec![14, 3, 2027, 12, 30], Some(1)));
+        assert_eq!(layout("오후 3:00:00", "00:07").wanted_parts(YEAR_FIRST), (vec![12, 7, 0], Some(0)));
     }
 
     #[test]

@@ -17,6 +17,7 @@ use crate::{
 const DRAG_STEP: Duration = Duration::from_millis(15);
 const DRAG_REST: Duration = Duration::from_millis(150);
 const DRAG_RESTS: usize = 3;
+const LIGHTING: Duration = Duration::from_millis(700);
 const FEW_CORNERS: usize = 8;
 
 impl<D: Devices, C: Controls> Runner<'_, D, C> {
@@ -62,9 +63,29 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
         if has_submenu && self.quirks().await?.opens_submenus_on_hover {
             return self.send(PointerEvent::Move).await;
         }
+        if element.role == Role::MenuItem && !self.is_in_pixels() {
+            self.wait_until_lit().await?;
+        }
         self.click(times).await?;
         if matches!(element.role, Role::ListItem | Role::TreeItem | Role::Cell) {
             sleep(D::CONVENTIONS.double_click_time).await;
+        }
+        Ok(())
+    }
+
+    /// The pointer has arrived, so an item that is where its app says lights up.
+    async fn wait_until_lit(&self) -> Result<()> {
+        let item = &self.target.element;
+        let deadline = Instant::now() + LIGHTING;
+        while self.controls.may_be_elsewhere(self.app().await?, &item.handle).await? {
+            if Instant::now() >= deadline {
+                let cause = format!("the app does not tell where {} is", item.describe());
+                return Err(
+                    Reason::Unsupported.error(cause, "Go to it with the arrow keys, and press enter.")
+                );
+            }
+            self.permit.check_stop()?;
+            sleep(POLL).await;
         }
         Ok(())
     }

@@ -28,7 +28,7 @@ pub(super) fn keys_of(text: &str) -> Vec<Keypress> {
 }
 
 /// The keys that put the text in place of a selection.
-fn keys_over_selection(text: &str) -> Result<Vec<Keypress>> {
+pub(super) fn keys_over_selection(text: &str) -> Result<Vec<Keypress>> {
     if text.is_empty() {
         return Ok(vec![chord("backspace")?]);
     }
@@ -186,7 +186,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             return self.replace_in_pixels(text).await;
         }
         self.focus_target().await?;
-        if let Some(layout) = Layout::of(element, text) {
+        if let Some(layout) = Layout::of(element, text).filter(|_| quirks.writes_unseen) {
             return self.retype_moment(layout).await;
         }
         if element.role == Role::Cell {
@@ -233,7 +233,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
     }
 
     /// A field that has only just got the focus may still move its caret, which would undo the selection.
-    pub(super) async fn select_all(&self) -> Result<()> {
+    async fn select_all(&self) -> Result<()> {
         let is_selected =
             |now: &FieldText| now.text.is_empty() || now.selection.as_ref().is_none_or(|it| !it.is_empty());
         for _ in 0..2 {

@@ -154,8 +154,11 @@ impl Comparison<'_> {
             }
             // In a page's grid, it is the row that is selected.
             (Action::Select(None), Some((_, now))) if self.is_in_a_selected_row(now) => Verdict::Verified,
-            // The click on a row may have done more than to select it.
-            (Action::Select(None), Some((_, now))) if now.role == Role::ListItem => {
+            // The click on a row may have done more than to select it, and a page need not tell of a selection.
+            (Action::Select(None), Some((_, now)))
+                if now.role == Role::ListItem
+                    || (now.role == Role::Cell && self.before.page_of(now).is_some()) =>
+            {
                 match self.by_goal(now.is(State::Selected)) {
                     Verdict::NoEffect => Verdict::NothingSeen,
                     verdict => verdict,

@@ -244,6 +244,16 @@ impl Element {
         }
     }
 
+    /// The same, for an item that does not tell whether it can be edited or ticked.
+    pub fn may_take(&self, action_type: ActionType) -> bool {
+        let is_worth_a_try = match action_type {
+            ActionType::SetValue => self.accepts.is_edited_in_place(),
+            ActionType::Check | ActionType::Uncheck => self.accepts == Accepts::EditOrTick,
+            _ => false,
+        };
+        is_worth_a_try || self.takes(action_type)
+    }
+
     /// The label, or else the value.
     pub fn text(&self) -> &str {
         if self.label.is_empty() { self.value.as_deref().unwrap_or_default() } else { &self.label }

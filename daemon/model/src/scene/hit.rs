@@ -115,7 +115,9 @@ impl Scene {
 
     /// Whether a part of its page that holds other things, such as a bar that stays at the top, is at its middle.
     pub fn may_lie_under_a_bar(&self, target: &Element) -> bool {
-        let Some(page) = self.page_of(target).filter(|_| self.dialog_over(target).is_none()) else {
+        let Some(page) =
+            self.page_of(target).filter(|_| self.dialog_over(target).is_none() && !target.is(State::InPopup))
+        else {
             return false;
         };
         self.overlapping(target.visible.center().pixel()).into_iter().any(|other| {
@@ -174,6 +176,13 @@ impl Scene {
         popovers.clone().next().is_some()
             && !target.is(State::InPopup)
             && !popovers.any(|popover| self.is_within(target, popover))
+    }
+
+    /// Whether a menu or a list is open that is drawn within the window, as Swing's are.
+    pub fn has_a_drawn_menu(&self) -> bool {
+        let is_open =
+            |it: &Element| matches!(it.role, Role::MenuItem | Role::ComboBox) && it.is(State::Expanded);
+        self.elements.iter().any(|it| is_open(it) && self.page_of(it).is_none())
     }
 
     /// The modal dialog that is drawn within the window, in front of `target`.

@@ -186,8 +186,17 @@ impl Branch {
         states.set(State::InPopup, place.in_popup);
         states.set(State::Expandable, states.has(State::Expandable) || self.ends_in_an_arrow(all));
         states.set(State::Expanded, states.has(State::Expanded) || self.has_an_open_popup(all, place));
+        // A row that opens shows its arrow in its first cell.
+        if let Some(row) =
+            parent.filter(|it| it.node.role == Role::Row && std::ptr::eq(self, &all[it.children[0]]))
+        {
+            for state in [State::Expandable, State::Expanded] {
+                states.set(state, states.has(state) || (role == Role::Cell && row.node.states.has(state)));
+            }
+        }
         // Qt names a field that has no label after the group that it is in.
         let has_its_groups_name = role.is_field()
+            && !self.node.space.in_page
             && parent.is_some_and(|parent| {
                 parent.node.role == Role::Group
                     && parent.node.name == self.node.name

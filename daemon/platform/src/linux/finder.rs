@@ -1,14 +1,14 @@
 //! Finds a window's node in its app's tree, and reads from there.
 
 use std::{
-    sync::{Arc, atomic::Ordering},
+    sync::{Arc, Mutex, atomic::Ordering},
     time::Duration,
 };
 
 use async_trait::async_trait;
 use foreclick_core::{
     Error, Reason, Result,
-    desktop::Window,
+    desktop::{Window, WindowId},
     geometry::{Point, Rect},
     lock,
     passage::{Reading, cells::CellRange},
@@ -49,6 +49,8 @@ pub struct Finder {
     pub(super) display: Arc<Display>,
     pub(super) bus: Bus,
     watches: Watches,
+    /// The last dialog whose node was waited for in vain, as that of Chromium's file chooser is.
+    without_a_node: Mutex<Option<(WindowId, Rect)>>,
 }
 
 /// A window's node, and how its boxes map onto the screen.
@@ -83,7 +85,7 @@ impl Search {
 
 impl Finder {
     pub fn new(display: Arc<Display>) -> Self {
-        Self { display, bus: Bus::default(), watches: Watches::default() }
+        Self { display, bus: Bus::default(), watches: Watches::default(), without_a_node: Mutex::default() }
     }
 
     pub async fn frame(&self, window: &Window) -> Result<Option<Frame>> {
@@ -97,10 +99,17 @@ impl Finder {
             let search = self.search(window, fresh).await?;
             let is_waking = match search {
                 Search::Found(_) | Search::Misleading => false,
-                Search::Unmatched => true,
+                Search::Unmatched => *lock(&self.without_a_node) != Some((window.id, window.bounds)),
                 Search::Absent => process::age(window.process).is_some_and(|age| age < STARTING),
             };
             if !is_waking || Instant::now() >= patience {
+                let is_unknown = |app: &Arc<App>| !lock(&app.frames).contains_key(&window.id);
+                if is_waking
+                    && window.owner.is_some()
+                    && self.bus.apps_of(window.process, false).await?.iter().all(is_unknown)
+                {
+                    *lock(&self.without_a_node) = Some((window.id, window.bounds));
+                }
                 return Ok(search);
             }
             fresh = true;

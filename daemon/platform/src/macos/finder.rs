@@ -235,10 +235,7 @@ impl Tree for Elements {
             Operation::SetNumber(number) => Ok(item.can_set(kAXValueAttribute)?
                 && item.set(kAXValueAttribute, &CFNumber::new_f64(*number))?),
             Operation::Unfold { open, .. } => switch(kAXDisclosingAttribute, *open),
-            Operation::ScrollBy(..)
-            | Operation::ScrollToMiddle
-            | Operation::SelectText(_)
-            | Operation::Edit => Ok(false),
+            Operation::ScrollBy(..) | Operation::ScrollToMiddle | Operation::SelectText(_) => Ok(false),
         }
     }
 }

@@ -343,10 +343,7 @@ impl Element {
                 Ok(answer(moved)?.is_some())
             }
             Operation::SetText(_) if self.needs_keys => Ok(false),
-            Operation::ScrollBy(..)
-            | Operation::ScrollToMiddle
-            | Operation::SelectText(_)
-            | Operation::Edit => Ok(false),
+            Operation::ScrollBy(..) | Operation::ScrollToMiddle | Operation::SelectText(_) => Ok(false),
             // No pattern inserts at the caret.
             Operation::Insert(_) => Ok(false),
             Operation::SetText(text) => with(live.get_pattern::<UIValuePattern>(), |field| {

@@ -217,7 +217,6 @@ impl<const UNIVERSAL: bool> Controls for Arc<Fake<UNIVERSAL>> {
             Operation::Focus => "focus".into(),
             Operation::ScrollIntoView => "scroll into view".into(),
             Operation::ScrollToMiddle => "scroll to the middle".into(),
-            Operation::Edit => "edit".into(),
             Operation::ScrollBy(direction, notches) => format!("scroll {direction} {notches}"),
             Operation::CaretToEnd => "caret to end".into(),
             Operation::SelectText(phrase) => format!("select {}", phrase.text),

@@ -1,4 +1,4 @@
-//! Qt's tree views make a new node for an item each time that they are asked for it. The old ones stay good and follow
+//! Qt's tree views and Swing's lists make a new node for an item each time that they are asked for it. The old ones stay good and follow
 //! their item, so the first one is kept as its name.
 
 use std::{collections::HashMap, sync::Mutex};

@@ -117,14 +117,6 @@ impl Control<'_> {
         Ok(false)
     }
 
-    /// Only GTK 3 has an action for it.
-    pub async fn edit(&self) -> Result<bool> {
-        match self.find_action(|name| name == "edit").await? {
-            Some(index) => self.change(ACTION, "DoAction", &index).await,
-            None => Ok(false),
-        }
-    }
-
     /// Expands or collapses it. Actions are chosen by their untranslated names.
     pub async fn toggle(&self, role: Role) -> Result<bool> {
         let is_an_expander = matches!(self.app.toolkit, Toolkit::Gtk3 | Toolkit::Gtk4)
@@ -190,7 +182,14 @@ impl Control<'_> {
     /// Only for a scroll bar of GTK, which takes several notches of the wheel for one.
     pub async fn scroll_by(&self, direction: Direction, notches: u32) -> Result<bool> {
         let range = match self.app.toolkit {
-            Toolkit::Gtk3 if !self.app.is_libreoffice => Some(self.node.clone()),
+            // LibreOffice's own bars have names, and count in rows.
+            Toolkit::Gtk3
+                if self.app.is_libreoffice
+                    && self.app.name(self.node).await?.is_none_or(|name| !name.is_empty()) =>
+            {
+                None
+            }
+            Toolkit::Gtk3 => Some(self.node.clone()),
             Toolkit::Gtk4 => self.app.child_at(self.node, 0).await?,
             _ => None,
         };

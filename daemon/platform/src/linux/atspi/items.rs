@@ -4,7 +4,7 @@ use async_trait::async_trait;
 use atspi::State as NativeState;
 use foreclick_core::{
     Result,
-    gestures::EditorWatch,
+    gestures::{Editor, EditorWatch},
     scene::{Accepts, Handle, Role, State, walk::Node},
 };
 use std::{collections::HashSet, sync::Arc};
@@ -41,6 +41,34 @@ impl App {
         }
         Ok(())
     }
+
+    /// The boxes of Swing's items are worked out from their popup's.
+    pub async fn may_be_elsewhere(&self, item: &Handle) -> Result<bool> {
+        if self.toolkit != Toolkit::Swing || self.states(item).await?.has(NativeState::Selected) {
+            return Ok(false);
+        }
+        let Some(holder) = self.parent(item).await? else { return Ok(true) };
+        Ok(self.native_role(&holder).await? != Some(atspi::Role::MenuBar))
+    }
+
+    /// LibreOffice hides GTK's combo box, which has the label, and shows a toggle button beside it.
+    pub(super) async fn add_libreoffices_drop_down(&self, button: &Handle, node: &mut Node) -> Result<()> {
+        let Some(parent) = self.parent(button).await? else { return Ok(()) };
+        let [entry, combo, _] = &self.children(&parent).await?[..] else { return Ok(()) };
+        if self.native_role(combo).await? != Some(atspi::Role::ComboBox) {
+            return Ok(());
+        }
+        node.role = Role::ComboBox;
+        node.states.set(State::Expandable, true);
+        node.states.set(State::Expanded, node.states.has(State::Checked));
+        node.states.set(State::Checked, false);
+        if self.states(entry).await?.has(NativeState::Showing) {
+            node.value = self.text(entry).await?.map(|(text, _)| text);
+        } else {
+            node.name = self.borrowed_name(combo, Role::ComboBox, None).await?;
+        }
+        Ok(())
+    }
 }
 
 /// Looks for a cell's editor among the nodes that the app sends events about.
@@ -57,26 +85,51 @@ impl HeardEditors {
         events.take().await?;
         Ok(Self { app, cell, events, heard: HashSet::new() })
     }
+
+    async fn is_over_the_cell(&self, node: &Handle) -> Result<bool> {
+        let (own, cell) = tokio::try_join!(self.app.extents(node), self.app.extents(&self.cell))?;
+        Ok(!own.intersection(cell).is_empty())
+    }
+
+    async fn has_view_lost_the_focus(&self) -> Result<bool> {
+        let mut view = self.app.parent(&self.cell).await?;
+        // A column with several parts has a cell for each, within its own.
+        if let Some(outer) = &view
+            && self.app.native_role(outer).await? == Some(atspi::Role::TableCell)
+        {
+            view = self.app.parent(outer).await?;
+        }
+        let Some(view) = view else { return Ok(false) };
+        let states = self.app.states(&view).await?;
+        Ok(states.has(NativeState::Focusable) && !states.has(NativeState::Focused))
+    }
 }
 
 #[async_trait]
 impl EditorWatch for HeardEditors {
-    async fn editor(&mut self) -> Result<Option<(Handle, Role)>> {
+    async fn editor(&mut self) -> Result<Option<Editor>> {
         let app = &self.app;
-        self.heard.extend(self.events.take().await?.into_iter().flatten().map(|(node, _)| node));
+        let Some(heard) = self.events.take().await? else { return Ok(None) };
+        self.heard.extend(heard.into_keys());
+        let mut is_focus_known = false;
         for node in &self.heard {
             let states = app.states(node).await?;
-            if !states.has(NativeState::Focused) || states.has(NativeState::MultiLine) {
+            if !states.has(NativeState::Focused) {
                 continue;
             }
             let role: Option<u32> = app.call(node, ACCESSIBLE, "GetRole", &()).await?;
-            let role = role.map(|role| neutral_role(role, states, app.toolkit));
-            let Some(role @ (Role::TextField | Role::SpinButton)) = role else { continue };
-            let (own, cell) = tokio::try_join!(app.extents(node), app.extents(&self.cell))?;
-            if !own.intersection(cell).is_empty() {
-                return Ok(Some((node.clone(), role)));
+            match role.map(|role| neutral_role(role, states, app.toolkit)) {
+                Some(role @ (Role::TextField | Role::SpinButton))
+                    if !states.has(NativeState::MultiLine) && self.is_over_the_cell(node).await? =>
+                {
+                    return Ok(Some(Editor::Field(node.clone(), role)));
+                }
+                Some(Role::Cell) => {}
+                _ => is_focus_known = true,
             }
         }
-        Ok(None)
+        let is_unseen =
+            app.toolkit == Toolkit::Gtk3 && !is_focus_known && self.has_view_lost_the_focus().await?;
+        Ok(is_unseen.then_some(Editor::Unseen))
     }
 }

@@ -120,6 +120,10 @@ impl<'a> Nodes<'a> {
         }
     }
 
+    fn is_in_a_dropped_list(&self, scope: Scope) -> bool {
+        scope.outer_role == Role::Menu && self.menus.contains(&scope.outer)
+    }
+
     async fn whole_node(&self, own: &Handle, scope: Scope) -> Result<Option<Node>> {
         let app = self.app;
         let toolkit = self.app.toolkit;
@@ -130,10 +134,12 @@ impl<'a> Nodes<'a> {
             None => app.states(own).await?,
         };
         let mut is_showing = native_states.is_showing(toolkit);
-        // Toolkits also deny that some things show: a fieldset, and a viewport that is scrolled far.
+        // Toolkits also deny that some things show: a fieldset, a viewport that is scrolled far, and the part of a
+        // list that hangs out of its page.
         let may_be_modest = match toolkit {
             Toolkit::Gecko => scope.space.in_page,
             Toolkit::Gtk3 => scope.outer_role == Role::ScrollArea,
+            Toolkit::Chromium => self.is_in_a_dropped_list(scope),
 
             _ => false,
         };
@@ -172,6 +178,7 @@ impl<'a> Nodes<'a> {
         is_showing |= may_be_modest
             && match toolkit {
                 Toolkit::Gtk3 => role == Role::ScrollArea,
+                Toolkit::Chromium => !bounds.intersection(scope.view).is_empty(),
                 _ => {
                     role == Role::Group && (bounds.is_empty() || !bounds.intersection(scope.view).is_empty())
                 }
@@ -198,12 +205,17 @@ impl<'a> Nodes<'a> {
         // Qt's scroll areas have no role of their own, but each of its widgets cuts its children off.
         node.clips |=
             toolkit == Toolkit::Qt && matches!(role, Role::Group | Role::List | Role::Table | Role::Tree);
+        node.clips |= native_role == atspi::Role::ListBox as u32 && space.in_page;
         if !self.is_wanted(own, &node, scope).await? {
             return Ok(None);
         }
 
         if !has_no_children(native_role, toolkit) {
             self.add_children(own, &mut node, native_states, scope).await?;
+            self.place_dropped_list(&mut node, scope);
+            if toolkit == Toolkit::Swing {
+                Box::pin(self.arrange_swings_layers(own, &mut node, native_role, scope)).await?;
+            }
             self.place_menu(&mut node, native_role, scope).await?;
             if app.is_recent_gtk4 && !Box::pin(self.place_popover(&mut node, scope)).await? {
                 Box::pin(self.allow_for_padding(&mut node, reported)).await?;
@@ -233,6 +245,13 @@ impl<'a> Nodes<'a> {
             scope.outer_role == Role::Group && scope.has_siblings && bounds.x == scope.outer.x;
         if app.is_recent_gtk4 && role == Role::Button && starts_its_group {
             node.name = Box::pin(app.name_of_split_button(own)).await?.unwrap_or(node.name);
+        }
+        if app.is_libreoffice
+            && role == Role::ToggleButton
+            && node.name.is_empty()
+            && scope.outer_role == Role::Group
+        {
+            Box::pin(app.add_libreoffices_drop_down(own, &mut node)).await?;
         }
         if role == Role::ComboBox {
             Box::pin(app.add_choice(own, &mut node)).await?;
@@ -343,7 +362,10 @@ impl<'a> Nodes<'a> {
             None if is_listable => self.app.children(own).await?,
             in_view => in_view.unwrap_or_default(),
         };
-        if (self.app.toolkit, node.role) == (Toolkit::Qt, Role::Tree) {
+        if matches!(
+            (self.app.toolkit, node.role),
+            (Toolkit::Qt, Role::Tree) | (Toolkit::Swing, Role::List | Role::Table)
+        ) {
             node.children =
                 Box::pin(self.app.first_nodes_of(own, std::mem::take(&mut node.children))).await?;
         }

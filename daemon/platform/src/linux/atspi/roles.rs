@@ -31,7 +31,8 @@ impl NativeStates {
 
     /// It would show if it were scrolled to.
     pub fn is_visible(self, toolkit: Toolkit) -> bool {
-        let is_a_qt_item = toolkit == Toolkit::Qt && self.has(NativeState::Transient);
+        let is_a_qt_item =
+            toolkit == Toolkit::Qt && (self.has(NativeState::Transient) || self.has(NativeState::Selectable));
         (self.has(NativeState::Visible) || is_a_qt_item) && !self.has(NativeState::Defunct)
     }
 
@@ -39,6 +40,8 @@ impl NativeStates {
         use NativeState::*;
         // Qt 5 calls the current tab focused.
         let is_current_tab = toolkit == Toolkit::Qt && role == Role::Tab && self.has(Focused);
+        let is_an_open_menu =
+            toolkit == Toolkit::Swing && native_role == Native::Menu as u32 && self.has(Checked);
         let states = [
             // The files in Caja never say that they are enabled.
             (State::Enabled, self.has(Enabled) || self.has(Sensitive) || is_a_file_icon(native_role, self)),
@@ -53,7 +56,7 @@ impl NativeStates {
             (State::Password, native_role == Native::PasswordText as u32),
             (
                 State::Checked,
-                self.has(Checked)
+                (self.has(Checked) && !is_an_open_menu)
                     || (self.has(Pressed)
                         && (role == Role::ToggleButton || (role, toolkit) == (Role::Button, Toolkit::Gtk4))),
             ),
@@ -76,7 +79,7 @@ impl NativeStates {
                 State::Expandable,
                 self.has(Expandable) || (self.has(HasPopup) && role.is_pressable()) || role == Role::ComboBox,
             ),
-            (State::Expanded, self.has(Expanded)),
+            (State::Expanded, self.has(Expanded) || is_an_open_menu),
             (State::Default, self.has(IsDefault)),
             (State::Modal, self.has(Modal)),
         ];
@@ -117,8 +120,10 @@ pub fn neutral_role(native_role: u32, states: NativeStates, toolkit: Toolkit) ->
         StatusBar => Role::StatusBar,
         ToolTip => Role::ToolTip,
         MenuBar => Role::MenuBar,
-        // GTK 3 has one node for a submenu and for the item that opens it.
-        Menu if toolkit == Toolkit::Gtk3 && states.has(NativeState::Selectable) => Role::MenuItem,
+        // GTK 3 and Swing have one node for a submenu and for the item that opens it.
+        Menu if matches!(toolkit, Toolkit::Gtk3 | Toolkit::Swing) && states.has(NativeState::Selectable) => {
+            Role::MenuItem
+        }
         Menu | PopupMenu => Role::Menu,
         MenuItem | CheckMenuItem | RadioMenuItem | TearoffMenuItem => Role::MenuItem,
         Button | PushButtonMenu => Role::Button,
@@ -129,6 +134,8 @@ pub fn neutral_role(native_role: u32, states: NativeStates, toolkit: Toolkit) ->
         Entry | PasswordText | DateEditor => Role::TextField,
         Text if states.has(NativeState::Editable) || states.has(NativeState::Focusable) => Role::TextField,
         Paragraph | Heading if states.has(NativeState::Editable) && !toolkit.is_browser() => Role::TextField,
+        // An item of Swing is whatever draws it.
+        Label if toolkit == Toolkit::Swing && states.has(NativeState::Selectable) => Role::ListItem,
         Label if toolkit == Toolkit::Gecko => Role::Group,
         SpinButton => Role::SpinButton,
         Slider | Dial => Role::Slider,
@@ -170,6 +177,7 @@ pub fn neutral_role(native_role: u32, states: NativeStates, toolkit: Toolkit) ->
 pub fn tidy_name(name: String, role: Role, toolkit: Toolkit) -> String {
     match (toolkit, name.split_once('&')) {
         (Toolkit::Gtk4, _) => gtk4_name(name, role),
+        (Toolkit::Chromium, _) if role == Role::MenuItem => without_shortcut(name),
         (Toolkit::Qt, _) if ["<html", "<qt>", "<p>", "<table>"].iter().any(|tag| name.starts_with(tag)) => {
             without_tags(&name)
         }
@@ -179,6 +187,16 @@ pub fn tidy_name(name: String, role: Role, toolkit: Toolkit) -> String {
         {
             format!("{head}{tail}")
         }
+        _ => name,
+    }
+}
+
+/// Chromium ends the name of a menu's item with its keys.
+fn without_shortcut(name: String) -> String {
+    let is_a_shortcut =
+        |keys: &str| ["Ctrl+", "Alt+", "Shift+"].iter().any(|held| keys.starts_with(held)) || keys == "F11";
+    match name.rsplit_once(' ') {
+        Some((label, keys)) if is_a_shortcut(keys) => label.to_owned(),
         _ => name,
     }
 }

@@ -81,6 +81,48 @@ impl Nodes<'_> {
         Ok(self.calibration(space).to_screen(self.extents(node).await?))
     }
 
+    /// Chromium gives a drop-down's list the box of the drop-down.
+    pub(super) fn place_dropped_list(&self, node: &mut Node, scope: Scope) {
+        let (own, outer) = (node.bounds, scope.outer);
+        let is_one = (self.app.toolkit, node.role, scope.outer_role)
+            == (Toolkit::Chromium, Role::Menu, Role::ComboBox);
+        if is_one && (own.x, own.y) == (outer.x, outer.y) {
+            let is_beside = |menu: &&Rect| menu.distance(outer) <= 2.0 && menu.height > outer.height;
+            node.bounds = self.menus.iter().find(is_beside).copied().unwrap_or(own);
+        }
+    }
+
+    /// Swing tells of an open menu twice: within its title, and within the panel that draws it. Its items are in the
+    /// wrong place in both, but they fill that panel.
+    pub(super) async fn arrange_swings_layers(
+        &self,
+        own: &Handle,
+        node: &mut Node,
+        native_role: u32,
+        scope: Scope,
+    ) -> Result<()> {
+        match (node.role, &node.children[..]) {
+            // The topmost comes first.
+            _ if native_role == atspi::Role::LayeredPane as u32 => node.children.reverse(),
+            _ if native_role == atspi::Role::Window as u32 => {
+                node.bounds = self.of_window.to_screen(self.app.window_extents(own).await?);
+            }
+            (Role::MenuItem | Role::ComboBox, [_, ..]) => {
+                node.states.set(State::Expandable, true);
+                node.children.retain(|_| node.states.has(State::Editable));
+            }
+            (Role::Menu, [first, .., last] | [first @ last]) if scope.outer_role == Role::Group => {
+                let (first, last) =
+                    tokio::try_join!(self.on_screen(first, node.space), self.on_screen(last, node.space))?;
+                let (said, real) = (first.joined(last).center(), scope.outer.center());
+                node.bounds = scope.outer;
+                node.space.shift = Point { x: real.x - said.x, y: real.y - said.y };
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
     /// On Wayland, GTK 3 knows where an item is only within its menu. Open menus are nested there, so each is
     /// the compositor's next.
     pub(super) async fn place_menu(&self, node: &mut Node, native_role: u32, scope: Scope) -> Result<()> {

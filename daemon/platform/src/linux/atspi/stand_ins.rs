@@ -86,8 +86,12 @@ impl App {
             if self.has_class(&part, &["CodeMirror-scroll"]).await?
                 && let Some((shown, is_cut)) = self.field_text(&part, false).await?
             {
-                // It draws an empty line as a space of no width.
-                let text = shown.text.trim_start_matches('\n').replace('\u{200b}', "");
+                // It draws its caret as a fixed space, and an empty line as a space of no width.
+                let text = shown
+                    .text
+                    .trim_start_matches('\n')
+                    .trim_start_matches("\u{a0}\n")
+                    .replace('\u{200b}', "");
                 let is_cut = is_cut || text.lines().count() >= LINES_LAID_OUT;
                 return Ok(Some((text, is_cut)));
             }

@@ -39,6 +39,7 @@ impl Controls for AtspiControls {
             completes_cells: app.is_libreoffice,
             writes_unseen: app.toolkit == Toolkit::Qt,
             takes_code_points: !matches!(app.toolkit, Toolkit::Qt | Toolkit::Swing | Toolkit::Other),
+            edits_on_a_click: app.toolkit == Toolkit::Gtk3,
             opens_submenus_on_hover: app.toolkit == Toolkit::Gtk3,
         }
     }
@@ -58,6 +59,10 @@ impl Controls for AtspiControls {
 
     async fn range(&self, app: &Arc<App>, node: &Handle) -> Result<Option<RangeInclusive<f64>>> {
         app.range(node).await
+    }
+
+    async fn may_be_elsewhere(&self, app: &Arc<App>, node: &Handle) -> Result<bool> {
+        app.may_be_elsewhere(node).await
     }
 
     async fn moment_parts(&self, app: &Arc<App>, node: &Handle) -> Result<Vec<MomentPart>> {
@@ -94,7 +99,6 @@ impl Controls for AtspiControls {
             Operation::Focus => control.grab_focus().await,
             Operation::ScrollIntoView => control.scroll_into_view().await,
             Operation::ScrollToMiddle => control.scroll_to_middle().await,
-            Operation::Edit => control.edit().await,
             Operation::ScrollBy(direction, notches) => control.scroll_by(direction, notches).await,
             Operation::CaretToEnd => control.move_caret_to_end().await,
             Operation::SelectText(phrase) => control.select(&phrase).await,

@@ -37,6 +37,7 @@ const PING_MARK: u32 = 0x464f_5245;
 
 /// The source of a request that focus-stealing prevention lets through.
 const USERS_OWN_WISH: u32 = 2;
+const ALL_WORKSPACES: u32 = u32::MAX;
 
 const MAX_GRAB_WAIT: Duration = Duration::from_secs(1);
 
@@ -225,6 +226,15 @@ impl Server {
     }
 
     pub fn activate(&self, permit: &Permit, id: WindowId) -> Outcome<()> {
+        // Some window managers do not leave the current workspace by themselves.
+        let current = self.property(self.root, self.atoms._NET_CURRENT_DESKTOP)?.numbers();
+        if let [own] = self.property(native(id), self.atoms._NET_WM_DESKTOP)?.numbers()[..]
+            && own != ALL_WORKSPACES
+            && current != [own]
+        {
+            let root = WindowId(self.root.into());
+            self.ask_manager(permit, root, self.atoms._NET_CURRENT_DESKTOP, [own, CURRENT_TIME, 0, 0, 0])?;
+        }
         self.ask_manager(permit, id, self.atoms._NET_ACTIVE_WINDOW, [USERS_OWN_WISH, CURRENT_TIME, 0, 0, 0])
     }
 

@@ -220,9 +220,10 @@ impl Server {
             );
             let kinds = kinds.numbers();
             let owner = owner.numbers();
-            // Qt 6 gives a combo box's list no type of its own.
+            // Qt 6 gives a combo box's list no type of its own, and Swing calls its menus dialogs.
+            let plain_kinds = [atoms._NET_WM_WINDOW_TYPE_NORMAL, atoms._NET_WM_WINDOW_TYPE_DIALOG];
             if kinds.iter().any(|kind| menus.contains(kind))
-                || (kinds == [atoms._NET_WM_WINDOW_TYPE_NORMAL] && !owner.is_empty())
+                || (plain_kinds.iter().any(|kind| kinds == [*kind]) && !owner.is_empty())
             {
                 // GTK 4 gives its tooltips the same type, but they take no input.
                 let input = self.conn.shape_get_rectangles(child, shape::SK::INPUT)?.reply();
