@@ -7,6 +7,7 @@ mod apps;
 mod architecture;
 mod browser_popups;
 mod commands;
+mod controls;
 mod current;
 mod errors;
 mod exposure;

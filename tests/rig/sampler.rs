@@ -28,6 +28,9 @@ impl Kit {
     pub const DRAG: Self = Self("gtk_drag", "");
     pub const QT_MODEL: Self = Self("qt_model", "");
     pub const QT_VIEWS: Self = Self("qt_views", "");
+    pub const QT_VALUES: Self = Self("qt_values", "");
+    pub const GTK_CELLS: Self = Self("gtk_cells", "");
+    pub const SWING: Self = Self("swing_form", "");
     pub const COMPLETION: Self = Self("gtk_completion", "");
     pub const REFUSING: Self = Self("gtk_refusing", "");
 
@@ -35,7 +38,7 @@ impl Kit {
     fn last_label(self, environment: &HashMap<String, String>) -> &'static str {
         match environment.get("PAGE").map(String::as_str) {
             Some("canvas.html") => "Pad",
-            Some("note.html") => "Apply",
+            Some("note.html" | "reach.html" | "values.html") => "Apply",
             _ if self.0.ends_with("_sampler") => "Row 0",
             _ => "Apply",
         }

@@ -12,7 +12,7 @@ pub struct Action {
     #[serde(alias = "action_type")]
     #[schemars(description = action_help(), extend("x-api-name" = "action_type"))]
     pub action: Option<String>,
-    /// Type this text. With set_value or set_clipboard, the value; with select, the option; with select_text, the phrase; with a script, its argument
+    /// Type this text. With set_value, the new value of a field or a cell, which may be 2027-03-14, 14:30, #1a2b3c or a file's path; with set_clipboard, its text; with select, the option; with select_text, the phrase; with a script, its argument
     #[arg(long, allow_hyphen_values = true)]
     pub text: Option<String>,
     /// Press this chord, such as ctrl+s

@@ -27,7 +27,7 @@ const MAX_ROW_ELEMENTS: usize = 60;
 const MOVING: Duration = Duration::from_secs(2);
 /// What has not moved by then cannot.
 const AT_ITS_END: Duration = Duration::from_millis(800);
-const MAX_SEARCH: Duration = Duration::from_secs(30);
+const MAX_SEARCH: Duration = Duration::from_secs(40);
 const POLL: Duration = Duration::from_millis(30);
 
 pub(super) struct Scroller<'a> {
@@ -176,8 +176,11 @@ impl Scroller<'_> {
                     scene = self.turn_list(scene, list, back, notches).await?;
                     notches /= 2;
                     may_go_faster = false;
-                } else if may_go_faster && 3 * kept > 2 * after.len() {
-                    notches *= 2;
+                } else if may_go_faster {
+                    // As far as leaves a row in common.
+                    let moved = (after.len() - kept).max(1);
+                    notches = (notches * (after.len().saturating_sub(1) / moved).clamp(1, 4) as u32)
+                        .min(MAX_NOTCHES as u32);
                 }
             }
         }
@@ -197,7 +200,7 @@ impl Scroller<'_> {
             if pane.needs_scrolling() { self.scroll_to(scene.clone(), pane).await? } else { scene.clone() };
         let pane = scene.get(&list.handle).unwrap_or(list);
         let before = rows_of(&scene, list);
-        self.turn(&scene, pane, direction, notches.min(MAX_NOTCHES as u32)).await?;
+        self.turn(&scene, pane, direction, notches).await?;
         let once_moved = |now: &Scene| Some(rows_of(now, list)).filter(|rows| *rows != before);
         self.read_until_still(&scene, &Extent::Everything, AT_ITS_END, once_moved).await
     }

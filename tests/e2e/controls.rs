@@ -1,0 +1,152 @@
+//! Controls that a person could simply use, judged by what a page or an app logs.
+
+use std::{collections::HashMap, fs};
+
+use rig::*;
+use serde_json::{Value, json};
+
+fn page(kit: Kit, name: &str) -> Sampler {
+    let app = Sampler::on(Desktop::start(), kit, ALLOW_ALL, &HashMap::from([("PAGE".into(), name.into())]));
+    // A browser lays its window out for a while after the page is there.
+    wait_until("the page to rest", || app.run("do", &["Apply", "--action", "focus"]).code == 0);
+    app
+}
+
+fn setting<'a>(label: &'a str, text: &'a str) -> [&'a str; 5] {
+    [label, "--action", "set_value", "--text", text]
+}
+
+#[track_caller]
+fn sets(app: &Sampler, label: &str, text: &str) {
+    assert_eq!(app.run("do", &setting(label, text)).ok()["result"]["effect"], "verified", "{label}");
+}
+
+fn everything_is_reached(kit: Kit) {
+    let app = page(kit, "reach.html");
+    app.run("do", &["Basket", "--action", "hover"]).ok();
+    app.does(&["Profile"], "Profile");
+    app.does(&["our terms"], "terms");
+    for name in ["Newsletter", "Gift wrap", "Express delivery", "Insurance"] {
+        app.does(&[name, "--action", "check"], name);
+    }
+    for option in ["Land 201", "Land 40"] {
+        app.does(&["Country", "--action", "select", "--text", option], option);
+    }
+    app.does(&["Parcels", "--action", "select", "--text", "Parcel 20"], "Parcel 20");
+    // Each comes to lie under one of the bars first.
+    for name in ["Far", "Deep"] {
+        app.does(&[name], name);
+    }
+    app.run("do", &["Ask"]).ok();
+    app.wait_for("OK");
+    app.does(&["OK"], "confirm true");
+}
+
+#[test]
+fn hidden_wrapped_and_far_controls_are_reached_in_chromium() {
+    everything_is_reached(Kit::CHROMIUM);
+}
+
+#[test]
+fn hidden_wrapped_and_far_controls_are_reached_in_firefox() {
+    everything_is_reached(Kit::FIREFOX);
+}
+
+fn every_value_is_set(kit: Kit) {
+    let app = page(kit, "values.html");
+    assert!(app.elements(&[]).iter().any(|it| it["label"] == "Booked" && it["value"] == "2031-01-05"));
+    let receipt = app.desktop.home().join("a receipt.txt");
+    fs::write(&receipt, "paid").unwrap();
+    for (label, text) in [
+        ("Arrival", "2027-03-14"),
+        ("Start time", "14:30"),
+        ("Meeting", "2027-12-01 00:05"),
+        ("Volume", "135"),
+        ("Source", "x = 3"),
+        ("Receipt", receipt.to_str().unwrap()),
+    ] {
+        sets(&app, label, text);
+    }
+    app.run("do", &setting("Paint", "#12ab34")).ok();
+    app.run("do", &["Initial", "--key", "A"]).ok();
+    app.run("do", &["Budget", "--action", "expand"]).ok();
+    app.run("do", &["Re: figures", "--action", "select"]).ok();
+    app.run("do", &setting("Receipt", "/nowhere.txt")).refused("not_found", 5);
+    app.run("do", &["Apply"]).ok();
+    let held = json!({
+        "Arrival": "2027-03-14", "Start time": "14:30", "Meeting": "2027-12-01T00:05", "Volume": "135",
+        "Source": "x = 3", "Receipt": "C:\\fakepath\\a receipt.txt", "Paint": "#12ab34", "Initial": "A",
+        "Thread": "true", "Mail": "reply",
+    });
+    assert_eq!(serde_json::from_str::<Value>(&app.next_starting("{")).unwrap(), held);
+
+    // With no rule, anything that could work would wait for the person.
+    app.foreclick.configure("");
+    for (label, text) in [("Arrival", "3/4/2027"), ("Volume", "201"), ("Paint", "red"), ("Receipt", "a.txt")]
+    {
+        app.run("do", &setting(label, text)).refused("bad_request", 2);
+    }
+}
+
+#[test]
+fn dates_files_colours_sliders_and_editors_are_set_in_chromium() {
+    every_value_is_set(Kit::CHROMIUM);
+}
+
+#[test]
+fn dates_files_colours_sliders_and_editors_are_set_in_firefox() {
+    every_value_is_set(Kit::FIREFOX);
+}
+
+#[test]
+fn dates_formatted_numbers_and_cells_are_set_in_qt() {
+    let app = Sampler::new(Kit::QT_VALUES, ALLOW_ALL);
+    for (label, text) in
+        [("Day", "2027-03-04"), ("Due", "2027-03-04"), ("Hour", "14:30"), ("Price", "12.5"), ("Margin", "7")]
+    {
+        sets(&app, label, text);
+    }
+    app.does(&["Apply"], "2027-03-04 2027-03-04 14:30 12.5 7");
+    app.does(&setting("Pears", "배"), "cell 1 0 배 0");
+    app.run("do", &setting("Order Apples", "none")).refused("candidate_invalid", 5);
+    app.does(&["Order Plums", "--action", "check"], "cell 2 2 Order Plums 2");
+    app.does(&setting("Quinces", "Medlars"), "cell 39 0 Medlars 0");
+    app.does(&["Sweep the yard", "--action", "check"], "chore Sweep the yard 2");
+}
+
+#[test]
+fn cells_and_icons_are_used_in_gtk_wherever_the_window_is() {
+    let app = Sampler::new(Kit::GTK_CELLS, ALLOW_ALL);
+    app.does(&setting("No pears", "Two 배"), "cell 1 2 Two 배");
+    // Enter would open the row.
+    app.run("do", &[&setting("Apples", "Figs")[..], &["--role", "cell"]].concat())
+        .refused("candidate_invalid", 5);
+    app.does(&["Plums", "--action", "check"], "cell 2 0 True");
+
+    let client = app.foreclick.client(None);
+    let id = app.window().to_string();
+    let ways: [(&[&str], &str, &str); 2] = [
+        (&["windowminimize", &id], "Attic", "icon 0"),
+        (&["set_desktop_for_window", &id, "1"], "Cellar", "icon 1"),
+    ];
+    app.desktop.run("xdotool", &["set_num_desktops", "2"]);
+    for (away, icon, effect) in ways {
+        app.desktop.run("xdotool", away);
+        wait_until("the window to go", || client.windows().iter().all(|window| !window.focused));
+        app.does(&[icon], effect);
+    }
+}
+
+#[test]
+#[ignore = "it needs a JDK; `tests/run office` runs it"]
+fn a_swing_form_is_read_from_its_tree_and_used() {
+    let app = Sampler::new(Kit::SWING, ALLOW_ALL);
+    app.does(&["Rush", "--action", "check"], "rush true");
+    sets(&app, "Name", "새 이름");
+    app.run("do", &["--role", "combo_box", "--action", "select", "--text", "Large"]).ok();
+    app.does(&["Apply"], "새 이름 Large");
+    app.does(&["--menu", "Parcel > Wrap"], "wrap");
+    // Its menus are then windows of their own.
+    app.desktop.run("xdotool", &["windowsize", "--sync", &app.window().to_string(), "500", "60"]);
+    app.does(&["--menu", "Parcel > Carrier > Rail"], "rail");
+}
