@@ -113,7 +113,8 @@ template <class Editor> void addDocument(QJsonObject &out, QWidget *widget) {
 }
 
 void addState(QJsonObject &out, QWidget *widget) {
-    out["read_only"] = widget->property("readOnly").toBool();
+    // Nobody can type in a field that never takes the focus, as in a preview.
+    out["read_only"] = widget->property("readOnly").toBool() || (widget->focusPolicy() == Qt::NoFocus && !widget->focusProxy());
     out["focused"] = widget->hasFocus();
     if (widget->property("checkable").toBool()) out["checked"] = widget->property("checked").toBool();
     if (as<QAbstractSpinBox>(widget) || as<QLineEdit>(widget)) out["text"] = widget->property("text").toString();

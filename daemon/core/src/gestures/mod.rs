@@ -138,6 +138,11 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             Gesture::Holding(..) => Err(Error::internal("keys were held twice over")),
             Gesture::SelectText(phrase) => self.select_text(phrase).await,
             Gesture::Maximize => self.devices.maximize(self.permit, &self.target.window).await,
+            Gesture::Type(text) | Gesture::Replace(text)
+                if self.target.element.accepts == Accepts::Writes =>
+            {
+                self.write_unfocused(text, matches!(gesture, Gesture::Type(_))).await
+            }
             Gesture::Type(text) => self.type_text(text).await,
             Gesture::Replace(text) if self.target.element.accepts.is_edited_in_place() => {
                 self.edit_in_place(text).await

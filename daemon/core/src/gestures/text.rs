@@ -168,6 +168,22 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
         Ok(rest)
     }
 
+    /// Has the app set the text, or add it at the end. The click leaves the focus where a person's typing would.
+    pub(super) async fn write_unfocused(&self, text: &str, is_added: bool) -> Result<()> {
+        let element = &self.target.element;
+        let old = if is_added { element.value.as_deref() } else { Some("") };
+        if let Some(old) = old.filter(|_| !text.contains(ENDINGS)) {
+            self.click(1).await?;
+            if self.operate(Operation::SetText(format!("{old}{text}"))).await? {
+                return Ok(());
+            }
+        }
+        let cause =
+            format!("{} does not tell when it has the focus, so no key is sent to it", element.describe());
+        Err(Reason::Unsupported
+            .error(cause, "Give it its whole text with set_value, and press its window's button."))
+    }
+
     pub(super) async fn replace(&self, text: &str) -> Result<()> {
         let element = &self.target.element;
         let takes_numbers = matches!(element.role, Role::Slider | Role::SpinButton) && !self.is_in_pixels();

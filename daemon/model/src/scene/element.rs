@@ -94,6 +94,8 @@ pub enum Accepts {
     Color,
     /// The chooser of files itself.
     Path,
+    /// A field that never says that it has the focus, so that its text can only be written.
+    Writes,
     /// An item of a view that does not tell whether it can be edited.
     Edit,
     /// Nor whether it has a check box at its start.

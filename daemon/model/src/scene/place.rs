@@ -123,8 +123,10 @@ impl Place<'_> {
     /// also be drawn in its window, and GTK 4 reports a popup's size but not its position.
     fn of(self, node: &Node, parent: Role) -> Self {
         let bounds = node.bounds;
-        let drops_down = matches!((parent, node.role), (_, Role::Menu) | (Role::MenuItem, _))
-            || (parent == Role::Menu && node.space.in_page)
+        let drops_down = matches!(
+            (parent, node.role),
+            (_, Role::Menu) | (Role::MenuItem, _) | (Role::ToggleButton, Role::MenuItem)
+        ) || (parent == Role::Menu && node.space.in_page)
             || (parent == Role::ComboBox
                 && !matches!(node.role, Role::TextField | Role::Button | Role::ToggleButton));
         let around = self

@@ -394,7 +394,7 @@ fn without_tree(window: &Window) -> Arc<Scene> {
     } else {
         let cure = match process::library_among(window.process.pid, &["libgtk-x11-2.0", "libjvm"]) {
             Some("libjvm") => {
-                "install libatk-wrapper-java, and restart it with JAVA_TOOL_OPTIONS=-Djavax.accessibility.assistive_technologies=org.GNOME.Accessibility.AtkWrapper"
+                "install libatk-wrapper-java, and restart it with JAVA_TOOL_OPTIONS='-Xbootclasspath/a:/usr/share/java/java-atk-wrapper.jar -Djavax.accessibility.assistive_technologies=org.GNOME.Accessibility.AtkWrapper'"
             }
             Some(_) => {
                 "install libgail-common and libatk-adaptor, and launch it through Foreclick or with GTK_MODULES=gail:atk-bridge"

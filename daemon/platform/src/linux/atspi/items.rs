@@ -33,6 +33,14 @@ impl App {
                     node.states.set(State::Checkable, true);
                 }
             }
+            // A row of libadwaita hands the focus to a part that GTK 4.8 leaves out.
+            Role::TextField
+                if self.toolkit == Toolkit::Gtk4
+                    && !self.is_recent_gtk4
+                    && states.has(NativeState::Selectable) =>
+            {
+                node.accepts = Accepts::Writes;
+            }
             // An icon has its caption for a text.
             Role::ListItem if is_gtks && node.name.is_empty() && node.children.is_empty() => {
                 node.name = self.text(own).await?.unwrap_or_default().0;

@@ -42,12 +42,17 @@ impl NativeStates {
         let is_current_tab = toolkit == Toolkit::Qt && role == Role::Tab && self.has(Focused);
         let is_an_open_menu =
             toolkit == Toolkit::Swing && native_role == Native::Menu as u32 && self.has(Checked);
+        let is_for_show =
+            toolkit == Toolkit::Qt && role == Role::TextField && !self.has(Focusable) && !self.has(Focused);
         let states = [
             // The files in Caja never say that they are enabled.
             (State::Enabled, self.has(Enabled) || self.has(Sensitive) || is_a_file_icon(native_role, self)),
             (State::Focusable, self.has(Focusable)),
             (State::Focused, self.has(Focused) && !is_current_tab),
-            (State::Editable, (self.has(Editable) || role == Role::SpinButton) && !self.has(ReadOnly)),
+            (
+                State::Editable,
+                (self.has(Editable) || role == Role::SpinButton) && !self.has(ReadOnly) && !is_for_show,
+            ),
             (
                 State::MultiLine,
                 self.has(MultiLine)

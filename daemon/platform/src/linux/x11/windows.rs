@@ -23,6 +23,7 @@ use crate::linux::{
 };
 
 const MAX_PROPERTY_WORDS: u32 = 4_096;
+const ONE_LINE: i32 = 40;
 const FOCUS_HISTORY: usize = 64;
 
 /// A property that has been asked for. One that is missing, or whose window has closed, reads as empty.
@@ -230,7 +231,13 @@ impl Server {
                 if let (Ok(framing), true) =
                     (self.ask_framing(child)?(), input.is_ok_and(|input| !input.rectangles.is_empty()))
                 {
-                    found.push(Menu { id: child, pid: self.ask_pid(child)?(), bounds: framing.client });
+                    // Without a compositor they do, but a menu of one line would hold the pointer.
+                    let is_a_tool_tip = kinds.contains(&atoms._NET_WM_WINDOW_TYPE_MENU)
+                        && framing.client.height <= ONE_LINE
+                        && !self.is_pointer_grabbed()?;
+                    if !is_a_tool_tip {
+                        found.push(Menu { id: child, pid: self.ask_pid(child)?(), bounds: framing.client });
+                    }
                 }
             }
         }
