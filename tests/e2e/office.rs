@@ -155,7 +155,7 @@ fn the_last_line_of_a_long_mail_is_quoted_in_a_reply() {
             &["the Reply button"],
             &["wait", "Message body"],
             &["Message body", "--text", &quotation],
-            &["--key", "ctrl+s"],
+            &["--menu", "File > Save As > Draft"],
         ],
     );
     work.ends_with("profile/Mail/Local Folders/Drafts", "> The next meeting is in the blue room.");

@@ -23,164 +23,165 @@ def output(command):
     return subprocess.run(command, shell=True, capture_output=True, text=True, check=False).stdout.strip()
 
 
-def colours(name):
-    """The colours of a PNG, each as "R G B"."""
-    lines = output(f"pngtopnm {name} | ppmhist -noheader").splitlines()
-    return {" ".join(line.split()[:3]) for line in lines}
-
-
 def size(name):
     return output(f"pngtopnm {name} | pamfile -size")
 
 
-# Their web engine does not start as root with its sandbox.
+# Its web engine does not start as root with its sandbox.
 WEB = "QTWEBENGINE_DISABLE_SANDBOX=1"
 LETTERS = "for n in a b c; do echo $n >$n.txt; done"
-ARTICLE = r"""printf '%s\n' '\documentclass{article}' '\begin{document}' 'The gate is locked on Monday.' \
-    '\end{document}' >note.tex"""
 SONG = """head -c 88200 /dev/zero | flac -sf --force-raw-format --endian=little --sign=signed --channels=1 \\
     --bps=16 --sample-rate=44100 -T TITLE=Untitled -T ARTIST=Nobody -o song.flac -"""
 RAINBOW = "ppmrainbow -width 300 -height 120 red blue | pnmtopng -force"
+SUBTITLES = r"""printf '%s\n00:00:0%s,000 --> 00:00:0%s,000\n%s\n\n' \
+    1 1 2 'Good morning' 2 3 4 'Where is the key' 3 5 6 'Under the mat' >film.srt"""
+CATALOG = r"""printf '%s\n' 'msgid ""' 'msgstr "Content-Type: text/plain; charset=UTF-8\nLanguage: ko\n"' '' \
+    'msgid "Apple"' 'msgstr ""' '' 'msgid "Pear"' 'msgstr ""' >ko.po"""
+BOOKS = r"""printf '@book{%s,\n title = {%s},\n year = {%s}\n}\n\n' \
+    tides 'On Tides' 1990 moss 'On Moss' 2004 >books.bib"""
+STOCK = r"""printf '<stock>\n<item>nails</item>\n<item>old rope</item>\n<item>old paint</item>\n</stock>\n' \
+    >stock.xml"""
 
 TASKS = [
     Task(
-        "texworks-find-fault",
-        "seq -f 'entry %g: all is well' 400 | sed '287s/all is well/fan 46 has stopped/' >plant.tex",
-        "texworks plant.tex",
-        "One entry reports a fault. Add a last line 'Call about fan N', with the right N, and save.",
-        lambda: read("plant.tex").rstrip().endswith("well\nCall about fan 46"),
+        "gaupol-edit",
+        SUBTITLES,
+        "gaupol film.srt",
+        "Change the text of the second subtitle to 'Where is the map', and save.",
+        lambda: "Where is the map\n" in read("film.srt") and "key" not in read("film.srt"),
     ),
     Task(
-        "viewnior-rotate",
-        f"{RAINBOW} >band.png",
-        "viewnior band.png",
-        "Rotate the picture clockwise, and save it.",
-        lambda: size("band.png") == "120 300",
-    ),
-    Task(
-        "spacefm-rename",
-        f"mkdir papers; cd papers; {LETTERS}",
-        "spacefm papers",
-        "Rename b.txt to 계획.txt.",
-        lambda: read("papers/계획.txt") == "b\n" and not Path("papers/b.txt").exists(),
-    ),
-    Task(
-        "kid3-title",
-        SONG,
-        "kid3-qt song.flac",
-        "Set the song's title to Morning Rain, and save.",
-        lambda: output("metaflac --show-tag=TITLE song.flac") == "TITLE=Morning Rain",
-    ),
-    Task(
-        "glabels-text",
+        "treeline-child",
         "true",
-        "glabels-3",
-        "Make a label of any size with a text object, and save it as tag.glabels in your home folder.",
-        lambda: "<Object-text" in output("zcat -f tag.glabels"),
+        "treeline",
+        "Make a new outline with a node called Garden, and save it as ideas.trln in your home folder.",
+        lambda: '"Garden"' in read("ideas.trln"),
     ),
     Task(
-        "texstudio-bold",
-        ARTICLE,
-        "texstudio --no-session note.tex",
-        "Use the editor's own command to make only the word 'locked' bold, and save.",
-        lambda: r"is \textbf{locked} on" in read("note.tex"),
-    ),
-    Task(
-        "lxqt-archiver-extract",
+        "file-roller-extract",
         f"mkdir out; {LETTERS}; zip -qm pack.zip ?.txt",
-        "lxqt-archiver pack.zip",
+        "file-roller pack.zip",
         "Extract only b.txt into the folder 'out' in your home folder.",
         lambda: output("ls out") == "b.txt",
     ),
     Task(
-        "mirage-resize",
+        "kbibtex-year",
+        BOOKS,
+        f"{WEB} kbibtex $PWD/books.bib",
+        "Change the year of 'On Moss' to 2011, and save.",
+        lambda: "2011" in read("books.bib") and "1990" in read("books.bib"),
+    ),
+    Task(
+        "xmlcopyeditor-replace",
+        STOCK,
+        "xmlcopyeditor stock.xml",
+        "Use search and replace to change every 'old' to 'new', and save.",
+        lambda: read("stock.xml").count("new ") == 2,
+    ),
+    Task(
+        "easytag-title",
+        f"mkdir album; cd album; {SONG}",
+        "easytag album",
+        "Set the song's title to Morning Rain, and save.",
+        lambda: output("metaflac --show-tag=TITLE album/song.flac") == "TITLE=Morning Rain",
+    ),
+    Task(
+        "lyx-new",
+        "true",
+        "lyx",
+        "Write a new document that says 'Bring a coat', and save it as trip.lyx in your home folder.",
+        lambda: "Bring a coat" in read("trip.lyx"),
+    ),
+    Task(
+        "drawing-scale",
         f"{RAINBOW} >wide.png",
-        "mirage wide.png",
-        "Resize the picture to 150 by 60 pixels, and save it under the same name.",
+        "drawing wide.png",
+        "Scale the picture to 150 by 60 pixels, and save it under the same name.",
         lambda: size("wide.png") == "150 60",
     ),
     Task(
-        "kompare-apply",
-        r"printf 'red\ngreen\nblue\n' >left.txt; printf 'red\nyellow\nblue\n' >right.txt",
-        "kompare left.txt right.txt",
-        "Apply the difference so that right.txt becomes the same as left.txt, and save.",
-        lambda: read("right.txt") == "red\ngreen\nblue\n",
+        "subtitlecomposer-remove",
+        SUBTITLES,
+        "subtitlecomposer film.srt",
+        "Remove the subtitle 'Good morning', and save.",
+        lambda: "morning" not in read("film.srt") and "Under the mat" in read("film.srt"),
     ),
     Task(
-        "tellico-book",
-        "true",
-        f"{WEB} tellico",
-        "Add a book with the title Dune, and save the collection as books.tc in your home folder.",
-        lambda: "<title>Dune</title>" in output("unzip -p books.tc tellico.xml"),
+        "krusader-folder",
+        "mkdir desk",
+        "krusader --left desk",
+        "Make a folder called 계획 in the folder 'desk' in your home folder.",
+        lambda: Path("desk/계획").is_dir(),
     ),
     Task(
-        "ghostwriter-italic",
-        "echo 'Bring a warm coat tomorrow.' >trip.md",
-        f"{WEB} ghostwriter trip.md",
-        "Use the editor's own command to put only the word 'warm' in italics, and save.",
-        lambda: read("trip.md").strip() == "Bring a *warm* coat tomorrow.",
+        "gtranslator-translate",
+        CATALOG,
+        "gtranslator ko.po",
+        "Translate Pear as 배, and save.",
+        lambda: 'msgid "Pear"\nmsgstr "배"' in read("ko.po"),
     ),
     Task(
-        "spacefm-move",
-        f"mkdir -p desk/done; cd desk; {LETTERS}",
-        "spacefm desk",
-        "Move a.txt and c.txt into the folder 'done'.",
-        lambda: output("ls desk/done; ls desk").split() == ["a.txt", "c.txt", "b.txt", "done"],
+        "gaupol-shift",
+        SUBTITLES,
+        "gaupol film.srt",
+        "Make all subtitles come 2 seconds later, and save.",
+        lambda: read("film.srt").split()[1] == "00:00:03,000" and "00:00:08,000" in read("film.srt"),
     ),
     Task(
-        "vym-branch",
-        "true",
-        "vym",
-        "Add a branch called Garden to the map, and save it as ideas.vym in your home folder.",
-        lambda: "Garden" in output("unzip -p ideas.vym '*.xml'"),
-    ),
-    Task(
-        "texworks-replace",
-        r"printf 'grey sky\ngrey sea\na grey cat\n' >words.tex",
-        "texworks words.tex",
-        "Use search and replace to change every 'grey' to 'gray', and save.",
-        lambda: read("words.tex") == "gray sky\ngray sea\na gray cat\n",
-    ),
-    Task(
-        "viewnior-crop",
-        f"{RAINBOW} >strip.png",
-        "viewnior strip.png",
-        "Crop the picture to 100 by 50 pixels, and save it.",
-        lambda: size("strip.png") == "100 50",
-    ),
-    Task(
-        "mirage-copy",
-        "mkdir photos; for c in red blue green; do ppmmake $c 90 60 | pnmtopng >photos/${#c}.png; done",
-        "mirage photos/3.png",
-        "One of the three pictures in this folder is blue. Save it as blue.png in your home folder.",
-        lambda: colours("blue.png") == {"0 0 255"},
-    ),
-    Task(
-        "lxqt-archiver-delete",
+        "file-roller-rename",
         f"{LETTERS}; zip -qm box.zip ?.txt",
-        "lxqt-archiver box.zip",
-        "Remove a.txt and c.txt from the archive.",
-        lambda: output("unzip -Z1 box.zip") == "b.txt",
+        "file-roller box.zip",
+        "Rename c.txt in the archive to d.txt.",
+        lambda: sorted(output("unzip -Z1 box.zip").split()) == ["a.txt", "b.txt", "d.txt"],
     ),
     Task(
-        "kid3-artist",
-        SONG,
-        "kid3-qt song.flac",
-        "Set the song's artist to 바람, and save.",
-        lambda: output("metaflac --no-utf8-convert --show-tag=ARTIST song.flac") == "ARTIST=바람",
+        "kbibtex-delete",
+        BOOKS,
+        f"{WEB} kbibtex $PWD/books.bib",
+        "Remove the book 'On Tides', and save.",
+        lambda: "Tides" not in read("books.bib") and "Moss" in read("books.bib"),
     ),
     Task(
-        "ghostwriter-save-as",
-        r"printf '# Menu\n\nSoup\n' >menu.md",
-        f"{WEB} ghostwriter menu.md",
-        "Add the line 'Bread' at the end, and save the result as lunch.md in your home folder.",
-        lambda: read("lunch.md").split() == ["#", "Menu", "Soup", "Bread"],
+        "drawing-rotate",
+        f"{RAINBOW} >band.png",
+        "drawing band.png",
+        "Rotate the picture by a quarter turn, and save it.",
+        lambda: size("band.png") == "120 300",
     ),
     Task(
-        "texstudio-edit",
-        ARTICLE,
-        "texstudio --no-session note.tex",
-        "Change Monday to Tuesday, and save.",
-        lambda: "The gate is locked on Tuesday." in read("note.tex"),
+        "xmlcopyeditor-save-as",
+        STOCK,
+        "xmlcopyeditor stock.xml",
+        "Change 'nails' to 'screws', and save the result as order.xml in your home folder.",
+        lambda: "<item>screws</item>" in read("order.xml") and "nails" in read("stock.xml"),
+    ),
+    Task(
+        "easytag-artist",
+        f"mkdir single; cd single; {SONG}",
+        "easytag single",
+        "Set the song's artist to 바람 and its year to 2019, and save.",
+        lambda: output("metaflac --no-utf8-convert --show-tag=ARTIST --show-tag=DATE single/song.flac").split()
+        == ["ARTIST=바람", "DATE=2019"],
+    ),
+    Task(
+        "subtitlecomposer-edit",
+        SUBTITLES,
+        "subtitlecomposer film.srt",
+        "Change the text of the last subtitle to 'Under the pot', and save.",
+        lambda: "Under the pot" in read("film.srt") and "mat" not in read("film.srt"),
+    ),
+    Task(
+        "lyx-section",
+        "true",
+        "lyx",
+        "Write a new document with a section called Budget, and save it as plan.lyx in your home folder.",
+        lambda: "\\begin_layout Section\nBudget" in read("plan.lyx"),
+    ),
+    Task(
+        "krusader-copy",
+        f"mkdir inbox done; cd inbox; {LETTERS}",
+        "krusader --left inbox --right done",
+        "Copy b.txt from the folder 'inbox' to the folder 'done'. Both are in your home folder.",
+        lambda: output("ls done") == "b.txt" and Path("inbox/b.txt").exists(),
     ),
 ]

@@ -77,6 +77,11 @@ impl App {
         self.is(name) || (!name.is_empty() && names.any(|own| plain(own) == plain(name)))
     }
 
+    /// These file managers leave the files of an icon view out of their trees.
+    pub fn draws_its_icons(&self) -> bool {
+        ["thunar", "nemo", "pcmanfm"].iter().any(|name| self.is(name))
+    }
+
     pub fn is_terminal(&self) -> bool {
         std::iter::once(&self.name).chain(&self.aliases).map(|name| name.to_lowercase()).any(|name| {
             let name = name.trim_end_matches("-gui").trim_end_matches(".exe");

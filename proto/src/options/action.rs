@@ -18,7 +18,7 @@ pub struct Action {
     /// Press this chord, such as ctrl+s
     #[arg(long, value_name = "CHORD")]
     pub key: Option<String>,
-    /// Choose this command, such as "File > Save As"
+    /// Choose this command, such as "File > Save As". Each label must be whole, so take the path from the list of menu commands
     #[arg(long, value_name = "PATH")]
     pub menu: Option<String>,
     /// Call this, from the list of scripts

@@ -129,8 +129,12 @@ impl Reader {
         let extent = if request.fresh { Extent::Whole } else { Extent::Recent };
         let tree = self.read(call, &self.resolve(call, window).await?, &extent).await?;
         let reader = self.scene_reader();
-        let scene =
-            if request.pixels { reader.add_pixels(&tree).await? } else { reader.made_legible(tree).await? };
+        let has_icons = tree.window.app.draws_its_icons() && tree.window.owner.is_none();
+        let scene = if request.pixels || has_icons {
+            reader.add_pixels(&tree).await?
+        } else {
+            reader.made_legible(tree).await?
+        };
         let view = self.present(call, scene);
         let Some(earlier) = earlier else { return Ok(view) };
         let ReadingId { scene_id, captured_at, .. } = &earlier.reading;

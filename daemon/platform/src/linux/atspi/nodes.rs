@@ -227,6 +227,14 @@ impl<'a> Nodes<'a> {
         {
             node.states.set(State::Expandable, true);
         }
+        // Thunderbird says that the items of a closed menu show.
+        if (toolkit, role) == (Toolkit::Gecko, Role::MenuItem)
+            && native_role == atspi::Role::Menu as u32
+            && !space.in_page
+            && !node.states.has(State::Expanded)
+        {
+            node.children.clear();
+        }
         // GTK 4 names an expander after all that is in it.
         if (toolkit, role) == (Toolkit::Gtk4, Role::Button)
             && native_states.has(NativeState::Expanded)

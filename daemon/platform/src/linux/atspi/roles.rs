@@ -125,10 +125,11 @@ pub fn neutral_role(native_role: u32, states: NativeStates, toolkit: Toolkit) ->
         StatusBar => Role::StatusBar,
         ToolTip => Role::ToolTip,
         MenuBar => Role::MenuBar,
-        // GTK 3 and Swing have one node for a submenu and for the item that opens it.
+        // GTK 3, Swing and Firefox have one node for a submenu and for the item that opens it.
         Menu if matches!(toolkit, Toolkit::Gtk3 | Toolkit::Swing) && states.has(NativeState::Selectable) => {
             Role::MenuItem
         }
+        Menu if toolkit == Toolkit::Gecko && states.has(NativeState::HasPopup) => Role::MenuItem,
         Menu | PopupMenu => Role::Menu,
         MenuItem | CheckMenuItem | RadioMenuItem | TearoffMenuItem => Role::MenuItem,
         Button | PushButtonMenu => Role::Button,
