@@ -101,15 +101,16 @@ fn dates_files_colours_sliders_and_editors_are_set_in_firefox() {
 #[test]
 fn dates_formatted_numbers_and_cells_are_set_in_qt() {
     let app = Sampler::new(Kit::QT_VALUES, ALLOW_ALL);
-    for (label, text) in
-        [("Day", "2027-03-04"), ("Due", "2027-03-04"), ("Hour", "14:30"), ("Price", "12.5"), ("Margin", "7")]
-    {
+    for (label, text) in [("Day", "2027-03-04"), ("Hour", "14:30"), ("Price", "12.5"), ("Margin", "7")] {
         sets(&app, label, text);
     }
+    // Its century does not show.
+    assert_eq!(app.run("do", &setting("Due", "2027-03-04")).ok()["result"]["effect"], "unknown");
     app.does(&["Apply"], "2027-03-04 2027-03-04 14:30 12.5 7");
     app.does(&setting("Pears", "배"), "cell 1 0 배 0");
     app.run("do", &setting("Order Apples", "none")).refused("candidate_invalid", 5);
     app.does(&["Order Plums", "--action", "check"], "cell 2 2 Order Plums 2");
+    assert_ne!(app.run("do", &["Plums", "--exact", "--action", "uncheck"]).code, 0, "its row stays ticked");
     app.does(&setting("Quinces", "Medlars"), "cell 39 0 Medlars 0");
     app.does(&["Sweep the yard", "--action", "check"], "chore Sweep the yard 2");
 }

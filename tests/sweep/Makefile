@@ -13,6 +13,11 @@ gtk4.so: $(HERE)witnesses/gtk.c
 qt%.so: $(HERE)witnesses/qt.cpp
 	$(CXX) $(FLAGS) -std=c++17 -o $@ $< $$(pkg-config --cflags --libs Qt$*Widgets)
 
+swing.jar: $(HERE)witnesses/Witness.java
+	javac -Xlint:all -Werror -d swing $<
+	echo 'Premain-Class: Witness' >swing.manifest
+	jar --create --file $@ --manifest swing.manifest -C swing .
+
 $(MODULES): $(HERE)pages/package.json $(HERE)pages/package-lock.json
 	cp $^ .
 	npm ci --silent --ignore-scripts

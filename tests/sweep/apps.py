@@ -31,7 +31,7 @@ class Launch:
 @dataclass(frozen=True)
 class App:
     name: str
-    # gtk3, gtk4, qt5, qt6 or dom.
+    # gtk3, gtk4, qt5, qt6, swing or dom.
     witness: str
     packages: list[str]
     # Takes a new home and the build folder.
@@ -70,6 +70,18 @@ def libreoffice(part: str, home: Path, built: Path) -> Launch:
     shutil.copy(Path(browsers.__file__).with_name("registrymodifications.xcu"), settings)
     command = ["soffice", f"--{part}", "--nologo", "--norestore", f"--accept={PIPE}"]
     return Launch(command, Office(home), {"GTK_MODULES": str(built / "gtk3.so"), "SAL_USE_VCLPLUGIN": "gtk3"})
+
+
+def jedit(home: Path, built: Path) -> Launch:
+    (home / "note.txt").write_text(NOTE)
+    options = [
+        "-Xbootclasspath/a:/usr/share/java/java-atk-wrapper.jar",
+        "-Djavax.accessibility.assistive_technologies=org.GNOME.Accessibility.AtkWrapper",
+        f"-javaagent:{built / 'swing.jar'}",
+        f"-Duser.home={home}",
+    ]
+    arguments = ["-noserver", "-nosplash", "note.txt"]
+    return Launch(["java", *options, "-jar", "/usr/share/jedit/jedit.jar", *arguments], Native(home), {})
 
 
 THUNDERBIRD = {
@@ -138,6 +150,7 @@ APPS = [
     replace(native("qt6", "qt6ct"), quitters=("OK", "Cancel")),
     App("libreoffice-calc", "gtk3", ["libreoffice-calc", *OFFICE], partial(libreoffice, "calc")),
     App("libreoffice-writer", "gtk3", ["libreoffice-writer", *OFFICE], partial(libreoffice, "writer")),
+    App("jedit", "swing", ["jedit", "default-jdk", "libatk-wrapper-java"], jedit),
     App("thunderbird", "dom", ["thunderbird"], thunderbird, hides_handlers=True),
     *(
         App(f"{library}-{browser}", "dom", [package], partial(page, library, browser), is_page=True)

@@ -21,6 +21,7 @@ HERE = Path(__file__).resolve().parent
 TARGET = Path(os.environ.get("CARGO_TARGET_DIR", "target")).resolve()
 BUILT = TARGET / "sweep"
 HEADERS = {"gtk3": "libgtk-3-dev", "gtk4": "libgtk-4-dev", "qt5": "qtbase5-dev", "qt6": "qt6-base-dev"}
+WITNESSES = {"dom": "thunderbird.js", "swing": "swing.jar"}
 
 
 def run(*command: str | Path, folder: Path = BUILT) -> None:
@@ -37,7 +38,7 @@ def install(apps: list[App]) -> None:
 
 
 def build(apps: list[App]) -> None:
-    products = sorted({f"{app.witness}.so" if app.witness in HEADERS else "thunderbird.js" for app in apps})
+    products = sorted({WITNESSES.get(app.witness, f"{app.witness}.so") for app in apps})
     pages = sorted({f"{app.name.partition('-')[0]}/page.js" for app in apps if app.is_page})
     run("make", "--silent", "--file", HERE / "Makefile", *products, *pages)
 

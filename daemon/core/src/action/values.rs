@@ -23,7 +23,10 @@ pub(super) fn check(element: &Element, text: &str) -> Result<()> {
     let has_keys = text.contains(['\n', '\t']);
     let hint = match element.accepts {
         Accepts::Numbers { least, most } => match number(text) {
-            Some(number) if (least..=most).contains(&number) => return Ok(()),
+            // A browser keeps its limits with fewer digits.
+            Some(number) if (number.clamp(least, most) - number).abs() <= 1e-6 * number.abs() => {
+                return Ok(());
+            }
             // A spin button may take a unit or a word as well.
             None if element.role == Role::SpinButton => return Ok(()),
             _ => format!("Give a number from {least} to {most}."),
@@ -67,6 +70,7 @@ mod tests {
         let date = Accepts::Moment(Shape::Date);
         for (role, accepts, shown, right, wrong) in [
             (Role::Slider, range, "3", "9", "loud"),
+            (Role::SpinButton, Accepts::Numbers { least: 0.1_f32.into(), most: 9.0 }, "3", "0.1", "0.09"),
             (Role::SpinButton, range, "3 mm", "4 mm", "10"),
             (Role::TextField, date, "", "2027-03-14", "3/4/2027"),
             (Role::TextField, date, "2027-03-14", "", "14:30"),

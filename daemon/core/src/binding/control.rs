@@ -286,7 +286,7 @@ impl ControlBinding {
     }
 
     /// Checks the window's contents. True if that took a while, so that the reading is out of date.
-    pub(super) async fn had_to_watch(&self, scene: &Arc<Scene>, reader: &SceneReader<'_>) -> Result<bool> {
+    pub async fn had_to_watch(&self, scene: &Arc<Scene>, reader: &SceneReader<'_>) -> Result<bool> {
         let Some(contents) = &self.contents else { return Ok(false) };
         let differences = contents.differences(scene);
         if differences.is_empty() {

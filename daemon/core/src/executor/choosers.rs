@@ -30,10 +30,6 @@ fn is_a_field(element: &Element) -> bool {
     element.role == Role::TextField && element.is(State::Editable) && !element.visible.is_empty()
 }
 
-fn focused_field(scene: &Scene) -> Option<Element> {
-    scene.focused().filter(|it| is_a_field(it)).cloned()
-}
-
 fn confirming_button(scene: &Scene) -> Option<Element> {
     let confirms = |it: &&Element| {
         // Korean puts the mnemonic after the word, as in 열기(O).
@@ -90,15 +86,17 @@ impl Attempt<'_> {
 
     /// Puts the path into the chooser's field for one, which GTK shows only after Ctrl+L.
     pub(super) async fn enter_path(&mut self, chooser: &Window, path: &str) -> Result<()> {
-        let focused = |scene: &Scene| scene.focused().cloned();
-        let (scene, focused) = self.wait_in(chooser, "control with the focus", focused).await?;
-        if !is_a_field(&focused) {
-            if !scene.elements().iter().any(|it| it.accepts == Accepts::Path) {
-                return Err(unfamiliar_chooser("field for a path"));
-            }
-            self.step(&scene, &focused, Action::Key("ctrl+l".parse()?)).await?;
+        let focused = |scene: &Scene| {
+            let is_in_the_chooser =
+                |it: &&Element| scene.lineage(it).any(|outer| outer.accepts == Accepts::Path);
+            scene.focused().filter(is_in_the_chooser).cloned()
+        };
+        let (scene, first) = self.wait_in(chooser, "list of files with the focus", focused).await?;
+        if !is_a_field(&first) {
+            self.step(&scene, &first, Action::Key("ctrl+l".parse()?)).await?;
         }
-        let (scene, field) = self.wait_in(chooser, "field for a path", focused_field).await?;
+        let (scene, field) =
+            self.wait_in(chooser, "field for a path", |scene| focused(scene).filter(is_a_field)).await?;
         self.step(&scene, &field, Action::SetValue(path.to_owned())).await
     }
 
@@ -205,6 +203,12 @@ impl Attempt<'_> {
     async fn step(&mut self, scene: &Arc<Scene>, element: &Element, action: Action) -> Result<()> {
         let mut step = ControlBinding::new(scene, element, action);
         step.contents = None;
+        // Its keys only move to a field and fill it.
+        if let Some(risk) = step.risks.iter().find(|_| step.action == Action::Click) {
+            return Err(
+                Reason::SceneDrift.drift(format!("{} turns out to be risky ({risk})", element.describe()))
+            );
+        }
         self.executor.show(self.approved, step.places()).await?;
         let baseline = self.baseline.take();
         let done = Box::pin(self.act_on(&step, true)).await;

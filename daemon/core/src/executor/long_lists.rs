@@ -9,11 +9,15 @@ use super::{
 };
 use crate::{
     Reason, Result,
+    action::Action,
     binding::{self, ControlBinding},
     permit::Gesture,
     scene::{Element, Role, Scene, State, walk::Extent},
     text::quote,
 };
+
+/// In between, the list is checked to be open, since the arrows would change a closed one at once.
+const PRESSES_AT_ONCE: usize = 20;
 
 /// The open list of the page's drop-down that `element` is or is in, if the browser draws that list.
 pub(super) fn browsers_own_list<'a>(scene: &'a Scene, element: &Element) -> Option<&'a Element> {
@@ -44,11 +48,27 @@ impl Attempt<'_> {
             return Ok(false);
         };
 
+        if opener.pin.is_some() {
+            return Err(Reason::Unsupported.error(
+                "the browser does not tell which option lies at a point of that list",
+                "Name the option.",
+            ));
+        }
+        let step = opener.step(&scene, &wanted, Action::Click);
+        if let Some(risk) = step.risks.iter().find(|risk| !opener.risks.contains(risk)) {
+            return Err(
+                Reason::SceneDrift.drift(format!("{} turns out to be risky ({risk})", wanted.describe()))
+            );
+        }
+
         // The tree does not tell which option the pointer has lit, so the way starts at an end.
         let below = options.len() - 1 - above;
         let (end, arrow) = if above <= below { ("home", "down") } else { ("end", "up") };
         self.press_in_list(opener, end, 1).await?;
-        self.press_in_list(opener, arrow, above.min(below)).await?;
+        let presses = above.min(below);
+        for done in (0..presses).step_by(PRESSES_AT_ONCE) {
+            self.press_in_list(opener, arrow, PRESSES_AT_ONCE.min(presses - done)).await?;
+        }
         let deadline = Instant::now() + OPENING;
         let is_lit = |scene: &Scene| {
             scene.get(&wanted.handle).is_some_and(|it| it.is(State::Focused) && it.label == wanted.label)
@@ -62,6 +82,7 @@ impl Attempt<'_> {
             }
             self.approved.stop().unless_fired(sleep(POLL)).await?;
         }
+        step.had_to_watch(&self.read(opener, &Extent::Whole).await?, &self.executor.reader()).await?;
         self.press_in_list(opener, "enter", 1).await.map(|()| true)
     }
 

@@ -242,6 +242,10 @@ pub(super) fn only_item(scene: &Scene, label: &str, among: &Among) -> Result<Opt
         items.filter(|item| among(scene, item) && is_same_label(&item.label, label)).collect();
     // An item and the text in it are one.
     named.dedup_by(|inner, outer| scene.is_within(inner, outer));
+    // As with Section and Section*.
+    if named.iter().any(|item| item.label == label) {
+        named.retain(|item| item.label == label);
+    }
     if named.len() > 1 {
         return Err(Reason::Ambiguous.error(
             format!("{} items are called {}", named.len(), quote(label)),

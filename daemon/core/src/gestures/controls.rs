@@ -82,7 +82,6 @@ pub struct MomentPart {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Editor {
-    /// A field of one line.
     Field(Handle, Role),
     /// It is known only by its view's loss of the focus, which nothing else has gained. All its text is selected.
     Unseen,

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use super::{
-    APP_DEADLINE, Controls, Devices, Editor, EditorWatch, POLL, Runner, focus::Focus, keys::chord,
+    APP_DEADLINE, Controls, Devices, Editor, EditorWatch, Operation, POLL, Runner, focus::Focus, keys::chord,
     text::keys_over_selection,
 };
 use crate::{
@@ -27,7 +27,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             }
         }
         Err(Reason::CandidateInvalid.error(
-            format!("{} opened no field to type in, so its text is as it was", cell.describe()),
+            format!("{} was clicked, but opened no field, so nothing was typed", cell.describe()),
             "It may be read-only, or be edited elsewhere. Read the window.",
         ))
     }
@@ -64,11 +64,32 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             let cause = format!("{} does not take that text, and is as it was", cell.describe());
             return Err(Reason::ValueMismatch.error(cause, "Give a value of the kind that its column holds."));
         }
-        entered
+        entered?;
+        self.check_has_closed(&editor).await
+    }
+
+    /// In an editor of several lines, Enter may only have begun another.
+    async fn check_has_closed(&self, editor: &Runner<'_, D, C>) -> Result<()> {
+        let now = editor.field_text().await?;
+        if !(editor.is_focused().await? && now.is_some_and(|now| now.text.ends_with('\n'))) {
+            return Ok(());
+        }
+        editor.send_keys(Focus::Element, &[chord("backspace")?]).await?;
+        let cause = format!(
+            "the editor of {} has the text, but Enter does not close it",
+            self.target.element.describe()
+        );
+        Err(Reason::Unsupported
+            .error(cause, "Finish the edit as the app wants, as with tab or a click elsewhere."))
     }
 
     async fn open_editor(&self, watch: &mut dyn EditorWatch) -> Result<Option<Editor>> {
         let edits_on_a_click = self.quirks().await?.edits_on_a_click;
+        if edits_on_a_click {
+            // The watch must see the view with the focus, to see it lose that.
+            self.operate(Operation::Focus).await?;
+            watch.editor().await?;
+        }
         self.click(1).await?;
         // A click on the selected cell may open it, once it cannot become a double click.
         let must_pause = edits_on_a_click || self.target.element.is(State::Selected);

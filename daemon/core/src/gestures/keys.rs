@@ -60,7 +60,11 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
 
     async fn press_each(&self, keyboard: &D::Keyboard, focus: Focus, keys: &[Keypress]) -> Result<()> {
         let window = &self.target.window;
-        let echoes_late = focus == Focus::Element && self.quirks().await?.echoes_keys_late;
+        // A canvas of Qt would never show a key.
+        let has_text = self.target.element.is(State::Editable) || self.target.element.value.is_some();
+        let echoes_late = focus == Focus::Element
+            && !(self.target.element.is_drawn() && !has_text && self.quirks().await?.writes_unseen)
+            && self.quirks().await?.echoes_keys_late;
         for (index, &key) in keys.iter().enumerate() {
             // Chromium hears of a layout on another connection than of keys. One that came too soon
             // would be dropped, or give the character that it gave before.

@@ -78,9 +78,13 @@ impl Layout {
         }
     }
 
+    /// Whether a whole year is wanted, of which the field shows two digits.
+    pub fn has_a_short_year(&self) -> bool {
+        self.wanted_year().is_some() && digit_groups(&self.shown).iter().all(|(_, digits)| digits.len() <= 2)
+    }
+
     pub fn hides_the_century(&self) -> bool {
-        let is_short = digit_groups(&self.shown).iter().all(|(_, digits)| digits.len() <= 2);
-        is_short && self.wanted_year().is_some_and(|year| year / 100 != 20)
+        self.has_a_short_year() && self.wanted_year().is_some_and(|year| year / 100 != 20)
     }
 
     /// The order of the date's numbers, if the text leaves no doubt or none is needed.
@@ -171,7 +175,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             }
         }
         match highest {
-            13.. => Ok(DAY_FIRST),
+            28.. => Ok(DAY_FIRST),
             12 => Ok(MONTH_FIRST),
             _ => Err(Reason::Unsupported.error(
                 format!(

@@ -252,6 +252,11 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
     async fn select_all(&self) -> Result<()> {
         let is_selected =
             |now: &FieldText| now.text.is_empty() || now.selection.as_ref().is_none_or(|it| !it.is_empty());
+        // An editor opens so, and its app may have another use for the chord.
+        let is_all = |now: FieldText| now.selection.is_some_and(|it| it.len() == now.text.chars().count());
+        if self.target.element.is(State::Focused) && self.field_text().await?.is_some_and(is_all) {
+            return Ok(());
+        }
         for _ in 0..2 {
             self.send_keys(Focus::Element, &[chord(D::CONVENTIONS.select_all)?]).await?;
             if self.wait_for_field(is_selected).await?.is_none_or(|now| is_selected(&now)) {

@@ -77,7 +77,10 @@ pub fn assess(scene: &Scene, target: &Element, action: &Action) -> Vec<Risk> {
         Action::SetValue(_) if target.accepts == Accepts::File => {
             [vec![Risk::Sends], of_pressing(scene, target)].concat()
         }
-        Action::SetValue(_) if target.accepts == Accepts::Color => of_pressing(scene, target),
+        // Each is clicked on the way.
+        Action::SetValue(_) if target.accepts == Accepts::Color || target.accepts.is_edited_in_place() => {
+            of_pressing(scene, target)
+        }
         Action::TypeText(_)
         | Action::SetValue(_)
         | Action::Expand

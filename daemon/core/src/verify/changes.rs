@@ -81,13 +81,6 @@ impl Spot {
         !self.area.intersection(other.area).is_empty()
     }
 
-    /// The same, or a slide that has come or gone in the other's very place.
-    pub fn is_same_or_replaces(&self, other: &Self) -> bool {
-        let shares_its_place =
-            self.is_structural && other.is_structural && !self.area.intersection(other.area).is_empty();
-        shares_its_place || self.is_same(other)
-    }
-
     /// Whether both have come or gone in about one place, as slides do that each have a container of their own.
     pub fn takes_turns_with(&self, other: &Self) -> bool {
         self.is_structural && other.is_structural && self.area.distance(other.area) <= FEED_GAP_PX

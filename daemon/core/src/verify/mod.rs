@@ -15,6 +15,7 @@ pub use changes::{Change, ChangeKind, Spot, changes};
 use crate::{
     action::Action,
     desktop::Window,
+    gestures::moments::Layout,
     rank::is_same_label,
     scene::{Accepts, Element, Role, Scene, State},
     text::plain,
@@ -190,7 +191,7 @@ impl Comparison<'_> {
         cell.role == Role::Cell && row.is_some_and(|row| row.role == Role::Row && row.is(State::Selected))
     }
 
-    /// The gesture has checked the editor's text, and a view shows that as it likes, or sorts it to another row.
+    /// A view shows a text as it likes, and may sort it to another row.
     fn of_editing_in_place(&self, text: &str, was: &Element, now: &Element) -> Verdict {
         if value::is_same_value(&now.label, text, Role::Cell) {
             Verdict::Verified
@@ -256,6 +257,10 @@ impl Comparison<'_> {
         } else {
             !entered.is_empty() && has_typed(had_a_selection == Some(true))
         };
+        // It keeps a century that it does not show.
+        if fits && is_setting && Layout::of(was, entered).is_some_and(|layout| layout.has_a_short_year()) {
+            return Verdict::Unknown;
+        }
         if fits {
             return Verdict::Verified;
         }

@@ -250,7 +250,8 @@ impl Element {
     pub fn may_take(&self, action_type: ActionType) -> bool {
         let is_worth_a_try = match action_type {
             ActionType::SetValue => self.accepts.is_edited_in_place(),
-            ActionType::Check | ActionType::Uncheck => self.accepts == Accepts::EditOrTick,
+            // One that is not ticked may have no box, while another cell of its row has.
+            ActionType::Check => self.accepts == Accepts::EditOrTick,
             _ => false,
         };
         is_worth_a_try || self.takes(action_type)

@@ -94,8 +94,7 @@ impl Contents {
         let restless = lock(&self.restless);
         let all = verify::changes(&self.scene, Some(now));
         let counts = |change: &&Change| {
-            let is_excused =
-                !is_a_choice(change) && restless.iter().any(|spot| spot.is_same_or_replaces(&change.spot));
+            let is_excused = !is_a_choice(change) && restless.iter().any(|spot| spot.is_same(&change.spot));
             !is_excused && self.counts(change, &all, now)
         };
         let mut changes: Vec<Change> = all.iter().filter(counts).cloned().collect();

@@ -55,10 +55,7 @@ impl Contents {
             let next = reader.read_like(&self.scene, &now.window).await?;
             let changes = verify::changes(&latest, Some(&next));
             for run in &mut runs {
-                if changes
-                    .iter()
-                    .any(|it| !it.is_only_of_the_focus() && it.spot.is_same_or_replaces(&run.spot))
-                {
+                if changes.iter().any(|it| !it.is_only_of_the_focus() && it.spot.is_same(&run.spot)) {
                     run.changes += 1;
                     run.last_change = Instant::now();
                 }

@@ -3,7 +3,7 @@
 use async_trait::async_trait;
 use atspi::State as NativeState;
 use foreclick_core::{
-    Result,
+    Reason, Result,
     gestures::{Editor, EditorWatch},
     scene::{Accepts, Handle, Role, State, walk::Node},
 };
@@ -85,13 +85,15 @@ pub struct HeardEditors {
     cell: Handle,
     events: Events,
     heard: HashSet<Handle>,
+    /// The view has been seen with it.
+    had_the_focus: bool,
 }
 
 impl HeardEditors {
     pub async fn new(app: Arc<App>, cell: Handle, events: Events) -> Result<Self> {
         // Once the app has answered, it knows that somebody listens.
         events.take().await?;
-        Ok(Self { app, cell, events, heard: HashSet::new() })
+        Ok(Self { app, cell, events, heard: HashSet::new(), had_the_focus: false })
     }
 
     async fn is_over_the_cell(&self, node: &Handle) -> Result<bool> {
@@ -99,7 +101,7 @@ impl HeardEditors {
         Ok(!own.intersection(cell).is_empty())
     }
 
-    async fn has_view_lost_the_focus(&self) -> Result<bool> {
+    async fn is_view_focused(&self) -> Result<bool> {
         let mut view = self.app.parent(&self.cell).await?;
         // A column with several parts has a cell for each, within its own.
         if let Some(outer) = &view
@@ -107,9 +109,8 @@ impl HeardEditors {
         {
             view = self.app.parent(outer).await?;
         }
-        let Some(view) = view else { return Ok(false) };
-        let states = self.app.states(&view).await?;
-        Ok(states.has(NativeState::Focusable) && !states.has(NativeState::Focused))
+        let view = view.ok_or_else(|| Reason::SceneDrift.drift("the cell has gone"))?;
+        Ok(self.app.states(&view).await?.has(NativeState::Focused))
     }
 }
 
@@ -127,17 +128,18 @@ impl EditorWatch for HeardEditors {
             }
             let role: Option<u32> = app.call(node, ACCESSIBLE, "GetRole", &()).await?;
             match role.map(|role| neutral_role(role, states, app.toolkit)) {
-                Some(role @ (Role::TextField | Role::SpinButton))
-                    if !states.has(NativeState::MultiLine) && self.is_over_the_cell(node).await? =>
-                {
+                Some(role @ (Role::TextField | Role::SpinButton)) if self.is_over_the_cell(node).await? => {
                     return Ok(Some(Editor::Field(node.clone(), role)));
                 }
                 Some(Role::Cell) => {}
                 _ => is_focus_known = true,
             }
         }
-        let is_unseen =
-            app.toolkit == Toolkit::Gtk3 && !is_focus_known && self.has_view_lost_the_focus().await?;
-        Ok(is_unseen.then_some(Editor::Unseen))
+        if app.toolkit != Toolkit::Gtk3 {
+            return Ok(None);
+        }
+        let has_the_focus = self.is_view_focused().await?;
+        self.had_the_focus |= has_the_focus;
+        Ok((self.had_the_focus && !has_the_focus && !is_focus_known).then_some(Editor::Unseen))
     }
 }

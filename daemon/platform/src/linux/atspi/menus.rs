@@ -100,7 +100,7 @@ impl App {
             self.states(&item),
             self.child_count(&item)
         )?;
-        let name = name.unwrap_or_default().trim().to_owned();
+        let name = name.unwrap_or_default().split('\t').next().unwrap_or_default().trim().to_owned();
         // Qt and Firefox have a node for the submenu, inside the item that opens it.
         if role == Some(Native::PopupMenu)
             || (role == Some(Native::Menu) && self.toolkit == Toolkit::Gecko && depth % 2 == 1)

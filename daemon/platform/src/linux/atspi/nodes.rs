@@ -25,7 +25,7 @@ use super::{
     bulk::{self, Item},
     lists::SHORT,
     parts::Part,
-    roles::{NativeStates, has_no_children, is_web_page, neutral_role, tidy_name},
+    roles::{NativeStates, has_no_children, is_web_page, neutral_role, tidy_name, without_shortcut},
     sheets::EmptyCells,
     stand_ins::may_have_a_stand_in,
 };
@@ -187,7 +187,8 @@ impl<'a> Nodes<'a> {
             return Ok(None);
         }
         let is_a_chooser = native_role == atspi::Role::FileChooser as u32 || name == "GtkFileChooserWidget";
-        let name = tidy_name(name, role, toolkit);
+        let is_chromiums_item = (toolkit, role) == (Toolkit::Chromium, Role::MenuItem) && !space.in_page;
+        let name = if is_chromiums_item { without_shortcut(name) } else { tidy_name(name, role, toolkit) };
         let mut node = Node::leaf(role, name, native_states.neutral(native_role, role, toolkit), bounds);
         node.space = space;
         if is_a_chooser {
@@ -272,7 +273,7 @@ impl<'a> Nodes<'a> {
                 Box::pin(app.borrowed_name(own, role, item.map(|item| item.description.as_str()))).await?;
         }
         app.add_value(own, native_role, &mut node).await?;
-        if let (Some(editor), Role::TextField) = (&stand_in, role) {
+        if let (Some(editor), Role::TextField, false) = (&stand_in, role, node.states.has(State::Password)) {
             let shown = Box::pin(app.text_of_editor(editor)).await?;
             node.states.set(State::Truncated, shown.as_ref().is_some_and(|(_, is_cut)| *is_cut));
             node.value = shown.map(|(text, _)| text);

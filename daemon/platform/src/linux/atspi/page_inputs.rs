@@ -39,6 +39,14 @@ fn unit_by_range(most: f64, earlier: &[Unit], has_a_date: bool) -> Option<Unit> 
     }
 }
 
+/// Whether it is what Chromium says of a file field's content.
+fn is_a_file_name(said: &str) -> bool {
+    let is_an_ending =
+        |it: &str| (1..=8).contains(&it.len()) && it.bytes().all(|it| it.is_ascii_alphanumeric());
+    ["No file chosen", "선택된 파일 없음"].contains(&said)
+        || said.rsplit_once('.').is_some_and(|(_, ending)| is_an_ending(ending))
+}
+
 /// Splits a name such as `Receipt Browse… No file selected.` by the button's text, which lacks one of those spaces.
 fn split_firefoxs_name(name: &str, text: &str) -> Option<(String, String)> {
     let spaced = |at: usize| format!("{} {}", &text[..at], &text[at..]);
@@ -159,7 +167,12 @@ impl App {
             (split_firefoxs_name(&node.name, &text), text.is_empty() && self.label_node(own).await?.is_some())
         } else {
             let action: Option<String> = self.call(own, ACTION, "GetName", &0).await?;
-            let named = node.name.rsplit_once(": ").filter(|_| text.is_empty());
+            // A button that is a picture has no text either, and its name may have a colon.
+            let is_a_picture = self.attributes(own).await?.contains_key("src");
+            let named = node
+                .name
+                .rsplit_once(": ")
+                .filter(|(_, file)| text.is_empty() && !is_a_picture && is_a_file_name(file));
             let file = named.map(|(label, file)| (label.to_owned(), file.to_owned()));
             (file, text.is_empty() && action.is_some_and(|action| action == "click"))
         };

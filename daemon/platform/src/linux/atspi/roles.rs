@@ -183,7 +183,13 @@ pub fn neutral_role(native_role: u32, states: NativeStates, toolkit: Toolkit) ->
 pub fn tidy_name(name: String, role: Role, toolkit: Toolkit) -> String {
     match (toolkit, name.split_once('&')) {
         (Toolkit::Gtk4, _) => gtk4_name(name, role),
-        (Toolkit::Chromium, _) if role == Role::MenuItem => without_shortcut(name),
+        // What follows the tab is its shortcut.
+        (Toolkit::Qt, _)
+            if role == Role::MenuItem
+                && let Some((label, _)) = name.split_once('\t') =>
+        {
+            label.to_owned()
+        }
         (Toolkit::Qt, _) if ["<html", "<qt>", "<p>", "<table>"].iter().any(|tag| name.starts_with(tag)) => {
             without_tags(&name)
         }
@@ -198,7 +204,7 @@ pub fn tidy_name(name: String, role: Role, toolkit: Toolkit) -> String {
 }
 
 /// Chromium ends the name of a menu's item with its keys.
-fn without_shortcut(name: String) -> String {
+pub fn without_shortcut(name: String) -> String {
     let is_a_shortcut =
         |keys: &str| ["Ctrl+", "Alt+", "Shift+"].iter().any(|held| keys.starts_with(held)) || keys == "F11";
     match name.rsplit_once(' ') {
