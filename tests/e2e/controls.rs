@@ -123,6 +123,8 @@ fn cells_and_icons_are_used_in_gtk_wherever_the_window_is() {
     app.run("do", &[&setting("Apples", "Figs")[..], &["--role", "cell"]].concat())
         .refused("candidate_invalid", 5);
     app.does(&["Plums", "--action", "check"], "cell 2 0 True");
+    app.does(&setting("Story", "Once"), "story Once");
+    app.does(&["Story", "--text", " 더"], "story Once 더");
 
     let client = app.foreclick.client(None);
     let id = app.window().to_string();

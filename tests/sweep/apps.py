@@ -74,6 +74,9 @@ def libreoffice(part: str, home: Path, built: Path) -> Launch:
 
 def jedit(home: Path, built: Path) -> Launch:
     (home / "note.txt").write_text(NOTE)
+    (home / ".jedit").mkdir()
+    # Without its help, its tips and the clock in its status line.
+    (home / ".jedit/properties").write_text("firstTime=false\ntip.show=false\nview.status=mode\n")
     options = [
         "-Xbootclasspath/a:/usr/share/java/java-atk-wrapper.jar",
         "-Djavax.accessibility.assistive_technologies=org.GNOME.Accessibility.AtkWrapper",

@@ -27,161 +27,155 @@ def size(name):
     return output(f"pngtopnm {name} | pamfile -size")
 
 
-# Its web engine does not start as root with its sandbox.
-WEB = "QTWEBENGINE_DISABLE_SANDBOX=1"
 LETTERS = "for n in a b c; do echo $n >$n.txt; done"
 SONG = """head -c 88200 /dev/zero | flac -sf --force-raw-format --endian=little --sign=signed --channels=1 \\
     --bps=16 --sample-rate=44100 -T TITLE=Untitled -T ARTIST=Nobody -o song.flac -"""
 RAINBOW = "ppmrainbow -width 300 -height 120 red blue | pnmtopng -force"
-SUBTITLES = r"""printf '%s\n00:00:0%s,000 --> 00:00:0%s,000\n%s\n\n' \
-    1 1 2 'Good morning' 2 3 4 'Where is the key' 3 5 6 'Under the mat' >film.srt"""
-CATALOG = r"""printf '%s\n' 'msgid ""' 'msgstr "Content-Type: text/plain; charset=UTF-8\nLanguage: ko\n"' '' \
-    'msgid "Apple"' 'msgstr ""' '' 'msgid "Pear"' 'msgstr ""' >ko.po"""
-BOOKS = r"""printf '@book{%s,\n title = {%s},\n year = {%s}\n}\n\n' \
-    tides 'On Tides' 1990 moss 'On Moss' 2004 >books.bib"""
-STOCK = r"""printf '<stock>\n<item>nails</item>\n<item>old rope</item>\n<item>old paint</item>\n</stock>\n' \
-    >stock.xml"""
+CATALOG = r"""printf '%s\n' 'msgid ""' 'msgstr "Content-Type: text/plain; charset=UTF-8\n"' \
+    '"Content-Transfer-Encoding: 8bit\nLanguage: ko\n"' '' \
+    'msgid "Apple"' 'msgstr "사과"' '' 'msgid "Pear"' 'msgstr ""' >ko.po"""
+ARTICLE = r"""printf '%s\n' '\documentclass{article}' '\begin{document}' 'The gate is locked on Monday.' \
+    '\end{document}' >note.tex"""
 
 TASKS = [
     Task(
-        "gaupol-edit",
-        SUBTITLES,
-        "gaupol film.srt",
-        "Change the text of the second subtitle to 'Where is the map', and save.",
-        lambda: "Where is the map\n" in read("film.srt") and "key" not in read("film.srt"),
+        "tea-append",
+        "seq -f 'entry %g: all is well' 300 | sed '217s/all is well/pump 8 has stopped/' >plant.txt",
+        "tea plant.txt",
+        "One entry reports a fault. Add a last line 'Call about pump N', with the right N, and save.",
+        lambda: read("plant.txt").rstrip().endswith("well\nCall about pump 8"),
     ),
     Task(
-        "treeline-child",
-        "true",
-        "treeline",
-        "Make a new outline with a node called Garden, and save it as ideas.trln in your home folder.",
-        lambda: '"Garden"' in read("ideas.trln"),
+        "geeqie-rename",
+        f"mkdir photos; {RAINBOW} >photos/one.png; cp photos/one.png photos/two.png",
+        "geeqie photos",
+        "Rename two.png to 둘.png.",
+        lambda: sorted(output("ls photos").split()) == ["one.png", "둘.png"],
     ),
     Task(
-        "file-roller-extract",
-        f"mkdir out; {LETTERS}; zip -qm pack.zip ?.txt",
-        "file-roller pack.zip",
-        "Extract only b.txt into the folder 'out' in your home folder.",
-        lambda: output("ls out") == "b.txt",
-    ),
-    Task(
-        "kbibtex-year",
-        BOOKS,
-        f"{WEB} kbibtex $PWD/books.bib",
-        "Change the year of 'On Moss' to 2011, and save.",
-        lambda: "2011" in read("books.bib") and "1990" in read("books.bib"),
-    ),
-    Task(
-        "xmlcopyeditor-replace",
-        STOCK,
-        "xmlcopyeditor stock.xml",
-        "Use search and replace to change every 'old' to 'new', and save.",
-        lambda: read("stock.xml").count("new ") == 2,
-    ),
-    Task(
-        "easytag-title",
+        "exfalso-title",
         f"mkdir album; cd album; {SONG}",
-        "easytag album",
+        "exfalso album",
         "Set the song's title to Morning Rain, and save.",
-        lambda: output("metaflac --show-tag=TITLE album/song.flac") == "TITLE=Morning Rain",
+        lambda: output("metaflac --show-tag=TITLE album/song.flac").endswith("=Morning Rain"),
     ),
     Task(
-        "lyx-new",
-        "true",
-        "lyx",
-        "Write a new document that says 'Bring a coat', and save it as trip.lyx in your home folder.",
-        lambda: "Bring a coat" in read("trip.lyx"),
-    ),
-    Task(
-        "drawing-scale",
+        "photoflare-resize",
         f"{RAINBOW} >wide.png",
-        "drawing wide.png",
-        "Scale the picture to 150 by 60 pixels, and save it under the same name.",
+        "photoflare wide.png",
+        "Resize the picture to 150 by 60 pixels, and save it under the same name.",
         lambda: size("wide.png") == "150 60",
     ),
     Task(
-        "subtitlecomposer-remove",
-        SUBTITLES,
-        "subtitlecomposer film.srt",
-        "Remove the subtitle 'Good morning', and save.",
-        lambda: "morning" not in read("film.srt") and "Under the mat" in read("film.srt"),
+        "gummi-edit",
+        ARTICLE,
+        "gummi note.tex",
+        "Change Monday to Tuesday, and save.",
+        lambda: "The gate is locked on Tuesday." in read("note.tex"),
     ),
     Task(
-        "krusader-folder",
-        "mkdir desk",
-        "krusader --left desk",
-        "Make a folder called 계획 in the folder 'desk' in your home folder.",
-        lambda: Path("desk/계획").is_dir(),
-    ),
-    Task(
-        "gtranslator-translate",
+        "lokalize-translate",
         CATALOG,
-        "gtranslator ko.po",
+        "lokalize ko.po",
         "Translate Pear as 배, and save.",
         lambda: 'msgid "Pear"\nmsgstr "배"' in read("ko.po"),
     ),
     Task(
-        "gaupol-shift",
-        SUBTITLES,
-        "gaupol film.srt",
-        "Make all subtitles come 2 seconds later, and save.",
-        lambda: read("film.srt").split()[1] == "00:00:03,000" and "00:00:08,000" in read("film.srt"),
+        "gnome-commander-folder",
+        "mkdir desk",
+        "gnome-commander -l $PWD/desk",
+        "Make a folder called 계획 in the folder 'desk' in your home folder.",
+        lambda: Path("desk/계획").is_dir(),
     ),
     Task(
-        "file-roller-rename",
-        f"{LETTERS}; zip -qm box.zip ?.txt",
-        "file-roller box.zip",
-        "Rename c.txt in the archive to d.txt.",
-        lambda: sorted(output("unzip -Z1 box.zip").split()) == ["a.txt", "b.txt", "d.txt"],
+        "puddletag-artist",
+        f"mkdir single; cd single; {SONG}",
+        "USER=trial puddletag $PWD/single",
+        "Set the song's artist to 바람, and save.",
+        lambda: output("metaflac --no-utf8-convert --show-tag=ARTIST single/song.flac").endswith("=바람"),
     ),
     Task(
-        "kbibtex-delete",
-        BOOKS,
-        f"{WEB} kbibtex $PWD/books.bib",
-        "Remove the book 'On Tides', and save.",
-        lambda: "Tides" not in read("books.bib") and "Moss" in read("books.bib"),
+        "qtikz-save-as",
+        r"printf '%s\n' '\draw (0,0) -- (1,1);' >line.pgf",
+        "qtikz line.pgf",
+        "Change (1,1) to (2,3), and save the result as slope.pgf in your home folder.",
+        lambda: "(2,3)" in read("slope.pgf") and "(1,1)" in read("line.pgf"),
     ),
     Task(
-        "drawing-rotate",
+        "osmo-task",
+        "true",
+        "osmo",
+        "Add a task called 'Water the roses', and then quit the app so that it saves.",
+        lambda: "Water the roses" in output("cat .local/share/osmo/tasks*"),
+    ),
+    Task(
+        "tea-replace",
+        r"printf 'grey sky\ngrey sea\na grey cat\n' >words.txt",
+        "tea words.txt",
+        "Change every 'grey' to 'gray', and save.",
+        lambda: read("words.txt").split() == ["gray", "sky", "gray", "sea", "a", "gray", "cat"],
+    ),
+    Task(
+        "photoflare-rotate",
         f"{RAINBOW} >band.png",
-        "drawing band.png",
+        "photoflare band.png",
         "Rotate the picture by a quarter turn, and save it.",
         lambda: size("band.png") == "120 300",
     ),
     Task(
-        "xmlcopyeditor-save-as",
-        STOCK,
-        "xmlcopyeditor stock.xml",
-        "Change 'nails' to 'screws', and save the result as order.xml in your home folder.",
-        lambda: "<item>screws</item>" in read("order.xml") and "nails" in read("stock.xml"),
+        "exfalso-add",
+        f"mkdir demo; cd demo; {SONG}",
+        "exfalso demo",
+        "Give the song the genre Folk, and save.",
+        lambda: output("metaflac --show-tag=GENRE demo/song.flac").endswith("=Folk"),
     ),
     Task(
-        "easytag-artist",
-        f"mkdir single; cd single; {SONG}",
-        "easytag single",
-        "Set the song's artist to 바람 and its year to 2019, and save.",
-        lambda: output("metaflac --no-utf8-convert --show-tag=ARTIST --show-tag=DATE single/song.flac").split()
-        == ["ARTIST=바람", "DATE=2019"],
+        "gummi-bold",
+        ARTICLE,
+        "gummi note.tex",
+        "Use the editor's own command to make only the word 'locked' bold, and save.",
+        lambda: r"is \textbf{locked} on" in read("note.tex"),
     ),
     Task(
-        "subtitlecomposer-edit",
-        SUBTITLES,
-        "subtitlecomposer film.srt",
-        "Change the text of the last subtitle to 'Under the pot', and save.",
-        lambda: "Under the pot" in read("film.srt") and "mat" not in read("film.srt"),
+        "geeqie-folder",
+        f"mkdir scans; {RAINBOW} >scans/one.png",
+        "geeqie scans",
+        "Make a folder called 'old' in the folder that is showing.",
+        lambda: Path("scans/old").is_dir(),
     ),
     Task(
-        "lyx-section",
-        "true",
-        "lyx",
-        "Write a new document with a section called Budget, and save it as plan.lyx in your home folder.",
-        lambda: "\\begin_layout Section\nBudget" in read("plan.lyx"),
+        "lokalize-correct",
+        CATALOG,
+        "lokalize ko.po",
+        "Change the translation of Apple to 능금, and save.",
+        lambda: 'msgid "Apple"\nmsgstr "능금"' in read("ko.po"),
     ),
     Task(
-        "krusader-copy",
+        "gnome-commander-copy",
         f"mkdir inbox done; cd inbox; {LETTERS}",
-        "krusader --left inbox --right done",
+        "gnome-commander -l $PWD/inbox -r $PWD/done",
         "Copy b.txt from the folder 'inbox' to the folder 'done'. Both are in your home folder.",
         lambda: output("ls done") == "b.txt" and Path("inbox/b.txt").exists(),
+    ),
+    Task(
+        "puddletag-year",
+        f"mkdir live; cd live; {SONG}",
+        "USER=trial puddletag $PWD/live",
+        "Set the song's year to 2019, and save.",
+        lambda: "=2019" in output("metaflac --export-tags-to=- live/song.flac"),
+    ),
+    Task(
+        "qtikz-replace",
+        r"printf '%s\n' '\draw[red] (0,0) -- (1,1);' '\draw[red] (1,0) -- (0,1);' >cross.pgf",
+        "qtikz cross.pgf",
+        "Use search and replace to change every 'red' to 'blue', and save.",
+        lambda: read("cross.pgf").count("[blue]") == 2,
+    ),
+    Task(
+        "osmo-contact",
+        "true",
+        "osmo",
+        "Add a contact whose first name is Harbour and whose last name is Office, and then quit the app so that it saves.",
+        lambda: "Harbour" in output("cat .local/share/osmo/contacts*"),
     ),
 ]

@@ -49,6 +49,8 @@ pub struct Quirks {
     /// Writing to a field of one line skips its validator, and the signals that apps save on. Replacing a longer
     /// text marks it as saved.
     pub writes_unseen: bool,
+    /// Apps learn of an edit in a field of many lines only if it ends with a key.
+    pub edits_end_with_a_key: bool,
     /// Its spin buttons take a number only as text.
     pub types_numbers: bool,
     /// A write moves a page's slider, but the page hears that it has been let go only after a key or a click.

@@ -82,7 +82,10 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
     /// Puts the text at the caret of the focused target, in place of any selection.
     async fn enter(&self, text: &str) -> Result<()> {
         if text.is_empty() || self.can_be_written().await? {
-            return self.send_keys(Focus::Element, &keys_of(self.write(text).await?)).await;
+            return match self.write(text).await? {
+                "" if !text.is_empty() => self.end_edit().await,
+                rest => self.send_keys(Focus::Element, &keys_of(rest)).await,
+            };
         }
         let keys = keys_of(text);
         match self.open_keyboard(&keys).await {
@@ -91,6 +94,21 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             }
             keyboard => self.send_keys_on(keyboard?, Focus::Element, &keys).await,
         }
+    }
+
+    /// Follows a write with a character that a key then removes, where the app would not notice it otherwise.
+    async fn end_edit(&self) -> Result<()> {
+        let element = &self.target.element;
+        if !(element.is(State::MultiLine) && self.quirks().await?.edits_end_with_a_key) {
+            return Ok(());
+        }
+        let length = async || self.controls.text_length(self.app().await?, &element.handle).await;
+        let before = length().await?;
+        self.write(".").await?;
+        if length().await? > before {
+            self.send_keys(Focus::Element, &[chord("backspace")?]).await?;
+        }
+        Ok(())
     }
 
     /// For a field that does not notice a write. It gets one character too many, and notices the key that removes it.
@@ -222,6 +240,8 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             } else {
                 self.send_keys(Focus::Element, &keys_over_selection(text)?).await?;
             }
+        } else {
+            self.end_edit().await?;
         }
         self.finish(text, keys, |now| is_same_value(now, text, element.role)).await?;
         if element.role == Role::SpinButton && keys.is_empty() {

@@ -39,6 +39,7 @@ impl Controls for AtspiControls {
             completes_cells: app.is_libreoffice,
             writes_unseen: app.toolkit == Toolkit::Qt,
             takes_code_points: !matches!(app.toolkit, Toolkit::Qt | Toolkit::Swing | Toolkit::Other),
+            edits_end_with_a_key: matches!(app.toolkit, Toolkit::Gtk3 | Toolkit::Gtk4) && !app.is_libreoffice,
             edits_on_a_click: app.toolkit == Toolkit::Gtk3,
             opens_submenus_on_hover: app.toolkit == Toolkit::Gtk3,
         }
