@@ -125,6 +125,7 @@ fn cells_and_icons_are_used_in_gtk_wherever_the_window_is() {
     app.does(&["Plums", "--action", "check"], "cell 2 0 True");
     app.does(&setting("Story", "Once"), "story Once");
     app.does(&["Story", "--text", " 더"], "story Once 더");
+    app.does(&setting("Title", "Tales"), "title Tales");
 
     let client = app.foreclick.client(None);
     let id = app.window().to_string();

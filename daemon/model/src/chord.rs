@@ -180,6 +180,7 @@ impl fmt::Display for Chord {
             Key::Named(NamedKey::Escape) => f.write_str("Esc"),
             Key::Named(key) => write!(f, "{key:?}"),
             Key::Function(number) => write!(f, "F{number}"),
+            Key::Character(character) if self.modifiers.is_empty() => write!(f, "{character}"),
             Key::Character(character) => write!(f, "{}", character.to_ascii_uppercase()),
         }
     }
@@ -200,7 +201,8 @@ mod tests {
             ("cmd+Page_Down", "Super+PageDown"),
             ("ctrl+alt+backslash", "Ctrl+Alt+\\"),
             ("alt+F4", "Alt+F4"),
-            ("f", "F"),
+            ("f", "f"),
+            ("F", "Shift+F"),
             ("é", "é"),
         ] {
             let chord: Chord = written.parse().unwrap();

@@ -49,7 +49,7 @@ pub struct Quirks {
     /// Writing to a field of one line skips its validator, and the signals that apps save on. Replacing a longer
     /// text marks it as saved.
     pub writes_unseen: bool,
-    /// Apps learn of an edit in a field of many lines only if it ends with a key.
+    /// Some of its apps learn of an edit only if that ends with a key.
     pub edits_end_with_a_key: bool,
     /// Its spin buttons take a number only as text.
     pub types_numbers: bool,

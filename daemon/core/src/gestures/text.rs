@@ -131,7 +131,27 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
                 return Err(mismatch(&self.target.element, &wrong.text));
             }
         }
+        if keys.is_empty() {
+            return self.end_edit_of_one_line().await;
+        }
         self.send_keys(Focus::Element, &keys_of(keys)).await
+    }
+
+    /// Some forms look at a field only when a key is released in it. At the end of the text, End does nothing else.
+    async fn end_edit_of_one_line(&self) -> Result<()> {
+        let element = &self.target.element;
+        if element.role != Role::TextField
+            || element.is(State::MultiLine)
+            || !self.quirks().await?.edits_end_with_a_key
+        {
+            return Ok(());
+        }
+        let is_at_the_end =
+            |now: FieldText| now.selection.is_some_and(|it| it.start as usize == now.text.chars().count());
+        if self.field_text().await?.is_some_and(is_at_the_end) && self.is_focused().await? {
+            self.send_keys(Focus::Element, &[chord("end")?]).await?;
+        }
+        Ok(())
     }
 
     /// Typing leaves nothing selected, so what is selected now is the app's own suggestion.

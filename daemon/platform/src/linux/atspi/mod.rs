@@ -4,6 +4,7 @@ mod aliases;
 mod app;
 mod bulk;
 mod control;
+mod corrections;
 mod documents;
 mod events;
 mod fields;

@@ -222,49 +222,7 @@ impl<'a> Nodes<'a> {
                 Box::pin(self.allow_for_padding(&mut node, reported)).await?;
             }
         }
-        if role == Role::MenuItem
-            && matches!(toolkit, Toolkit::Gtk3 | Toolkit::Qt)
-            && !node.children.is_empty()
-        {
-            node.states.set(State::Expandable, true);
-        }
-        // Thunderbird says that the items of a closed menu show.
-        if (toolkit, role) == (Toolkit::Gecko, Role::MenuItem)
-            && native_role == atspi::Role::Menu as u32
-            && !space.in_page
-            && !node.states.has(State::Expanded)
-        {
-            node.children.clear();
-        }
-        // GTK 4 names an expander after all that is in it.
-        if (toolkit, role) == (Toolkit::Gtk4, Role::Button)
-            && native_states.has(NativeState::Expanded)
-            && !native_states.has(NativeState::HasPopup)
-        {
-            node.name.clear();
-        }
-        // GTK 4 calls every tab of a notebook "Tab".
-        if let (Toolkit::Gtk4, Role::Tab, [caption]) = (toolkit, role, &node.children[..]) {
-            let caption = app.name(caption).await?.map(|name| tidy_name(name, Role::Group, toolkit));
-            node.name = caption
-                .filter(|name| !name.is_empty())
-                .map_or(node.name, |name| tidy_name(name, role, toolkit));
-        }
-        let starts_its_group =
-            scope.outer_role == Role::Group && scope.has_siblings && bounds.x == scope.outer.x;
-        if app.is_recent_gtk4 && role == Role::Button && starts_its_group {
-            node.name = Box::pin(app.name_of_split_button(own)).await?.unwrap_or(node.name);
-        }
-        if app.is_libreoffice
-            && role == Role::ToggleButton
-            && node.name.is_empty()
-            && scope.outer_role == Role::Group
-        {
-            Box::pin(app.add_libreoffices_drop_down(own, &mut node)).await?;
-        }
-        if role == Role::ComboBox {
-            Box::pin(app.add_choice(own, &mut node)).await?;
-        }
+        app.correct(own, &mut node, native_role, native_states, scope).await?;
         // Asking a paragraph of Writer for its label would spoil the next one.
         let is_a_paragraph =
             app.is_libreoffice && node.states.has(State::MultiLine) && scope.outer_role != Role::ScrollArea;
