@@ -26,7 +26,7 @@ fn everything_is_reached(kit: Kit) {
     app.run("do", &["Basket", "--action", "hover"]).ok();
     app.does(&["Profile"], "Profile");
     app.does(&["our terms"], "terms");
-    for name in ["Newsletter", "Gift wrap", "Express delivery", "Insurance"] {
+    for name in ["Newsletter", "Gift wrap", "Express delivery", "Insurance", "Yearly", "Dark"] {
         app.does(&[name, "--action", "check"], name);
     }
     for option in ["Land 201", "Land 40"] {

@@ -98,9 +98,15 @@ impl ControlBinding {
         if let Some(pin) = &self.pin {
             return Ok(vec![pin.locate(scene, element)?.into()]);
         }
+        // No point shows that, and Space would get past it.
+        if let Some(dialog) = scene.dialog_over(element).filter(|_| element.accepts == Accepts::Space) {
+            return Err(covered(element, &dialog.describe()));
+        }
         let points = match self.action {
             Action::Scroll(direction, _) => return Ok(vec![wheel_point(scene, element, direction)?]),
-            Action::Expand | Action::Collapse | Action::Menu(_) if scene.is_a_native_opener(element) => {
+            Action::Expand | Action::Collapse | Action::Menu(_) | Action::Select(Some(_))
+                if scene.is_a_native_opener(element) =>
+            {
                 scene.opening_point(element).map(|point| vec![point])
             }
             Action::Check | Action::Uncheck if element.accepts == Accepts::EditOrTick => {

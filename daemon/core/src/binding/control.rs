@@ -24,7 +24,7 @@ use crate::{
     lock,
     ports::{Camera, ExecutionBinding, ProbeResult},
     risk::{self, Risk, Stakes},
-    scene::{Element, Handle, Role, Scene, State, walk::Extent},
+    scene::{Accepts, Element, Handle, Role, Scene, State, walk::Extent},
     scene_reader::{ReadPorts, SceneReader},
 };
 
@@ -140,7 +140,8 @@ impl ControlBinding {
         let contents = is_a_command(scene, element, &action).then(|| Contents::new(scene.clone(), element));
         let page = scene.page_of(element).map(|page| page.handle.clone());
         // Only the browser's own controls tell whether a page really has the keyboard.
-        let needs_the_focus = page.is_some() && (action.uses_keyboard() || action == Action::Focus);
+        let needs_the_focus = page.is_some()
+            && (action.uses_keyboard() || action == Action::Focus || element.accepts == Accepts::Space);
         let concerns_window = element.parent.is_none()
             || element.fingerprint.is_some()
             || matches!(action, Action::Scroll(..))

@@ -206,9 +206,7 @@ impl Attempt<'_> {
         let scroller = Scroller { executor: self.executor, lock: self.lock, recorded: &self.recorded };
         let mut scene = scene.clone();
         if self.executor.is_under_a_bar(&scene, item).await? {
-            // Its own list would scroll too, and may reuse its row.
-            let list = scene.lineage(item).find(|outer| outer.role.scrolls() && !outer.is_a_page());
-            scene = scroller.center(&scene, list.unwrap_or(item)).await?;
+            scene = scroller.center(&scene, item).await?;
         }
         let (scene, item) = (&scene, scene.get(&item.handle).unwrap_or(item));
         let step = holder.step(scene, item, Target::Control(item.clone()).fit(&Action::Click)?);
@@ -263,6 +261,10 @@ fn no_such_item(holder: &ControlBinding, in_view: &Scene, label: &str, among: &A
     labels.truncate(20);
     Reason::NoMatch.error(
         format!("{} has no item {}", holder.element.describe(), quote(label)),
-        format!("Give a whole label. Some there: {}.", labels.join(", ")),
+        if labels.is_empty() {
+            "It shows no items. Open it with expand, and read the window.".to_owned()
+        } else {
+            format!("Give a whole label. Some there: {}.", labels.join(", "))
+        },
     )
 }

@@ -39,13 +39,18 @@ pub(super) struct Scroller<'a> {
 impl Scroller<'_> {
     /// `everything` has what is out of view too, and the scene returned has what is then in view.
     pub async fn scroll_to(&self, everything: Arc<Scene>, target: &Element) -> Result<Arc<Scene>> {
-        match self.send(Preparation::ScrollTo(everything.window.clone(), target.handle.clone())).await {
-            Err(error) if error.reason == Reason::Unsupported => {
-                let extent = if target.is(State::Offscreen) { Extent::Everything } else { Extent::Whole };
-                self.wheel(everything.clone(), &extent, |scene| scene.way_to(scene.get(&target.handle)?))
-                    .await?;
-            }
-            asked => asked?,
+        // Asked for an option, Chromium would scroll its page as far as its list.
+        let is_in_a_pages_list = target.role == Role::ListItem
+            && everything.page_of(target).is_some()
+            && target.is(State::Offscreen)
+            && everything.way_to(target).is_some_and(|way| {
+                way.pane.role == Role::List
+                    && way.pane.visible == way.pane.bounds
+                    && !way.pane.bounds.holds(target.bounds)
+            });
+        if is_in_a_pages_list || !self.ask_to_scroll(&everything, target).await? {
+            let extent = if target.is(State::Offscreen) { Extent::Everything } else { Extent::Whole };
+            self.wheel(everything.clone(), &extent, |scene| scene.way_to(scene.get(&target.handle)?)).await?;
         }
         let place_in_view = |scene: &Scene| {
             scene.get(&target.handle).filter(|now| !now.is(State::Offscreen)).map(|now| now.bounds)
@@ -60,6 +65,14 @@ impl Scroller<'_> {
             ));
         }
         check_not_recycled(&everything, &now, target).map(|()| now)
+    }
+
+    /// False if the app cannot be asked.
+    async fn ask_to_scroll(&self, scene: &Scene, target: &Element) -> Result<bool> {
+        match self.send(Preparation::ScrollTo(scene.window.clone(), target.handle.clone())).await {
+            Err(error) if error.reason == Reason::Unsupported => Ok(false),
+            asked => asked.map(|()| true),
+        }
     }
 
     async fn send(&self, scroll: Preparation) -> Result<()> {
@@ -214,7 +227,8 @@ fn rows_of(scene: &Scene, list: &Element) -> Vec<(String, i32)> {
 }
 
 fn check_not_recycled(before: &Scene, now: &Scene, target: &Element) -> Result<()> {
-    if is_recycled(before, now, target) {
+    // A list is the same one, whichever rows it shows.
+    if !target.role.scrolls() && is_recycled(before, now, target) {
         let cause = format!("{} came to mean something else as it was scrolled to", target.describe());
         return Err(Reason::SceneDrift.drift(cause));
     }

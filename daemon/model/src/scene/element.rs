@@ -96,6 +96,8 @@ pub enum Accepts {
     Path,
     /// A field that never says that it has the focus, so that its text can only be written.
     Writes,
+    /// A hidden check box or radio button whose label is not in the tree, so that only Space can press it.
+    Space,
     /// An item of a view that does not tell whether it can be edited.
     Edit,
     /// Nor whether it has a check box at its start.

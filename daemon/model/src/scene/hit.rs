@@ -68,7 +68,7 @@ impl Scene {
         aims[0].x += target.aim.x.clamp(-area.width / 3, area.width / 3);
         aims[0].y += target.aim.y.clamp(-area.height / 3, area.height / 3);
         // An expander's box holds all that it shows, and only the start of its first line takes a click.
-        if self.is_a_native_opener(target) && area.width > 8 * HALF_A_LINE {
+        if self.is_a_native_opener(target) && target.role != Role::ComboBox && area.width > 8 * HALF_A_LINE {
             aims[0] = Point { x: area.x + HALF_A_LINE, y: aims[0].y.min(area.y + HALF_A_LINE) };
         }
         let Some(obstacle) = self.obstacle(target, aims[0]) else { return Ok(aims[0]) };
@@ -141,7 +141,9 @@ impl Scene {
     }
 
     pub fn is_a_native_opener(&self, element: &Element) -> bool {
-        matches!(element.role, Role::Button | Role::ToggleButton)
+        let has_a_field = || self.subtree(element).iter().any(|inner| inner.is(State::Editable));
+        (matches!(element.role, Role::Button | Role::ToggleButton)
+            || (element.role == Role::ComboBox && has_a_field()))
             && element.is(State::Expandable)
             && self.page_of(element).is_none()
     }

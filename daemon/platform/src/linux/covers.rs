@@ -7,7 +7,7 @@ use foreclick_core::{
     geometry::Point,
     ports::ProbeResult,
     scene::{
-        Element, Handle, Role, State,
+        Accepts, Element, Handle, Role, State,
         walk::{self, Extent},
     },
     text::quote,
@@ -51,6 +51,12 @@ impl Frame {
     async fn is_on_target(&self, hit: Option<&Handle>, page: &Handle, target: &Element) -> Result<bool> {
         // Plain text, and what is drawn on a canvas, is hit as the element around it.
         if (target.fingerprint.is_some() || !target.role.is_actionable()) && hit == target.parent.as_ref() {
+            return Ok(true);
+        }
+        // So is a label that is not in the tree, as whatever around it is.
+        if let (Some(hit), Accepts::Space) = (hit, target.accepts)
+            && self.is_within(&target.handle, hit).await?
+        {
             return Ok(true);
         }
         match hit.filter(|hit| *hit != page) {

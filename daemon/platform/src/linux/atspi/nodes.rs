@@ -27,12 +27,14 @@ use super::{
     parts::Part,
     roles::{NativeStates, has_no_children, is_web_page, neutral_role, tidy_name, without_shortcut},
     sheets::EmptyCells,
-    stand_ins::may_have_a_stand_in,
+    stand_ins::{is_too_small, may_have_a_stand_in},
 };
 use crate::calibration::Calibration;
 
 /// A node that makes its children on demand is slow to list them, and can claim two billion.
 const MAX_MANAGED_CHILDREN: usize = 5_000;
+/// So that a hidden one has an outline that can be seen.
+const HALF_A_TICK: i32 = 7;
 
 /// The window's pixels, which are taken only if this is awaited.
 pub type Picture = Shared<BoxFuture<'static, Option<Arc<Image>>>>;
@@ -164,6 +166,14 @@ impl<'a> Nodes<'a> {
             reported = app.extents(drawn).await?;
             is_showing = app.states(drawn).await?.is_showing(toolkit);
         }
+        let takes_only_space = may_be_hidden
+            && stand_in.is_none()
+            && is_showing
+            && native_states.has(NativeState::Checkable)
+            && is_too_small(reported);
+        if takes_only_space {
+            reported = reported.grown(HALF_A_TICK);
+        }
         let space = match is_web_page(native_role) {
             true => self.space_of_page(own, reported, scope),
             false => Some(self.space_of(reported, scope)),
@@ -191,6 +201,9 @@ impl<'a> Nodes<'a> {
         let name = if is_chromiums_item { without_shortcut(name) } else { tidy_name(name, role, toolkit) };
         let mut node = Node::leaf(role, name, native_states.neutral(native_role, role, toolkit), bounds);
         node.space = space;
+        if takes_only_space {
+            node.accepts = Accepts::Space;
+        }
         if is_a_chooser {
             node.accepts = Accepts::Path;
         }

@@ -145,9 +145,13 @@ impl App {
             return Ok(None);
         };
         // A zero that has been entered is written with two digits.
-        let is_blank = attributes.remove("valuetext").is_none_or(|text| text.is_empty() || text == "0");
-        let number = number.filter(|_| !is_blank).map(|number| number as u32);
-        Ok(Some((unit, if unit == Unit::Half { number.and_then(|it| it.checked_sub(1)) } else { number })))
+        let text = attributes.remove("valuetext").filter(|text| !text.is_empty() && text != "0");
+        let number = match unit {
+            Unit::Half => number.filter(|_| text.is_some()).and_then(|number| (number as u32).checked_sub(1)),
+            // Its number is kept within the field's limits, whatever the field holds.
+            _ => text.and_then(|text| text.parse().ok()),
+        };
+        Ok(Some((unit, number)))
     }
 
     async fn firefoxs_part(&self, node: &Handle) -> Result<Option<(Unit, Option<u32>)>> {

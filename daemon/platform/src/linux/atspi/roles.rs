@@ -183,6 +183,9 @@ pub fn neutral_role(native_role: u32, states: NativeStates, toolkit: Toolkit) ->
 pub fn tidy_name(name: String, role: Role, toolkit: Toolkit) -> String {
     match (toolkit, name.split_once('&')) {
         (Toolkit::Gtk4, _) => gtk4_name(name, role),
+        (Toolkit::Gecko, _) if role == Role::ListItem => {
+            name.trim_start_matches(['•', '◦', '▪', ' ']).to_owned()
+        }
         // What follows the tab is its shortcut.
         (Toolkit::Qt, _)
             if role == Role::MenuItem

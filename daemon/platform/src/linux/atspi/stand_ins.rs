@@ -16,12 +16,22 @@ const TOO_SMALL: i32 = 2;
 /// CodeMirror lays out at least this many lines, and of a longer text only those near the view.
 const LINES_LAID_OUT: usize = 10;
 
-/// Whether a control with these states is of a kind that pages hide.
+/// Whether a control with these states is of a kind that pages hide. A file field has no state that tells,
+/// but an option has.
 pub(super) fn may_have_a_stand_in(states: NativeStates) -> bool {
-    let is_a_text_area = states.has(NativeState::Editable) && states.has(NativeState::MultiLine);
     states.has(NativeState::Visible)
         && states.has(NativeState::Focusable)
-        && (states.has(NativeState::Checkable) || is_a_text_area)
+        && (states.has(NativeState::Checkable)
+            || is_a_text_area(states)
+            || !states.has(NativeState::Selectable))
+}
+
+fn is_a_text_area(states: NativeStates) -> bool {
+    states.has(NativeState::Editable) && states.has(NativeState::MultiLine)
+}
+
+pub(super) fn is_too_small(own: Rect) -> bool {
+    own.width.min(own.height) <= TOO_SMALL
 }
 
 impl App {
@@ -32,14 +42,18 @@ impl App {
         states: NativeStates,
         own: Rect,
     ) -> Result<Option<Handle>> {
-        let is_drawn = states.has(NativeState::Showing) && own.width.min(own.height) > TOO_SMALL;
+        let is_drawn = states.has(NativeState::Showing) && !is_too_small(own);
         if is_drawn || !self.toolkit.is_browser() || !may_have_a_stand_in(states) {
             return Ok(None);
         }
-        if states.has(NativeState::Checkable) {
+        if is_a_text_area(states) {
+            return self.editor_around(control).await;
+        }
+        let is_a_file_field = is_too_small(own) && self.native_role(control).await? == Some(Native::Button);
+        if states.has(NativeState::Checkable) || is_a_file_field {
             self.true_label(control).await
         } else {
-            self.editor_around(control).await
+            Ok(None)
         }
     }
 
@@ -53,11 +67,16 @@ impl App {
 
     /// The `label` element that passes its clicks on to this control, and names no other.
     async fn true_label(&self, control: &Handle) -> Result<Option<Handle>> {
-        for label in self.related(control, atspi::RelationType::LabelledBy).await? {
-            if self.native_role(&label).await? == Some(Native::Label)
-                && self.related(&label, atspi::RelationType::LabelFor).await? == std::slice::from_ref(control)
-            {
-                return Ok(Some(label));
+        let named = self.related(control, atspi::RelationType::LabelledBy).await?;
+        // One that has a name of its own is not said to be labelled by the label that it is in.
+        let around = if named.is_empty() { self.parent(control).await? } else { None };
+        for label in named.iter().chain(&around) {
+            if self.native_role(label).await? != Some(Native::Label) {
+                continue;
+            }
+            let labelled = self.related(label, atspi::RelationType::LabelFor).await?;
+            if labelled == std::slice::from_ref(control) || (labelled.is_empty() && around.is_some()) {
+                return Ok(Some(label.clone()));
             }
         }
         Ok(None)
