@@ -175,7 +175,8 @@ TASKS = [
         "osmo-contact",
         "true",
         "osmo",
-        "Add a contact whose first name is Harbour and whose last name is Office, and then quit the app so that it saves.",
+        "Add a contact whose first name is Harbour and whose last name is Office, "
+        "and then quit the app so that it saves.",
         lambda: "Harbour" in output("cat .local/share/osmo/contacts*"),
     ),
 ]
