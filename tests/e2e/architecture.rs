@@ -97,12 +97,12 @@ const CORE_LAYERS: &[&[&str]] = &[
 ];
 
 const MODEL_LAYERS: &[&[&str]] = &[
-    &["crypto", "geometry", "time", "unicode"],
+    &["crypto", "geometry", "moment", "time", "unicode"],
     &["image", "privacy"],
     &["text"],
     &["chord", "desktop"],
     &["scene"],
-    &["console", "passage"],
+    &["console", "moment_layout", "passage"],
 ];
 
 /// Each source file under `folder` by its path from there, without tests and comments.

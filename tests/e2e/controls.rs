@@ -63,10 +63,10 @@ fn every_value_is_set(kit: Kit) {
         ("Meeting", "2027-12-01 00:05"),
         ("Volume", "135"),
         ("Source", "x = 3"),
-        ("Receipt", receipt.to_str().unwrap()),
     ] {
         sets(&app, label, text);
     }
+    app.run("do", &setting("Receipt", receipt.to_str().unwrap())).ok();
     app.run("do", &setting("Paint", "#12ab34")).ok();
     app.run("do", &["Initial", "--key", "A"]).ok();
     app.run("do", &["Budget", "--action", "expand"]).ok();

@@ -109,9 +109,7 @@ fn a_write_that_the_app_refuses_is_typed_or_reported() {
     }
 
     app.tell("refuse error Set");
-    let sliding = app.run("do", &["set Volume to 70"]);
-    assert!(sliding.refused("unsupported", 6).contains("does not take"));
-    assert_eq!(sliding.json["error"]["dispatched"], "none");
+    app.does(&["set Volume to 21"], "slide 21");
 
     app.tell("refuse exit InsertText");
     let lost = app.run("do", &["Name", "--text", "x"]);

@@ -44,6 +44,6 @@ mod testing;
 
 pub use foreclick_model::{
     Dispatched, Error, Reason, Result, Word, chord, console, crypto, desktop, geometry, image, lock, moment,
-    passage, privacy, scene, text, time, within,
+    moment_layout, passage, privacy, scene, text, time, within,
 };
 pub use foreclick_rank as rank;

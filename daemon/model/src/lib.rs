@@ -7,6 +7,7 @@ pub mod desktop;
 pub mod geometry;
 pub mod image;
 pub mod moment;
+pub mod moment_layout;
 pub mod passage;
 pub mod privacy;
 pub mod scene;

@@ -58,12 +58,12 @@ pub fn half_in(text: &str) -> Option<u32> {
     HALVES.iter().find_map(|words| words.iter().position(|word| text.contains(word))).map(|half| half as u32)
 }
 
-fn numbers(text: &str, separator: char) -> Option<Vec<u32>> {
+fn split(text: &str, separator: char) -> Option<Vec<u32>> {
     text.split(separator).map(|digits| digits.parse().ok()).collect()
 }
 
 fn date(text: &str) -> Option<[u32; 3]> {
-    let [year @ 1_000..=9_999, month @ 1..=12, day] = numbers(text, '-')?[..] else { return None };
+    let [year @ 1_000..=9_999, month @ 1..=12, day] = split(text, '-')?[..] else { return None };
     let days = match month {
         2 if year % 4 == 0 && (year % 100 != 0 || year % 400 == 0) => 29,
         2 => 28,
@@ -75,7 +75,7 @@ fn date(text: &str) -> Option<[u32; 3]> {
 
 fn time(text: &str) -> Option<[u32; 3]> {
     let digits = HALVES.as_flattened().iter().fold(text.to_owned(), |rest, word| rest.replacen(word, "", 1));
-    let (hour, minute, second) = match numbers(digits.trim(), ':')?[..] {
+    let (hour, minute, second) = match split(digits.trim(), ':')?[..] {
         [hour, minute @ 0..60] => (hour, minute, 0),
         [hour, minute @ 0..60, second @ 0..60] => (hour, minute, second),
         _ => return None,

@@ -2,8 +2,8 @@
 
 use crate::{
     Reason, Result,
-    gestures::moments::Layout,
     moment::Moment,
+    moment_layout::Layout,
     scene::{Accepts, Element, Role},
     text::quote,
 };

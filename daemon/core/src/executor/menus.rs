@@ -26,7 +26,8 @@ const CLOSING: Duration = Duration::from_millis(60);
 
 /// While a page's list grows open, Firefox goes on giving the boxes that its items had at first.
 const ANIMATION: Duration = Duration::from_millis(450);
-const MAX_APPROACHES: usize = 3;
+const LATE_BOXES: Duration = Duration::from_millis(600);
+const MAX_APPROACHES: usize = 20;
 pub(super) const POLL: Duration = Duration::from_millis(15);
 
 /// Which elements of a scene can be the item.
@@ -183,20 +184,19 @@ impl Attempt<'_> {
         let has_it = |scene: &Scene| !matches!(only_item(scene, label, among), Ok(None));
         for _ in 0..MAX_APPROACHES {
             all = scroller.search(all, &list, has_it).await?;
-            let item = only_item(&all, label, among)?.ok_or_else(missing)?;
-            let place = |scene: &Scene| only_item(scene, label, among).ok().flatten();
-            if item.needs_scrolling() {
-                all = scroller
-                    .wheel(all, &Extent::Everything, |scene| scene.way_to(scene.get(&place(scene)?.handle)?))
-                    .await?;
-            }
-            // A smooth scroll goes on for a while.
-            self.approved.stop().unless_fired(sleep(ANIMATION)).await?;
+            only_item(&all, label, among)?.ok_or_else(missing)?;
+            // The rows' boxes follow their labels late, so they tell the way but not how far it is.
+            self.approved.stop().unless_fired(sleep(LATE_BOXES)).await?;
             let now = self.read(holder, &Extent::Whole).await?;
-            if let Some(item) = place(&now).filter(|item| !item.needs_scrolling()) {
+            if let Some(item) = only_item(&now, label, among)?.filter(|item| !item.needs_scrolling()) {
                 return Ok((now, item));
             }
-            all = self.executor.reader().read_tree(&all.window, &Extent::Everything).await?;
+            all = self.read(holder, &Extent::Everything).await?;
+            if let Some(way) =
+                only_item(&all, label, among)?.and_then(|item| all.way_to(all.get(&item.handle)?))
+            {
+                scroller.turn(&all, way.pane, way.direction, 1).await?;
+            }
         }
         let cause = format!("{} could not be scrolled into view", quote(label));
         Err(Reason::CandidateInvalid.error(cause, "Scroll the list, and read the window again."))

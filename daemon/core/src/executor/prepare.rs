@@ -15,7 +15,7 @@ use crate::{
     ports::{PersonsInput, ProbeResult},
     prompt::Subject,
     recorder::Recorded,
-    scene::{Element, Handle, Scene, walk::Extent},
+    scene::{Element, Handle, Role, Scene, walk::Extent},
     scheduler::InputLock,
 };
 
@@ -111,8 +111,10 @@ impl Executor {
         let recorded = self.prepare(call, &lock, AuditEvent::Scrolled, &scene.window).await?;
         let scroller = Scroller { executor: self, lock: &lock, recorded: &recorded };
         let scrolled = match scene.page_of(control) {
-            Some(_) => scroller.center(scene, control).await,
-            None => scroller.scroll_to(scene.clone(), control).await,
+            Some(_) if !(is_cut_off && control.role == Role::ListItem) => {
+                scroller.center(scene, control).await
+            }
+            _ => scroller.scroll_to(scene.clone(), control).await,
         };
         match scrolled {
             Err(error) if error.reason == Reason::Unsupported => Ok(None),

@@ -27,6 +27,9 @@ const MAX_ROW_ELEMENTS: usize = 60;
 const MOVING: Duration = Duration::from_secs(2);
 /// What has not moved by then cannot.
 const AT_ITS_END: Duration = Duration::from_millis(800);
+/// A browser gives the next turn of the wheel to what it has just scrolled, whatever is under the pointer.
+const LATCHING: Duration = Duration::from_millis(1_600);
+const STAGE: Duration = Duration::from_millis(250);
 const MAX_SEARCH: Duration = Duration::from_secs(40);
 const POLL: Duration = Duration::from_millis(30);
 
@@ -39,16 +42,7 @@ pub(super) struct Scroller<'a> {
 impl Scroller<'_> {
     /// `everything` has what is out of view too, and the scene returned has what is then in view.
     pub async fn scroll_to(&self, everything: Arc<Scene>, target: &Element) -> Result<Arc<Scene>> {
-        // Asked for an option, Chromium would scroll its page as far as its list.
-        let is_in_a_pages_list = target.role == Role::ListItem
-            && everything.page_of(target).is_some()
-            && target.is(State::Offscreen)
-            && everything.way_to(target).is_some_and(|way| {
-                way.pane.role == Role::List
-                    && way.pane.visible == way.pane.bounds
-                    && !way.pane.bounds.holds(target.bounds)
-            });
-        if is_in_a_pages_list || !self.ask_to_scroll(&everything, target).await? {
+        if !self.ask_to_scroll(&everything, target).await? {
             let extent = if target.is(State::Offscreen) { Extent::Everything } else { Extent::Whole };
             self.wheel(everything.clone(), &extent, |scene| scene.way_to(scene.get(&target.handle)?)).await?;
         }
@@ -135,12 +129,28 @@ impl Scroller<'_> {
         Ok(scene)
     }
 
-    async fn turn(&self, scene: &Scene, pane: &Element, direction: Direction, notches: u32) -> Result<()> {
+    pub async fn turn(
+        &self,
+        scene: &Scene,
+        pane: &Element,
+        direction: Direction,
+        notches: u32,
+    ) -> Result<()> {
         self.send(Preparation::Wheel(direction, notches, probe_wheel(scene, pane, direction)?)).await
     }
 
     /// Has the page bring a control to its middle, and returns what is then in view.
     pub async fn center(&self, scene: &Arc<Scene>, target: &Element) -> Result<Arc<Scene>> {
+        // Asked for either, Chromium would scroll the list rather than the page.
+        if target.role.scrolls() || target.role == Role::ListItem {
+            let now = self
+                .wheel(scene.clone(), &Extent::Whole, |now| now.way_to_the_middle(now.get(&target.handle)?))
+                .await?;
+            if !Arc::ptr_eq(&now, scene) {
+                self.lock.stop().unless_fired(sleep(LATCHING)).await?;
+            }
+            return check_not_recycled(scene, &now, target).map(|()| now);
+        }
         self.send(Preparation::ScrollToMiddle(scene.window.clone(), target.handle.clone())).await?;
         let new_place =
             |now: &Scene| now.get(&target.handle).map(|it| it.bounds).filter(|it| *it != target.bounds);
@@ -215,7 +225,16 @@ impl Scroller<'_> {
         let before = rows_of(&scene, list);
         self.turn(&scene, pane, direction, notches).await?;
         let once_moved = |now: &Scene| Some(rows_of(now, list)).filter(|rows| *rows != before);
-        self.read_until_still(&scene, &Extent::Everything, AT_ITS_END, once_moved).await
+        let mut now = self.read_until_still(&scene, &Extent::Everything, AT_ITS_END, once_moved).await?;
+        // A browser tells of a smooth scroll in stages, and rows would go by unseen between them.
+        let deadline = Instant::now() + MOVING;
+        let mut earlier = before;
+        while rows_of(&now, list) != earlier && Instant::now() < deadline {
+            earlier = rows_of(&now, list);
+            self.lock.stop().unless_fired(sleep(STAGE)).await?;
+            now = self.executor.reader().read_tree(&now.window, &Extent::Everything).await?;
+        }
+        Ok(now)
     }
 }
 

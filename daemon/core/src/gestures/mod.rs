@@ -9,7 +9,7 @@ mod devices;
 mod focus;
 mod in_place;
 mod keys;
-pub(crate) mod moments;
+mod moments;
 mod numbers;
 mod pointer;
 #[cfg(test)]

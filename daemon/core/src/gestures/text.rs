@@ -6,10 +6,10 @@ use tokio::time::{Instant, sleep};
 
 use super::{
     Controls, Devices, FieldText, Keypress, Operation, POLL, Runner, checks, focus::Focus, keys::chord,
-    moments::Layout,
 };
 use crate::{
     Dispatched, Error, Reason, Result,
+    moment_layout::Layout,
     scene::{Role, State},
     verify::value::{has_been_typed, is_same_value, mismatch},
 };

@@ -15,7 +15,7 @@ pub use changes::{Change, ChangeKind, Spot, changes};
 use crate::{
     action::Action,
     desktop::Window,
-    gestures::moments::Layout,
+    moment_layout::Layout,
     rank::is_same_label,
     scene::{Accepts, Element, Role, Scene, State},
     text::plain,

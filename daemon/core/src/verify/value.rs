@@ -3,6 +3,7 @@
 use crate::{
     Error, Reason,
     moment::Moment,
+    moment_layout::numbers,
     scene::{Element, Role},
     text::{clip, plain},
 };
@@ -167,10 +168,6 @@ fn is_masked(actual: &str, wanted: &str) -> bool {
         && bare(actual) == bare(wanted)
         && marks(actual) >= marks(wanted)
         && actual.starts_with('-') == wanted.starts_with('-')
-}
-
-pub fn numbers(text: &str) -> Vec<u64> {
-    text.split(|it: char| !it.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
 }
 
 /// Only a date that begins with its year can be read in one way alone, so no other counts.

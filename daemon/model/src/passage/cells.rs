@@ -2,7 +2,11 @@
 
 use std::{fmt, ops::RangeInclusive, str::FromStr};
 
-use crate::{Error, Reason, text::quote};
+use crate::{
+    Error, Reason,
+    scene::{Element, Role, Scene, scrolling::Way},
+    text::quote,
+};
 
 /// Each costs the app about half a millisecond.
 pub const MAX_CELLS: usize = 20_000;
@@ -35,6 +39,26 @@ pub fn cell_place(name: &str) -> Option<(i32, i32)> {
     let column = is_a_column
         .then(|| letters.bytes().fold(0, |sum, letter| sum * 26 + i32::from(letter - b'A') + 1))?;
     Some((digits.parse::<i32>().ok().filter(|row| *row > 0)? - 1, column - 1))
+}
+
+impl Scene {
+    /// To the cell of a spreadsheet at this row and column. `None` if it is in view, or if there is no sheet.
+    pub fn way_to_cell(&self, (row, column): (i32, i32)) -> Option<Way<'_>> {
+        let is_a_sheets =
+            |it: &&Element| it.role == Role::Cell && it.value.is_some() && !it.needs_scrolling();
+        let cells = self.elements().iter().filter(is_a_sheets);
+        let pane = self.get(cells.clone().next()?.parent.as_ref()?)?;
+        let (rows, mut columns): (Vec<i32>, Vec<i32>) =
+            cells.filter_map(|cell| cell_place(&cell.label)).unzip();
+        columns.sort_unstable();
+        // Not the mean, since frozen rows and columns stay in view.
+        let middle = |numbers: &[i32]| numbers.get(numbers.len() / 2).copied();
+        if !rows.contains(&row) {
+            return Some(Way::new(pane, true, row - middle(&rows)?));
+        }
+        let offset = column - middle(&columns)?;
+        (!columns.contains(&column)).then(|| Way::new(pane, false, offset))
+    }
 }
 
 impl FromStr for CellRange {

@@ -4,7 +4,6 @@ use super::{Element, Handle, Role, Scene, State};
 use crate::{
     Direction,
     geometry::{Point, Rect},
-    passage::cells::cell_place,
 };
 
 pub struct Way<'a> {
@@ -16,7 +15,7 @@ pub struct Way<'a> {
 }
 
 impl<'a> Way<'a> {
-    fn new(pane: &'a Element, is_vertical: bool, offset: i32) -> Self {
+    pub(crate) fn new(pane: &'a Element, is_vertical: bool, offset: i32) -> Self {
         let direction = match (is_vertical, offset < 0) {
             (true, true) => Direction::Up,
             (true, false) => Direction::Down,
@@ -82,22 +81,11 @@ impl Scene {
         Some(Way::new(pane, is_vertical, offset))
     }
 
-    /// To the cell of a spreadsheet at this row and column. `None` if it is in view, or if there is no sheet.
-    pub fn way_to_cell(&self, (row, column): (i32, i32)) -> Option<Way<'_>> {
-        let is_a_sheets =
-            |it: &&Element| it.role == Role::Cell && it.value.is_some() && !it.needs_scrolling();
-        let cells = self.elements.iter().filter(is_a_sheets);
-        let pane = self.get(cells.clone().next()?.parent.as_ref()?)?;
-        let (rows, mut columns): (Vec<i32>, Vec<i32>) =
-            cells.filter_map(|cell| cell_place(&cell.label)).unzip();
-        columns.sort_unstable();
-        // Not the mean, since frozen rows and columns stay in view.
-        let middle = |numbers: &[i32]| numbers.get(numbers.len() / 2).copied();
-        if !rows.contains(&row) {
-            return Some(Way::new(pane, true, row - middle(&rows)?));
-        }
-        let offset = column - middle(&columns)?;
-        (!columns.contains(&column)).then(|| Way::new(pane, false, offset))
+    /// For its page. `None` if it is in the middle half of that.
+    pub fn way_to_the_middle<'a>(&'a self, target: &'a Element) -> Option<Way<'a>> {
+        let page = self.page_of(target)?;
+        let offset = target.bounds.center().y.saturating_sub(page.visible.center().y);
+        (offset.saturating_abs() > page.visible.height / 4).then(|| Way::new(page, true, offset))
     }
 
     /// A point where the wheel scrolls the element, and where no slider or combo box can come to lie under it.

@@ -92,8 +92,18 @@ impl Control<'_> {
         if !self.app.toolkit.is_browser() {
             return Ok(false);
         }
+        if self.app.toolkit == Toolkit::Chromium && self.is_in_a_pages_own_list().await? {
+            return Ok(false);
+        }
         let own = Control { node: &self.drawn_node().await?, ..*self };
         own.change(COMPONENT, "ScrollTo", &(atspi::ScrollType::Anywhere as u32)).await
+    }
+
+    /// Asked to show such an option, Chromium scrolls its page as far as its list.
+    async fn is_in_a_pages_own_list(&self) -> Result<bool> {
+        let Some(list) = self.app.parent(self.node).await? else { return Ok(false) };
+        Ok(self.app.native_role(&list).await? == Some(atspi::Role::ListBox)
+            && self.app.attributes(&list).await?.get("tag").is_some_and(|tag| tag != "select"))
     }
 
     async fn drawn_node(&self) -> Result<Handle> {
