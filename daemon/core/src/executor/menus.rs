@@ -181,6 +181,11 @@ impl Attempt<'_> {
         // A list that reuses its rows has only those near the view, and an item is known there by its label alone.
         let list = overflowing_list(&all, among).cloned().ok_or_else(missing)?;
         self.receipt.note_input();
+        // A row that is scrolled clear of the page's edge later would be another by then.
+        if all.page_of(&list).is_some() {
+            scroller.center(&all, &list).await?;
+            all = self.read(holder, &Extent::Everything).await?;
+        }
         let has_it = |scene: &Scene| !matches!(only_item(scene, label, among), Ok(None));
         for _ in 0..MAX_APPROACHES {
             all = scroller.search(all, &list, has_it).await?;

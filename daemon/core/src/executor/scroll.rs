@@ -143,9 +143,20 @@ impl Scroller<'_> {
     pub async fn center(&self, scene: &Arc<Scene>, target: &Element) -> Result<Arc<Scene>> {
         // Asked for either, Chromium would scroll the list rather than the page.
         if target.role.scrolls() || target.role == Role::ListItem {
-            let now = self
-                .wheel(scene.clone(), &Extent::Whole, |now| now.way_to_the_middle(now.get(&target.handle)?))
-                .await?;
+            let mut now = scene.clone();
+            for _ in 0..MAX_TURNS {
+                let Some(way) = now.get(&target.handle).and_then(|it| now.way_to_the_middle(it)) else {
+                    break;
+                };
+                let before = way.offset;
+                self.turn(&now, way.pane, way.direction, 1).await?;
+                self.lock.stop().unless_fired(sleep(2 * STAGE)).await?;
+                now = self.executor.reader().read_tree(&now.window, &Extent::Whole).await?;
+                let after = now.get(&target.handle).and_then(|it| now.way_to_the_middle(it));
+                if after.is_some_and(|way| way.offset == before || way.offset.signum() != before.signum()) {
+                    break;
+                }
+            }
             if !Arc::ptr_eq(&now, scene) {
                 self.lock.stop().unless_fired(sleep(LATCHING)).await?;
             }
@@ -167,11 +178,6 @@ impl Scroller<'_> {
         has_it: impl Fn(&Scene) -> bool + Sync,
     ) -> Result<Arc<Scene>> {
         let deadline = Instant::now() + MAX_SEARCH;
-        // A row that is scrolled clear of the page's edge later would be another by then.
-        if scene.page_of(list).is_some() {
-            self.center(&scene, list).await?;
-            scene = self.executor.reader().read_tree(&scene.window, &Extent::Everything).await?;
-        }
         for [onward, back] in [[Direction::Down, Direction::Up], [Direction::Up, Direction::Down]] {
             let mut notches = 1;
             let mut may_go_faster = true;
