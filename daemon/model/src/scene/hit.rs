@@ -134,16 +134,29 @@ impl Scene {
             return self.click_point(target);
         }
         let (area, middle) = (target.visible, target.visible.center());
+        // A combo box's arrow is in the room beside its field. Its own edge may be a margin.
+        if let Some(field) = self.field_of(target) {
+            let arrow = Point { x: field.bounds.right().midpoint(area.right()), y: middle.y };
+            return self.obstacle(target, arrow).map_or(Ok(arrow), Err);
+        }
         let arrow =
             Point { x: middle.x.max(area.right() - HALF_AN_ARROW), y: middle.y.min(area.y + HALF_A_LINE) };
         let is_its_arrow = |other: &Element| other.label.is_empty() && self.is_within(other, target);
         self.obstacle(target, arrow).filter(|other| !is_its_arrow(other)).map_or(Ok(arrow), Err)
     }
 
+    /// The field of a combo box that has one, with room for an arrow after it.
+    fn field_of(&self, combo_box: &Element) -> Option<&Element> {
+        let has_room = |field: &Element| {
+            field.bounds.right().saturating_add(2 * HALF_A_LINE) <= combo_box.visible.right()
+        };
+        let mut fields =
+            self.children(combo_box).filter(|it| it.role == Role::TextField && !it.visible.is_empty());
+        fields.find(|field| combo_box.role == Role::ComboBox && has_room(field))
+    }
+
     pub fn is_a_native_opener(&self, element: &Element) -> bool {
-        let has_a_field = || self.subtree(element).iter().any(|inner| inner.is(State::Editable));
-        (matches!(element.role, Role::Button | Role::ToggleButton)
-            || (element.role == Role::ComboBox && has_a_field()))
+        (matches!(element.role, Role::Button | Role::ToggleButton) || self.field_of(element).is_some())
             && element.is(State::Expandable)
             && self.page_of(element).is_none()
     }
@@ -290,6 +303,19 @@ mod tests {
         );
         assert_eq!(scene.click_point(labelled(&scene, "Apples")).unwrap().x, 100);
         assert_eq!(scene.click_point(labelled(&scene, "Delete")).unwrap().x, 200);
+    }
+
+    #[test]
+    fn a_combo_box_with_a_field_opens_only_beside_that() {
+        let scene = scene(
+            "window 0 0 400 300
+               combo_box Font +expandable 0 0 200 30
+                 text_field +editable 0 0 160 30
+               combo_box Search +expandable 0 50 200 30
+                 text_field +editable 0 50 200 30",
+        );
+        assert_eq!(scene.opening_point(labelled(&scene, "Font")).unwrap().x, 180);
+        assert_eq!(scene.opening_point(labelled(&scene, "Search")).unwrap().x, 100);
     }
 
     #[test]

@@ -23,6 +23,7 @@ use crate::linux::{
 };
 
 const MAX_PROPERTY_WORDS: u32 = 4_096;
+const TALL_PANEL: u16 = 300;
 const ONE_LINE: i32 = 40;
 const FOCUS_HISTORY: usize = 64;
 
@@ -223,7 +224,11 @@ impl Server {
             let owner = owner.numbers();
             // Qt 6 gives a combo box's list no type of its own, and Swing calls its menus dialogs.
             let plain_kinds = [atoms._NET_WM_WINDOW_TYPE_NORMAL, atoms._NET_WM_WINDOW_TYPE_DIALOG];
-            if kinds.iter().any(|kind| menus.contains(kind))
+            // Firefox's and Thunderbird's panels. A low one lists completions, and leaves the keys to its field.
+            let is_a_tall_panel = kinds == [atoms._NET_WM_WINDOW_TYPE_UTILITY]
+                && self.conn.get_geometry(child)?.reply().is_ok_and(|size| size.height >= TALL_PANEL);
+            if is_a_tall_panel
+                || kinds.iter().any(|kind| menus.contains(kind))
                 || (plain_kinds.iter().any(|kind| kinds == [*kind]) && !owner.is_empty())
             {
                 // GTK 4 gives its tooltips the same type, but they take no input.
