@@ -111,7 +111,7 @@ mod tests {
                 "\n[approval]\ntimeout_secs = 0\n",
                 "line 5, key `approval.timeout_secs`: 0 is not from 1 to 300",
             ),
-            ("\n\n", "\n[approval.keys]\napprove = \"y\"\n", "ordinary typing would press Y"),
+            ("\n\n", "\n[approval.keys]\napprove = \"y\"\n", "ordinary typing would press y"),
             ("\n\n", "\n[privacy]\nmasking = \"raw\"\n", "line 5, key `privacy.masking`"),
         ] {
             let message = parsed(SAMPLE.replace(from, to).as_bytes()).unwrap_err().message;
