@@ -2,12 +2,12 @@
 
 use std::{sync::Arc, time::Duration};
 
-use tokio::time::timeout;
+use tokio::time::{Instant, sleep, timeout};
 
 use super::Gate;
 use crate::{
     Reason, Result,
-    binding::Contents,
+    binding::{Contents, FOCUS_POLL},
     call::{Call, Caller, Purpose},
     desktop::{Desktop, Surface, Window},
     disclosure::views::Reply,
@@ -18,6 +18,9 @@ use crate::{
     sessions::{Session, SessionKey, SessionState, SessionView},
     target::{Candidate, Outcome},
 };
+
+/// How long a window manager shows which workspace it has gone to.
+const WORKSPACE_NOTICE: Duration = Duration::from_millis(1_500);
 
 impl Gate {
     pub async fn highlight(
@@ -97,7 +100,17 @@ impl Gate {
         if desktop.blocking_modal(window).is_some() {
             return Ok(false);
         }
-        self.executor.raise_if_free(call, window).await
+        let was_raised = self.executor.raise_if_free(call, window).await?;
+        let is_anothers_popup =
+            |surface| matches!(surface, Surface::Popup { pid } if pid != window.process.pid);
+        let patience = Instant::now() + WORKSPACE_NOTICE;
+        while was_raised
+            && is_anothers_popup(self.ports.focus.surface_at(middle).await?)
+            && Instant::now() < patience
+        {
+            call.stop.unless_interrupted(sleep(FOCUS_POLL)).await?;
+        }
+        Ok(was_raised)
     }
 
     async fn scroll_into_view(
