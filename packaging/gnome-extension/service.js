@@ -206,6 +206,11 @@ function windowWithId(id) {
   return found?.meta_window;
 }
 
+function focus(window) {
+  if (window.get_compositor_private() && !window.unmanaging)
+    window.focus(global.display.get_current_time_roundtrip());
+}
+
 /** A device that the kernel does not know is a remote desktop's. Tools that go through uinput name themselves. */
 const isHardware = (device) => Boolean(device?.get_device_node()) && !/dotool/.test(device.get_device_name());
 
@@ -272,6 +277,8 @@ class Daemon {
     this.dragStart = null;
     this.pausedUntil = 0;
     this.isSending = false;
+    this.typingInto = null;
+    this.wantsTheFocus = null;
     this.expectedSince = 0;
     this.watch = Gio.bus_watch_name_on_connection(Gio.DBus.session, name, 0, null, onLeaving);
   }
@@ -299,10 +306,41 @@ class Daemon {
     this.pausedUntil = GLib.get_monotonic_time() + MAX_PAUSE_MICROSECONDS;
     GLib.idle_add(GLib.PRIORITY_HIGH_IDLE, () => {
       const isOver = !this.isSending && this.hasInputArrived();
-      if (isOver || GLib.get_monotonic_time() >= this.pausedUntil) return GLib.SOURCE_REMOVE;
+      if (isOver || GLib.get_monotonic_time() >= this.pausedUntil) {
+        this.endKey();
+        return GLib.SOURCE_REMOVE;
+      }
       GLib.usleep(500);
       return GLib.SOURCE_CONTINUE;
     });
+  }
+
+  /** Pauses for one key, which is for that window alone. False if another has the focus. */
+  beginKey(id) {
+    // The last key's pause may not have ended yet.
+    this.endKey();
+    if (idOf(focusedWindow()) !== id) return false;
+    this.typingInto = focusedWindow();
+    this.pause(true);
+    return true;
+  }
+
+  /** Another app's window waits for the focus until the key has arrived. */
+  onFocus() {
+    const [target, now] = [this.typingInto, focusedWindow()];
+    if (!target || !now || pidOf(now) === pidOf(target)) return;
+    this.wantsTheFocus = now;
+    // This comes before the next input, and after the change that is under way.
+    GLib.idle_add(GLib.PRIORITY_HIGH, () => {
+      if (this.typingInto === target) focus(target);
+      return GLib.SOURCE_REMOVE;
+    });
+  }
+
+  endKey() {
+    const waiting = this.wantsTheFocus;
+    this.typingInto = this.wantsTheFocus = null;
+    if (waiting) focus(waiting);
   }
 
   /** Input comes through the portal, and can arrive later than the daemon's word that it has been sent. */
@@ -359,6 +397,7 @@ class Service {
       global.display.connect('window-created', (_, window) => letClicksThrough(window)),
       global.display.connect('restacked', stir),
       global.display.connect('notify::focus-window', stir),
+      global.display.connect('notify::focus-window', () => this.daemons.forEach((it) => it.onFocus())),
     ];
     this.watchInputMethod();
     global.get_window_actors().forEach((actor) => letClicksThrough(actor.meta_window));
@@ -447,6 +486,8 @@ class Service {
         return answer();
       case 'pause':
         return answer(daemon.pause(argument));
+      case 'begin_key':
+        return answer(daemon.beginKey(argument));
       case 'keys_taken':
         return daemon.afterPresses(answer);
       case 'commit':

@@ -154,3 +154,14 @@ fn a_swing_form_is_read_from_its_tree_and_used() {
     app.desktop.run("xdotool", &["windowsize", "--sync", &app.window().to_string(), "500", "60"]);
     app.does(&["--menu", "Parcel > Carrier > Rail"], "rail");
 }
+
+#[test]
+fn nobody_is_asked_about_an_option_that_a_drop_down_lacks() {
+    let mut app = Sampler::new(Kit::GTK3, "");
+    for kit in [Kit::GTK3, Kit::QT5, Kit::QT6, Kit::CHROMIUM, Kit::FIREFOX] {
+        app.switch_to(kit, &HashMap::new());
+        let reply = app.run("do", &["set Colour to Mauve"]);
+        reply.refused("no_match", 5);
+        assert!(reply.json["error"]["hint"].as_str().unwrap().contains("Green"), "{kit:?}: {reply:?}");
+    }
+}

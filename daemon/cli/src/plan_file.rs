@@ -67,7 +67,9 @@ struct WaitStep {
 }
 
 impl From<ActionStep> for Step {
-    fn from(ActionStep { instruction, filter, action, may_do_nothing }: ActionStep) -> Self {
+    fn from(ActionStep { instruction, filter, mut action, may_do_nothing }: ActionStep) -> Self {
+        // In format 1, a key's case means nothing.
+        action.key = action.key.map(|key| key.to_ascii_lowercase());
         Self { query: Query { instruction, filter }, action, wait: None, may_do_nothing }
     }
 }
@@ -230,6 +232,11 @@ mod tests {
             assert_eq!(waiting.query.unwrap().instruction(), written);
             assert_eq!(waiting.wait.unwrap().value(), written);
         }
+    }
+
+    #[test]
+    fn a_capital_is_the_same_key_as_its_small_letter() {
+        assert_eq!(steps("step = [{ key = 'F' }]").unwrap(), steps("step = [{ key = 'f' }]").unwrap());
     }
 
     #[test]

@@ -101,6 +101,11 @@ pub trait ElementFinder: Diagnosable {
         Ok(None)
     }
 
+    /// The labels of all that a closed drop-down offers, or none where the app does not tell.
+    async fn options(&self, _window: &Window, _combo_box: &Element) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
     /// Whether the app tells all of that text only as it is scrolled through.
     async fn must_scroll(&self, _window: &Window, _element: &Element) -> Result<bool> {
         Ok(false)

@@ -203,7 +203,7 @@ fn tells_of(scene: &Scene, element: &Element, target: &Element) -> bool {
     };
     // A cell takes the name of the control in it.
     let echoes_target = element.label == target.label && scene.is_within(target, element);
-    // Rows say nothing of which list they are in.
+    // Rows say nothing of which list they are in. A command on the list is bound to them as its contents.
     let is_its_row =
         matches!(target.role, Role::List | Role::Tree | Role::Table) && scene.is_within(element, target);
     is_content

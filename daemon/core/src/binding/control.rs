@@ -236,9 +236,20 @@ impl ControlBinding {
     }
 
     /// Binds an item that is pressed on the way, such as a menu's. It acts on what was shown for this one.
-    pub fn step(&self, scene: &Arc<Scene>, item: &Element, action: Action) -> Self {
+    pub fn step(&self, scene: &Arc<Scene>, item: &Element, action: Action) -> Result<Self> {
         let contents = self.contents.as_ref().map(|contents| contents.for_item(item));
-        Self { contents, ..Self::new(scene, item, action) }
+        let step = Self { contents, ..Self::new(scene, item, action) };
+        step.check_risks_are_among(&self.risks)?;
+        Ok(step)
+    }
+
+    /// For a step that was not there to be shown when the action was approved.
+    pub fn check_risks_are_among(&self, approved: &[Risk]) -> Result<()> {
+        match self.risks.iter().find(|risk| !approved.contains(risk)) {
+            Some(risk) => Err(Reason::SceneDrift
+                .drift(format!("{} turns out to be risky ({risk})", self.element.describe()))),
+            None => Ok(()),
+        }
     }
 
     /// Whether its probe reads all of the window.

@@ -25,10 +25,6 @@ fn has_a_twin(scene: &Scene, element: &Element) -> bool {
     scene.elements().iter().any(is_a_twin)
 }
 
-fn without_numbers(label: &str) -> String {
-    label.replace(|it: char| it.is_ascii_digit(), "")
-}
-
 impl<'a> Referenced<'a> {
     fn drift(&self, what: &str) -> Error {
         Reason::SceneDrift.error(
@@ -43,12 +39,6 @@ impl<'a> Referenced<'a> {
         let now = scene.get(&was.handle).ok_or_else(|| self.drift("has gone"))?;
         // A field's label may be a text beside it, which is not always in view.
         let is_renamed = now.label != was.label && (now.named_by.is_some() == was.named_by.is_some());
-        // It may also be a count of what the field holds, whose change the client has been told of.
-        let has_its_label = now.named_by.is_some() && now.named_by == was.named_by;
-        let is_renamed = is_renamed
-            && !(has_its_label
-                && without_numbers(&now.label) == without_numbers(&was.label)
-                && known.get(&was.handle).is_some_and(|it| it.label == now.label));
         if was.parent.is_some() && (now.role != was.role || is_renamed) {
             return Err(self.drift(&format!("has become {}", now.describe())));
         }

@@ -204,10 +204,8 @@ impl Attempt<'_> {
         let mut step = ControlBinding::new(scene, element, action);
         step.contents = None;
         // Its keys only move to a field and fill it.
-        if let Some(risk) = step.risks.iter().find(|_| step.action == Action::Click) {
-            return Err(
-                Reason::SceneDrift.drift(format!("{} turns out to be risky ({risk})", element.describe()))
-            );
+        if step.action == Action::Click {
+            step.check_risks_are_among(&[])?;
         }
         self.executor.show(self.approved, step.places()).await?;
         let baseline = self.baseline.take();

@@ -5,7 +5,8 @@ use tokio::time::{Instant, sleep};
 
 use super::{
     Attempt,
-    menus::{OPENING, POLL, only_item},
+    menus::{OPENING, POLL},
+    options::only_item,
 };
 use crate::{
     Reason, Result,
@@ -54,12 +55,7 @@ impl Attempt<'_> {
                 "Name the option.",
             ));
         }
-        let step = opener.step(&scene, &wanted, Action::Click);
-        if let Some(risk) = step.risks.iter().find(|risk| !opener.risks.contains(risk)) {
-            return Err(
-                Reason::SceneDrift.drift(format!("{} turns out to be risky ({risk})", wanted.describe()))
-            );
-        }
+        let step = opener.step(&scene, &wanted, Action::Click)?;
 
         // The tree does not tell which option the pointer has lit, so the way starts at an end.
         let below = options.len() - 1 - above;

@@ -4,14 +4,18 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep};
 
-use super::{Attempt, long_lists::browsers_own_list, scroll::Scroller};
+use super::{
+    Attempt,
+    long_lists::browsers_own_list,
+    options::{Among, inside, labels, no_such_item, only_item, overflowing_list},
+    scroll::Scroller,
+};
 use crate::{
-    Error, Reason, Result,
+    Reason, Result,
     action::{Action, Button},
     binding::{self, ControlBinding, Probed},
     permit::Gesture,
     ports::ProbeResult,
-    privacy::Masking,
     rank::is_same_label,
     risk,
     scene::{Element, Role, Scene, State, walk::Extent},
@@ -30,9 +34,6 @@ const LATE_BOXES: Duration = Duration::from_millis(600);
 const MAX_APPROACHES: usize = 20;
 pub(super) const POLL: Duration = Duration::from_millis(15);
 
-/// Which elements of a scene can be the item.
-pub(super) type Among<'a> = dyn Fn(&Scene, &Element) -> bool + Sync + 'a;
-
 impl Attempt<'_> {
     pub(super) async fn read(&self, holder: &ControlBinding, extent: &Extent) -> Result<Arc<Scene>> {
         let desktop = self.executor.ports.focus.desktop().await?;
@@ -40,13 +41,8 @@ impl Attempt<'_> {
     }
 
     pub(super) async fn choose_within(&mut self, list: &ControlBinding, option: &str) -> Result<()> {
-        let is_inside = |scene: &Scene, item: &Element| {
-            scene
-                .get(&list.element.handle)
-                .is_some_and(|holder| scene.is_within(item, holder) && item != holder)
-        };
         let in_view = self.read(list, &Extent::Whole).await?;
-        let (scene, item) = self.find_item(list, in_view, option, &is_inside).await?;
+        let (scene, item) = self.find_item(list, in_view, option, &inside(list)).await?;
         if item.is(State::Selected) {
             return Ok(());
         }
@@ -166,7 +162,7 @@ impl Attempt<'_> {
         }
         let scroller = Scroller { executor: self.executor, lock: self.lock, recorded: &self.recorded };
         let mut all = self.read(holder, &Extent::Everything).await?;
-        let missing = || no_such_item(holder, &in_view, label, among);
+        let missing = || no_such_item(holder, label, labels(&in_view, among));
         if let Some(item) = only_item(&all, label, among)? {
             self.receipt.note_input();
             match scroller.scroll_to(all, &item).await {
@@ -187,8 +183,9 @@ impl Attempt<'_> {
             all = self.read(holder, &Extent::Everything).await?;
         }
         let has_it = |scene: &Scene| !matches!(only_item(scene, label, among), Ok(None));
+        let started = Instant::now();
         for _ in 0..MAX_APPROACHES {
-            all = scroller.search(all, &list, has_it).await?;
+            all = scroller.search(all, &list, has_it, started).await?;
             only_item(&all, label, among)?.ok_or_else(missing)?;
             // The rows' boxes follow their labels late, so they tell the way but not how far it is.
             self.approved.stop().unless_fired(sleep(LATE_BOXES)).await?;
@@ -214,62 +211,10 @@ impl Attempt<'_> {
             scene = scroller.center(&scene, item).await?;
         }
         let (scene, item) = (&scene, scene.get(&item.handle).unwrap_or(item));
-        let step = holder.step(scene, item, Target::Control(item.clone()).fit(&Action::Click)?);
-        if let Some(risk) = step.risks.iter().find(|risk| !holder.risks.contains(risk)) {
-            return Err(
-                Reason::SceneDrift.drift(format!("{} turns out to be risky ({risk})", item.describe()))
-            );
-        }
+        let step = holder.step(scene, item, Target::Control(item.clone()).fit(&Action::Click)?)?;
         self.executor.show(self.approved, step.places()).await?;
         let located = self.locate(&step, false).await?;
         let located = self.arrive(&step, located).await?;
         self.send(Gesture::Click(Button::Left, 1), located.control).await
     }
-}
-
-/// The list that the items are in, if they go on beyond its box, so that it may have more than it tells of.
-fn overflowing_list<'a>(scene: &'a Scene, among: &Among) -> Option<&'a Element> {
-    let mut items =
-        scene.elements().iter().filter(|it| it.role.is_option() && !it.label.is_empty() && among(scene, it));
-    items.find_map(|item| {
-        let list = scene.lineage(item).find(|outer| outer.role.scrolls()).filter(|it| !it.is_a_page())?;
-        let sticks_out = item.bounds.y < list.visible.y || item.bounds.bottom() > list.visible.bottom();
-        (sticks_out && !list.visible.is_empty()).then_some(list)
-    })
-}
-
-pub(super) fn only_item(scene: &Scene, label: &str, among: &Among) -> Result<Option<Element>> {
-    let is_an_item = |item: &&Element| item.role.is_actionable() || item.role == Role::Text;
-    let items = scene.elements().iter().filter(is_an_item);
-    let mut named: Vec<&Element> =
-        items.filter(|item| among(scene, item) && is_same_label(&item.label, label)).collect();
-    // An item and the text in it are one.
-    named.dedup_by(|inner, outer| scene.is_within(inner, outer));
-    // As with Section and Section*.
-    if named.iter().any(|item| item.label == label) {
-        named.retain(|item| item.label == label);
-    }
-    if named.len() > 1 {
-        return Err(Reason::Ambiguous.error(
-            format!("{} items are called {}", named.len(), quote(label)),
-            "Open the list, and name the item by its place or its context.",
-        ));
-    }
-    Ok(named.pop().cloned())
-}
-
-fn no_such_item(holder: &ControlBinding, in_view: &Scene, label: &str, among: &Among) -> Error {
-    let others = in_view.elements().iter().filter(|item| !item.label.is_empty() && among(in_view, item));
-    let mut labels: Vec<String> = others.map(|item| quote(&item.label)).collect();
-    // As they are masked, or the list would tell whether two masked values are the same.
-    labels.dedup_by_key(|label| Masking::Strict.text(label));
-    labels.truncate(20);
-    Reason::NoMatch.error(
-        format!("{} has no item {}", holder.element.describe(), quote(label)),
-        if labels.is_empty() {
-            "It shows no items. Open it with expand, and read the window.".to_owned()
-        } else {
-            format!("Give a whole label. Some there: {}.", labels.join(", "))
-        },
-    )
 }

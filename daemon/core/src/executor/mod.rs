@@ -6,6 +6,7 @@ mod control;
 mod focus_loan;
 mod long_lists;
 mod menus;
+mod options;
 mod prepare;
 mod scroll;
 mod verification;

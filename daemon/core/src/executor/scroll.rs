@@ -176,8 +176,9 @@ impl Scroller<'_> {
         mut scene: Arc<Scene>,
         list: &Element,
         has_it: impl Fn(&Scene) -> bool + Sync,
+        started: Instant,
     ) -> Result<Arc<Scene>> {
-        let deadline = Instant::now() + MAX_SEARCH;
+        let deadline = started + MAX_SEARCH;
         for [onward, back] in [[Direction::Down, Direction::Up], [Direction::Up, Direction::Down]] {
             let mut notches = 1;
             let mut may_go_faster = true;

@@ -175,6 +175,11 @@ impl Gate {
             // A window may give a picture only once it is in front.
             self.approvals.look_at_pixels(binding).await?;
         }
+        if let Some(holder) = request.subject.binding.as_control()
+            && self.approvals.standing(&request).await?.asks()
+        {
+            self.executor.check_has_the_option(holder).await?;
+        }
         let approved = self.approvals.decide(call, &lock, request, || session.ended()).await?;
         Ok((approved, lock))
     }

@@ -131,7 +131,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
     async fn run(&self, gesture: &Gesture) -> Result<()> {
         match gesture {
             Gesture::Click(Button::Left, 1) if self.target.element.accepts == Accepts::Space => {
-                self.press_chord("space".parse()?).await
+                self.press_chord(self.held.with_space()).await
             }
             Gesture::Click(Button::Left, times) => self.click_and_settle(*times).await,
             Gesture::Click(button, times) => self.send(PointerEvent::Click(*button, *times)).await,

@@ -87,7 +87,10 @@ impl Unfamiliar {
             place.extend(control.parent.is_some().then(|| control.label.clone()));
             place.extend(control.label.is_empty().then(|| position(scene, control)));
         }
-        if matches!(action, Action::TypeText(_)) && !target.is(State::Editable) {
+        // Where a text goes into a chooser or a cell's editor, it is data. Elsewhere each key may be a command.
+        let is_data = matches!(action, Action::SetValue(_))
+            && (target.accepts.is_chosen() || target.accepts.is_edited_in_place());
+        if !is_data && !target.is(State::Editable) {
             place.extend(action.text().map(str::to_owned));
         }
         let what = if site.is_empty() { what } else { format!("{what} at {site}") };
@@ -219,7 +222,10 @@ impl Stakes {
         match &self.label {
             Label::None => false,
             Label::Words(label) => !label.is_empty() && is_same_label(label, listed),
-            Label::Chord(chord) => listed.parse().is_ok_and(|listed: Chord| listed == *chord),
+            // A listed capital stands for its key with Shift and without.
+            Label::Chord(chord) => [listed, &listed.to_ascii_lowercase()]
+                .iter()
+                .any(|it| it.parse().is_ok_and(|it: Chord| it == *chord)),
             Label::Exact(text) => text == listed,
         }
     }

@@ -444,6 +444,11 @@ impl ElementFinder for Finder {
             .map(Some)
     }
 
+    async fn options(&self, window: &Window, combo_box: &Element) -> Result<Vec<String>> {
+        let Some(frame) = self.frame(window).await? else { return Ok(Vec::new()) };
+        timeout(READ_DEADLINE, frame.app.options(&combo_box.handle)).await.unwrap_or(Ok(Vec::new()))
+    }
+
     async fn must_scroll(&self, window: &Window, element: &Element) -> Result<bool> {
         let Some(frame) = self.frame(window).await? else { return Ok(false) };
         frame.app.is_a_writers_document(&element.handle).await

@@ -1,6 +1,7 @@
 //! A press is bound to what it would act on, and to what the pointer's arrival makes of its target.
 
 use super::*;
+use crate::action::ActionType;
 
 const MAIL: &str = "window 0 0 400 300
    button Archive 0 0 80 20
@@ -129,4 +130,39 @@ async fn an_apps_late_answer_to_our_own_text_is_no_drift_for_the_next_step() {
         assert_ne!(running.await.unwrap(), Some(Reason::SceneDrift), "{lag}");
         assert_eq!(rig.acted_on(), ["Copies", "Archive"], "{lag}");
     }
+}
+
+const FRUIT: &str = "window 0 0 400 300
+   tree Fruit 0 0 200 100
+     tree_item Apples 0 0 200 20
+     tree_item Pears 0 20 200 20";
+
+fn selecting(option: &str) -> Option<Action> {
+    Some(Action::Select(Some(option.into())))
+}
+
+#[tokio::test(start_paused = true)]
+async fn choosing_in_a_list_is_bound_to_its_rows() {
+    let rig = Rig::showing(FRUIT, allow_anything()).await;
+    let query = Query { action: Some(ActionType::Select), ..query("Fruit") };
+    let proposal = Proposal { window: editor(), query, ttl_secs: None, needs_focus: false };
+    rig.gate.propose(&rig.caller, &proposal).await.unwrap();
+    let session = rig.gate.sessions.all().remove(0);
+    let candidate_id = rig.highlight(&session).await.unwrap().candidates[0].element.id.clone();
+    let confirmation = Confirmation { candidate_id, action: selecting("Pears"), ticket_ttl_secs: None };
+    let ticket = rig.gate.confirm(&rig.caller, key(&session), Ok(confirmation)).await.unwrap();
+    change(&rig, "Apples", "Bolts");
+    assert_eq!(rig.execute(&session, &ticket).await, Some(Reason::SceneDrift));
+    assert!(rig.acted_on().is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn nobody_is_asked_about_an_option_that_is_not_there() {
+    let rig = Rig::showing(FRUIT, config(None)).await;
+    assert_eq!(
+        rig.start_action(editor(), Some("Fruit"), selecting("Plums")).await.await.unwrap(),
+        Some(Reason::NoMatch)
+    );
+    let _selecting = rig.start_action(editor(), Some("Fruit"), selecting("Pears")).await;
+    assert!(rig.gate.person.pending(Channel::Terminal).is_some());
 }

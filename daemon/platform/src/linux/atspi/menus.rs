@@ -1,4 +1,5 @@
-//! The commands in a menu bar, read without opening a menu. GTK 3, Qt and LibreOffice list them all.
+//! The commands in a menu bar and the options of a drop-down, read without opening them. GTK 3, Qt and LibreOffice
+//! list them all.
 
 use atspi::{Role as Native, State as NativeState};
 use foreclick_core::{
@@ -43,6 +44,25 @@ impl App {
         let mut fullest = menus.into_iter().max_by_key(Vec::len).unwrap_or_default();
         fullest.truncate(MAX_EXPORTED);
         Ok(fullest)
+    }
+
+    /// An option that holds others, or whose text is in a child, has an empty label.
+    pub async fn options(&self, combo_box: &Handle) -> Result<Vec<String>> {
+        use Native::*;
+        for list in self.children(combo_box).await? {
+            let is_a_list = matches!(self.native_role(&list).await?, Some(Menu | PopupMenu | List));
+            // GTK 4 and Swing tell only of the rows that they have drawn.
+            let tells_all = matches!(self.toolkit, Toolkit::Gtk3 | Toolkit::Qt) || self.toolkit.is_browser();
+            if !is_a_list || !tells_all || self.child_count(&list).await? > MAX_ITEMS {
+                continue;
+            }
+            let label = async |option: Handle| {
+                let (role, name) = tokio::try_join!(self.native_role(&option), self.name(&option))?;
+                Ok(name.filter(|_| matches!(role, Some(MenuItem | ListItem))).unwrap_or_default())
+            };
+            return try_join_all(self.children(&list).await?.into_iter().map(label)).await;
+        }
+        Ok(Vec::new())
     }
 
     fn menu_bars(&self, node: Handle, depth: usize) -> BoxFuture<'_, Result<Vec<Handle>>> {

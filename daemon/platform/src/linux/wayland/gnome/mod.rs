@@ -109,10 +109,19 @@ impl Gnome {
 
     /// Sends presses with their releases while the Shell paints nothing. A slow
     /// frame between two would make a key repeat, or a click long enough to close the menu that it has opened.
-    fn send_unbroken(&self, input: impl AsyncFnOnce(&dyn RemoteInput) -> Result<()>) -> Outcome<()> {
+    /// A key goes only to the window `typing_into`, which keeps the focus until the key is there.
+    fn send_unbroken(
+        &self,
+        typing_into: Option<u64>,
+        input: impl AsyncFnOnce(&dyn RemoteInput) -> Result<()>,
+    ) -> Outcome<()> {
         self.wait(async {
             let session = self.portal.session().await?;
-            self.extension.ask::<()>("pause", true).await?;
+            match typing_into {
+                None => self.extension.ask::<()>("pause", true).await?,
+                Some(window) if self.extension.ask::<bool>("begin_key", window).await? => {}
+                Some(_) => return Err(Reason::FocusDrift.drift("the focus moved to another window")),
+            }
             let sent = input(session.input()).await;
             let _ = self.extension.ask::<()>("pause", false).await;
             sent
@@ -264,7 +273,7 @@ impl Compositor for Gnome {
     }
 
     fn push(&self, button: u32, states: &[bool]) -> Outcome<()> {
-        self.send_unbroken(async |input| input.push(button, states).await)
+        self.send_unbroken(None, async |input| input.push(button, states).await)
     }
 
     /// GNOME releases the button itself when the portal's session ends. The extension takes the pointer back first,

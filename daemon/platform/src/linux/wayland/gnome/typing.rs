@@ -72,8 +72,8 @@ impl Keyboard for Keys {
 
     fn press(&mut self, key: Keypress, layout: &Layout) -> Outcome<()> {
         let extension = &self.gnome.extension;
+        let window = layout.windows.iter().find(|it| it.window.focused).map(|it| it.window.id.0);
         if let Some(character) = self.as_text(key) {
-            let window = layout.windows.iter().find(|it| it.window.focused).map(|it| it.window.id.0);
             return self.gnome.wait(async {
                 // Without the person's yes to remote control, text does not go in either.
                 self.gnome.portal.session().await?;
@@ -86,7 +86,7 @@ impl Keyboard for Keys {
         for stroke in self.keymap.strokes(key, self.takes_code_points)? {
             let events = key_events(&[stroke]);
             let (presses, releases) = events.split_at(events.len() / 2);
-            self.gnome.send_unbroken(async |input| {
+            self.gnome.send_unbroken(window, async |input| {
                 let pressed = input.send_keys(presses).await;
                 // Released any sooner, Ctrl+V can come back from IBus as a plain v.
                 let _ = extension.ask::<()>("keys_taken", ()).await;
