@@ -6,11 +6,11 @@ use axum::{
     Json,
     body::{Body, to_bytes},
     extract::{FromRequestParts, Path},
-    http::{HeaderValue, StatusCode, header, request::Parts},
+    http::{HeaderValue, Method, StatusCode, header, request::Parts},
     response::{IntoResponse, Response},
 };
 use foreclick_proto::{
-    LOGIN_PREFIX, Reason,
+    DESKTOP_HEADER, LOGIN_PREFIX, Reason,
     client::{Approver, Automation, Connection, Credential},
     options::Shape,
     v1::{Error, StepResult},
@@ -22,6 +22,9 @@ use serde_json::Value;
 use crate::Result;
 
 pub const SESSION_TOKEN_HEADER: &str = "X-Gui-Session-Token";
+
+/// The field that names a desktop, in a query or a body.
+pub const DESKTOP: &str = "desktop";
 
 const MAX_BODY_BYTES: usize = 256 << 10;
 const BODY_DEADLINE: Duration = Duration::from_secs(10);
@@ -66,6 +69,15 @@ impl Call {
         })
     }
 
+    /// `names` are those that the request gives, in whichever place.
+    pub fn on_desktop(self, mut names: Vec<String>) -> Result<Self> {
+        names.dedup();
+        if names.len() > 1 {
+            return Err(bad_request("the request names more than one desktop"));
+        }
+        Ok(Self { credential: self.credential.on_desktop(names.first().map(String::as_str))?, ..self })
+    }
+
     pub fn automation(&self) -> Automation {
         self.daemon.automation_with(self.credential.clone())
     }
@@ -80,18 +92,39 @@ pub fn bad_request(problem: impl std::fmt::Display) -> Error {
     Error::new(Reason::BadRequest, problem, "/api/openapi.json describes every route.")
 }
 
-pub fn read_query<T: JsonSchema + DeserializeOwned>(parts: &Parts, shape: &Shape<T>) -> Result<T> {
-    let query = parts.uri.query().unwrap_or_default();
+/// A request's input, and the desktops that it names if its route is for one.
+pub async fn read_input<T: JsonSchema + DeserializeOwned>(
+    parts: &Parts,
+    body: Body,
+    shape: &Shape<T>,
+    is_on_a_desktop: bool,
+) -> Result<(T, Vec<String>)> {
     let invalid = |problem: &dyn std::fmt::Display| bad_request(format!("in the query: {problem}"));
-    let pairs: Vec<(String, String)> = serde_urlencoded::from_str(query).map_err(|error| invalid(&error))?;
-    for (key, _) in pairs {
-        shape.check_key(&key).map_err(|mismatch| invalid(&mismatch))?;
+    let query = parts.uri.query().unwrap_or_default();
+    let mut pairs: Vec<(String, String)> =
+        serde_urlencoded::from_str(query).map_err(|error| invalid(&error))?;
+    // A name that was passed over would send the request to the person's own desktop.
+    let mut desktops: Vec<String> =
+        pairs.extract_if(.., |(key, _)| is_on_a_desktop && key == DESKTOP).map(|(_, name)| name).collect();
+    desktops.extend(header_text(parts, DESKTOP_HEADER).map(str::to_owned));
+    if parts.method != Method::POST {
+        for (key, _) in &pairs {
+            shape.check_key(key).map_err(|mismatch| invalid(&mismatch))?;
+        }
+        let rest = serde_urlencoded::to_string(pairs).map_err(|error| invalid(&error))?;
+        return Ok((serde_urlencoded::from_str(&rest).map_err(|error| invalid(&error))?, desktops));
     }
-    serde_urlencoded::from_str(query).map_err(|error| invalid(&error))
+    let mut document = read_json(body).await?;
+    match document.as_object_mut().filter(|_| is_on_a_desktop).and_then(|fields| fields.remove(DESKTOP)) {
+        None | Some(Value::Null) => {}
+        Some(Value::String(name)) => desktops.push(name),
+        Some(_) => return Err(bad_request("in the body: `desktop` must be a text")),
+    }
+    Ok((shape.read(document).map_err(|mismatch| bad_request(format!("in the body: {mismatch}")))?, desktops))
 }
 
 /// No body at all counts as `{}`.
-pub async fn read_body<T: JsonSchema + DeserializeOwned>(body: Body, shape: &Shape<T>) -> Result<T> {
+async fn read_json(body: Body) -> Result<Value> {
     let bytes = match tokio::time::timeout(BODY_DEADLINE, to_bytes(body, MAX_BODY_BYTES)).await {
         Ok(Ok(bytes)) => bytes,
         Ok(Err(_)) => {
@@ -106,9 +139,8 @@ pub async fn read_body<T: JsonSchema + DeserializeOwned>(body: Body, shape: &Sha
         }
     };
     let text = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes).trim_ascii();
-    let document: Value = serde_json::from_slice(if text.is_empty() { b"{}" } else { text })
-        .map_err(|error| bad_request(format!("the body is not JSON: {error}")))?;
-    shape.read(document).map_err(|mismatch| bad_request(format!("in the body: {mismatch}")))
+    serde_json::from_slice(if text.is_empty() { b"{}" } else { text })
+        .map_err(|error| bad_request(format!("the body is not JSON: {error}")))
 }
 
 /// The body of every response that is not a success.

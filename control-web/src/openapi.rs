@@ -8,7 +8,7 @@ use schemars::{JsonSchema, SchemaGenerator, generate::SchemaSettings};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    call::{Failure, SESSION_TOKEN_HEADER},
+    call::{DESKTOP, Failure, SESSION_TOKEN_HEADER},
     table::{Access, Reply, Route},
 };
 
@@ -45,6 +45,14 @@ impl Document {
     }
 
     pub fn add<Out: Reply>(&mut self, route: &Route, input: &Value) {
+        let input = &mut input.clone();
+        if route.is_on_a_desktop {
+            input["properties"][DESKTOP] = json!({
+                "description": "One from `foreclick desktop list`. By default the token's own, or else the person's.",
+                "type": ["string", "null"],
+                "pattern": "^[A-Za-z0-9][A-Za-z0-9_-]{0,31}$",
+            });
+        }
         let content = Out::describe(self);
         let mut parameters = if route.method == Method::POST { Vec::new() } else { query_parameters(input) };
         if route.path.contains("{id}") {

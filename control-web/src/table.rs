@@ -20,7 +20,7 @@ use serde_json::Value;
 
 use crate::{
     Proxy, Result,
-    call::{Call, Failure, bearer_token, failure, read_body, read_query},
+    call::{Call, Failure, bearer_token, failure, read_input},
     listener::Ends,
     lock,
     openapi::Document,
@@ -45,6 +45,8 @@ pub struct Route {
     /// It may send input, so its errors say how much went out.
     pub acts: bool,
     pub is_rate_limited: bool,
+    /// Its input may name a desktop.
+    pub is_on_a_desktop: bool,
 }
 
 impl Route {
@@ -52,7 +54,12 @@ impl Route {
     pub fn new(line: &'static str, access: Access, name: &'static str, summary: &'static str) -> Self {
         let (method, path) = line.split_once(' ').expect("a route is a method and a path");
         let method = method.parse().expect("a route starts with a method");
-        Self { method, path, access, name, summary, acts: false, is_rate_limited: true }
+        let is_on_a_desktop = matches!(access, Access::Client | Access::Session);
+        Self { method, path, access, name, summary, acts: false, is_rate_limited: true, is_on_a_desktop }
+    }
+
+    pub fn on_a_desktop(self) -> Self {
+        Self { is_on_a_desktop: true, ..self }
     }
 
     pub fn acting(self) -> Self {
@@ -145,13 +152,10 @@ async fn serve<In: JsonSchema + DeserializeOwned, Out: Reply, Work: Future<Outpu
     }
     let answered = async {
         let call = Call::new(&proxy.daemon, &mut parts, peer).await?;
-        let input = if route.method == Method::POST {
-            read_body(body, shape).await
-        } else {
-            read_query(&parts, shape)
-        };
-        match input {
-            Ok(input) => handler(call, input).await.map(IntoResponse::into_response),
+        match read_input(&parts, body, shape, route.is_on_a_desktop).await {
+            Ok((input, desktops)) => {
+                handler(call.on_desktop(desktops)?, input).await.map(IntoResponse::into_response)
+            }
             Err(malformed) => authenticate(&call, route.access).await.and(Err(malformed)),
         }
     };

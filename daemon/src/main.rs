@@ -35,6 +35,10 @@ struct Arguments {
     /// Put back a drag if the daemon dies in it (the daemon runs this during each drag)
     #[arg(long, hide = true)]
     guard_drag: bool,
+    /// Print the clipboard's text, or keep standard input there (the daemon runs this on a desktop for agents)
+    #[cfg(target_os = "linux")]
+    #[arg(long, hide = true, value_parser = ["read", "set"])]
+    clipboard: Option<String>,
     /// Run the command after `--`, and end all that it starts (the daemon does this for `foreclick run`)
     #[cfg(unix)]
     #[arg(long, hide = true)]
@@ -56,6 +60,10 @@ async fn run() -> ExitCode {
     #[cfg(unix)]
     if arguments.reap {
         std::process::exit(foreclick_platform::run_as_reaper(&arguments.command).await);
+    }
+    #[cfg(target_os = "linux")]
+    if let Some(verb) = &arguments.clipboard {
+        return foreclick_platform::serve_clipboard(verb).map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     if arguments.guard_drag {
         return foreclick_platform::guard_drag().await.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
@@ -93,10 +101,12 @@ async fn run() -> ExitCode {
         return ExitCode::FAILURE;
     };
     let state_folder = foreclick_server::Home::locate().ok().map(|home| home.state_dir);
+    let host =
+        |home: &foreclick_server::Home| foreclick_platform::desktop_host(&home.run_dir, &home.state_dir);
     let served = tokio::select! {
         biased;
         never = foreclick_platform::attend_main_thread() => match never {},
-        served = foreclick_server::serve(foreclick_platform::desktop_ports(state_folder), arguments.with_web, signalled) => served,
+        served = foreclick_server::serve(foreclick_platform::desktop_ports(state_folder), host, arguments.with_web, signalled) => served,
     };
     let code = match served {
         Ok(()) => 0,

@@ -1,8 +1,9 @@
 //! The card that says what is about to happen.
 
-use foreclick_proto::overlay::v1::Caption;
+use foreclick_proto::overlay::v1::{Caption, CloseUp, Outline};
 
 use crate::{
+    outlines,
     picture::{Area, INK, Patch, Picture, WHITE, accent},
     text::{Style, Typesetter},
 };
@@ -48,12 +49,20 @@ pub fn draw(
         paragraph(y + px(1.0), margin, &row.name, name_style);
         y = paragraph(y, indent, &row.text, style(16.0, index == 0, WHITE)) + px(3.0);
     }
+    let close_up = caption.close_up.as_ref().map(|it| draw_close_up(it, scale, typesetter));
+    let close_up_top = y + px(6.0);
+    if let Some(close_up) = &close_up {
+        y = close_up_top + close_up.area.height() + px(2.0);
+    }
     let rule = y + px(7.0);
     if !caption.footer.is_empty() {
         y += px(14.0);
     }
     for line in &caption.footer {
-        y = paragraph(y, margin, line, style(14.5, false, MUTED));
+        let laid_out = typesetter.lay_out(line, style(14.5, false, MUTED), Some(width - 2 * margin));
+        let height = laid_out.height();
+        paragraphs.push((margin, y, laid_out));
+        y += height;
     }
 
     let area = place(width, y + px(11.0), surroundings, px(26.0));
@@ -63,10 +72,39 @@ pub fn draw(
     if !caption.footer.is_empty() {
         card.fill(Area::sized(area.left + margin, area.top + rule, width - 2 * margin, px(1.0)), RULE);
     }
+    if let Some(Patch { area: own, pixels }) = close_up {
+        let left = area.left + (width - own.width()) / 2;
+        card.paste(&Patch {
+            area: Area::sized(left, area.top + close_up_top, own.width(), own.height()),
+            pixels,
+        });
+    }
     for (x, y, paragraph) in paragraphs {
         typesetter.draw(&mut card, area.left + x, area.top + y, &paragraph);
     }
     vec![card]
+}
+
+/// Its corner is at 0, 0. It grows only by whole numbers, which keeps small text sharp.
+fn draw_close_up(close_up: &CloseUp, scale: f32, typesetter: &mut Typesetter) -> Patch {
+    let times = (scale as usize).max(1);
+    let row_bytes = 3 * close_up.width.max(1) as usize;
+    let mut pixels = Vec::new();
+    for row in close_up.pixels.chunks_exact(row_bytes).flat_map(|row| std::iter::repeat_n(row, times)) {
+        let colors = row.chunks_exact(3).map(|it| u32::from_be_bytes([0, it[0], it[1], it[2]]));
+        pixels.extend(colors.flat_map(|color| std::iter::repeat_n(color, times)));
+    }
+    let width = times * row_bytes / 3;
+    let mut patch = Patch { area: Area::sized(0, 0, width as i32, (pixels.len() / width) as i32), pixels };
+    let mut grown: Vec<Outline> = close_up.outlines.clone();
+    for area in grown.iter_mut().flat_map(|outline| &mut outline.bounds) {
+        [area.x, area.y, area.width, area.height] =
+            [area.x, area.y, area.width, area.height].map(|length| length.saturating_mul(times as i32));
+    }
+    for part in outlines::draw(&grown, patch.area, times as f32, typesetter) {
+        patch.paste(&part);
+    }
+    patch
 }
 
 fn place(width: i32, height: i32, surroundings: &Surroundings, gap: i32) -> Area {

@@ -124,7 +124,6 @@ impl Patch {
     }
 
     /// Paints whatever of `other` lies on it.
-    #[cfg(target_os = "linux")]
     pub fn paste(&mut self, other: &Self) {
         let part = other.area.within(self.area);
         for y in (part.top..part.bottom).filter(|_| part.width() > 0) {

@@ -12,7 +12,7 @@ use tonic::{
 use tower::util::BoxCloneService;
 
 use crate::{
-    APPROVER_HEADER, PEER_HEADER, Reason,
+    APPROVER_HEADER, DESKTOP_HEADER, PEER_HEADER, Reason,
     home::{Home, read_key},
     transport::{Dialled, dial, socket_path},
     v1::{
@@ -44,10 +44,19 @@ impl Credential {
         Ok(self)
     }
 
-    fn bearer(token: Option<&str>) -> Result<Self, Error> {
+    /// As the token's client, or else as `local`.
+    pub fn bearer(token: Option<&str>) -> Result<Self, Error> {
         token.map_or(Ok(Self::default()), |token| {
             Self::default().with("authorization", &format!("Bearer {token}"))
         })
+    }
+
+    /// For calls on that desktop.
+    pub fn on_desktop(self, name: Option<&str>) -> Result<Self, Error> {
+        let Some(name) = name else { return Ok(self) };
+        // What no header can carry is no name either, and the daemon says what is one.
+        let carried: String = name.escape_default().take(100).collect();
+        self.with(DESKTOP_HEADER, &carried)
     }
 
     /// For a call that a proxy makes on behalf of `peer`.

@@ -5,6 +5,8 @@ pub mod client;
 mod error;
 #[cfg(feature = "grpc")]
 pub mod home;
+#[cfg(feature = "grpc")]
+pub mod novnc;
 #[cfg(feature = "options")]
 pub mod options;
 #[cfg(feature = "grpc")]
@@ -49,6 +51,9 @@ pub const SCHEMA_VERSION: &str = "automation.gui.v2";
 
 /// The metadata key of the approver credential.
 pub const APPROVER_HEADER: &str = "x-foreclick-approver";
+
+/// The metadata key that names the desktop which a call is for.
+pub const DESKTOP_HEADER: &str = "x-foreclick-desktop";
 
 /// The metadata key under which a proxy names its own caller's address.
 pub const PEER_HEADER: &str = "x-foreclick-peer";

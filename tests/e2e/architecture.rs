@@ -92,15 +92,16 @@ const CORE_LAYERS: &[&[&str]] = &[
     &["approvals", "commands"],
     &["permit", "sessions"],
     &["drivers", "reader"],
-    &["executor", "gestures", "health", "person"],
+    &["executor", "gestures", "health", "host", "person"],
     &["gate"],
+    &["desktops"],
 ];
 
 const MODEL_LAYERS: &[&[&str]] = &[
     &["crypto", "geometry", "moment", "time", "unicode"],
     &["image", "privacy"],
     &["text"],
-    &["chord", "desktop"],
+    &["chord", "desktop", "desktop_name"],
     &["scene"],
     &["console", "moment_layout", "passage"],
 ];

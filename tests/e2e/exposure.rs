@@ -113,7 +113,7 @@ fn a_link_signs_in_once_and_the_login_can_do_no_more_than_the_console_needs() {
     let credential =
         foreclick_proto::client::Credential::proxied(Some(login), [127, 0, 0, 1].into()).unwrap();
     let mut approver = foreclick.client(None).connection.approver_with(credential);
-    let request = foreclick_proto::v1::IssueTokenRequest { client: "mine".into() };
+    let request = foreclick_proto::v1::IssueTokenRequest { desktop: None, client: "mine".into() };
     assert_eq!(
         Client::block_on(approver.issue_token(request)).unwrap_err().code(),
         tonic::Code::Unauthenticated

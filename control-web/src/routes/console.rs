@@ -34,7 +34,8 @@ pub fn add_to(table: &mut Table) {
             "GET /api/console/picture",
             "getPicture",
             "A window as it looks, with sensitive regions blanked",
-        ),
+        )
+        .on_a_desktop(),
         picture,
     );
     table.add(
@@ -147,6 +148,7 @@ struct AuditFilter {
     event: Option<String>,
     client: Option<String>,
     app: Option<String>,
+    desktop: Option<String>,
     /// A session's id, or its start.
     session_id: Option<String>,
     /// RFC 3339, in UTC.
@@ -158,9 +160,18 @@ struct AuditFilter {
 }
 
 async fn audit(call: Call, filter: AuditFilter) -> Result<Json<pb::ListAuditResponse>> {
-    let AuditFilter { event, client, app, session_id, since, cursor, limit } = filter;
-    let request =
-        pb::ListAuditRequest { event, client, app, session_id, since, cursor, limit, oldest_first: false };
+    let AuditFilter { event, client, app, desktop, session_id, since, cursor, limit } = filter;
+    let request = pb::ListAuditRequest {
+        event,
+        client,
+        app,
+        desktop,
+        session_id,
+        since,
+        cursor,
+        limit,
+        oldest_first: false,
+    };
     relayed(call.approver().list_audit(request).await)
 }
 

@@ -2,6 +2,7 @@
 
 mod acting;
 mod console;
+mod desktops;
 mod programs;
 mod reading;
 mod sessions;
@@ -34,6 +35,7 @@ pub fn all(proxy: Arc<Proxy>) -> Router {
     programs::add_to(&mut table);
     sessions::add_to(&mut table);
     console::add_to(&mut table);
+    desktops::add_to(&mut table);
     let (mut router, document) = table.finish();
     let document: &'static str = document.to_string().leak();
     for &(path, kind, text) in
@@ -42,6 +44,7 @@ pub fn all(proxy: Arc<Proxy>) -> Router {
         router = router.route(path, get(async move || ([(CONTENT_TYPE, kind)], text)));
     }
     router
+        .route("/novnc/{*path}", get(desktops::viewer_module))
         .fallback(async || {
             failure(Error::new(Reason::NotFound, "there is no such route", "/api/openapi.json lists them."))
         })

@@ -22,6 +22,9 @@ pub struct Arguments {
     /// Act as the client that this token names (see `foreclick token`)
     #[arg(long, global = true, env = "FORECLICK_TOKEN", hide_env_values = true, value_name = "TOKEN")]
     pub client_token: Option<String>,
+    /// Work on this desktop (see `foreclick desktop`), or confine a grant or a token to it [default: main, your own]
+    #[arg(long, global = true, env = "FORECLICK_DESKTOP", value_name = "NAME")]
+    pub desktop: Option<String>,
     #[command(subcommand)]
     pub command: Command,
 }
@@ -56,6 +59,9 @@ pub enum Command {
         #[command(flatten)]
         options: crate::doctor::Options,
     },
+    /// Give agents a desktop of their own, so that you can keep working (Linux)
+    #[command(subcommand)]
+    Desktop(crate::desktop::Command),
     /// List the open windows
     Windows,
     /// Measure how apps can be controlled; it changes nothing
@@ -286,13 +292,19 @@ pub enum AuditCommand {
 }
 
 #[derive(Args)]
-pub struct ConsoleOptions {
+pub struct Opening {
     /// A browser of the Chromium or Firefox family [default: the first that is installed]
     #[arg(long, env = "FORECLICK_BROWSER", value_name = "PROGRAM")]
     pub browser: Option<PathBuf>,
     /// Print the one-time link instead, for a browser on another machine
     #[arg(long)]
     pub print: bool,
+}
+
+#[derive(Args)]
+pub struct ConsoleOptions {
+    #[command(flatten)]
+    pub opening: Opening,
     /// Sign every console out instead
     #[arg(long, conflicts_with = "print")]
     pub logout: bool,

@@ -11,10 +11,14 @@ use serde_json::json;
 use crate::{
     Cli, Result,
     arguments::{AuditCommand, AuditFilter},
-    output::{print_json, table},
+    output::{note, print_json, table},
 };
 
-fn request(filter: AuditFilter) -> pb::ListAuditRequest {
+fn request(cli: &Cli, filter: AuditFilter) -> pb::ListAuditRequest {
+    let desktop = cli.desktop.clone();
+    if let Some(name) = &desktop {
+        note(&format!("These are only the records of the desktop {name}."));
+    }
     let since = filter.since.map(|since| match humantime::parse_duration(&since) {
         Ok(ago) => {
             let then = SystemTime::now()
@@ -26,12 +30,23 @@ fn request(filter: AuditFilter) -> pb::ListAuditRequest {
         Err(_) => since,
     });
     let AuditFilter { event, client, app, session, .. } = filter;
-    pb::ListAuditRequest { event, client, app, session_id: session, since, ..pb::ListAuditRequest::default() }
+    pb::ListAuditRequest {
+        event,
+        client,
+        app,
+        session_id: session,
+        since,
+        desktop,
+        ..pb::ListAuditRequest::default()
+    }
 }
 
 pub async fn list(cli: &Cli, filter: AuditFilter, limit: Option<u32>, cursor: Option<u64>) -> Result<()> {
-    let page =
-        cli.approver().await?.list_audit(pb::ListAuditRequest { limit, cursor, ..request(filter) }).await?;
+    let page = cli
+        .approver()
+        .await?
+        .list_audit(pb::ListAuditRequest { limit, cursor, ..request(cli, filter) })
+        .await?;
     cli.output.print(page.get_ref(), |page| {
         let rows = page.records.iter().rev().map(|record| {
             let approver = if record.approver.is_empty() {
@@ -39,7 +54,10 @@ pub async fn list(cli: &Cli, filter: AuditFilter, limit: Option<u32>, cursor: Op
             } else {
                 format!("approved by {}", record.approver)
             };
+            let desktop =
+                if record.desktop.is_empty() { String::new() } else { format!("on {}", record.desktop) };
             let facts = [
+                &desktop,
                 &record.app,
                 &record.action,
                 &record.target,
@@ -96,7 +114,8 @@ pub async fn run(cli: &Cli, command: AuditCommand) -> Result<ExitCode> {
             return Ok(if report.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE });
         }
         AuditCommand::Export(filter) => {
-            let mut next = pb::ListAuditRequest { limit: Some(1_000), oldest_first: true, ..request(filter) };
+            let mut next =
+                pb::ListAuditRequest { limit: Some(1_000), oldest_first: true, ..request(cli, filter) };
             let mut all = Vec::new();
             loop {
                 let page = daemon.list_audit(next.clone()).await?.into_inner();

@@ -5,15 +5,26 @@ use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use foreclick_proto::v1 as pb;
 use serde_json::json;
 
-use crate::{Cli, Result, arguments::ConsoleOptions, browser, output::note, web};
+use crate::{
+    Cli, Result,
+    arguments::{ConsoleOptions, Opening},
+    browser,
+    output::note,
+    web,
+};
 
 pub async fn run(cli: &Cli, options: ConsoleOptions) -> Result<()> {
-    let mut daemon = cli.approver().await?;
-    if options.logout {
-        let ended = daemon.sign_out(pb::SignOutRequest {}).await?;
-        cli.output.print(ended.get_ref(), |ended| vec![format!("Logins and links ended: {}.", ended.ended)]);
-        return Ok(());
+    if !options.logout {
+        return open(cli, options.opening, "").await;
     }
+    let ended = cli.approver().await?.sign_out(pb::SignOutRequest {}).await?;
+    cli.output.print(ended.get_ref(), |ended| vec![format!("Logins and links ended: {}.", ended.ended)]);
+    Ok(())
+}
+
+/// `page` is empty for the first, or else as in `/desktops/work`.
+pub async fn open(cli: &Cli, options: Opening, page: &str) -> Result<()> {
+    let mut daemon = cli.approver().await?;
     let browser = if options.print { None } else { Some(browser::choose(options.browser)?) };
     let planes = web::ensure_running(&cli.home).await?;
     let addresses = planes.iter().map(|plane| reachable(plane.address));
@@ -22,7 +33,7 @@ pub async fn run(cli: &Cli, options: ConsoleOptions) -> Result<()> {
     crate::question::attend(&daemon);
     let issued = daemon.issue_login_code(pb::IssueLoginCodeRequest {}).await?.into_inner();
     // After the #, so that it is never sent in a request line.
-    let link = format!("http://{address}/#login={}", issued.code);
+    let link = format!("http://{address}/#login={}{page}", issued.code);
     match browser {
         Some(browser) => {
             browser::open(&browser, &cli.home, &link).await?;

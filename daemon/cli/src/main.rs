@@ -8,6 +8,7 @@ mod audit;
 mod background;
 mod browser;
 mod console;
+mod desktop;
 mod doctor;
 mod lifecycle;
 mod manual;
@@ -33,7 +34,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use foreclick_proto::{
     Reason,
-    client::{Approver, Automation, Connection},
+    client::{Approver, Automation, Connection, Credential},
     home::Home,
     v1::Error,
 };
@@ -49,13 +50,14 @@ struct Cli {
     home: Home,
     output: Output,
     client_token: Option<String>,
+    desktop: Option<String>,
 }
 
 impl Cli {
     async fn automation(&self) -> Result<Automation> {
-        Connection::open(&self.home)
-            .await?
-            .automation(self.client_token.as_deref().filter(|token| !token.is_empty()))
+        let credential = Credential::bearer(self.client_token.as_deref().filter(|token| !token.is_empty()))?;
+        let credential = credential.on_desktop(self.desktop.as_deref())?;
+        Ok(Connection::open(&self.home).await?.automation_with(credential))
     }
 
     async fn approver(&self) -> Result<Approver> {
@@ -96,6 +98,7 @@ impl Cli {
             Command::Session(command) => acting::session(self, command).await?,
             Command::Person(command) => person::run(self, command).await?,
             Command::Console(options) => console::run(self, options).await?,
+            Command::Desktop(command) => desktop::run(self, command).await?,
             Command::Stop => person::stop(self).await?,
             Command::Audit { command: Some(command), .. } => return audit::run(self, command).await,
             Command::Audit { command: None, filter, limit, cursor } => {
@@ -108,7 +111,7 @@ impl Cli {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> ExitCode {
-    let Arguments { json, client_token, command } = match Arguments::try_parse() {
+    let Arguments { json, client_token, desktop, command } = match Arguments::try_parse() {
         Ok(arguments) => arguments,
         Err(error) if error.use_stderr() && std::env::args_os().any(|argument| argument == "--json") => {
             let message = error.to_string();
@@ -122,6 +125,6 @@ async fn main() -> ExitCode {
         Err(error) => error.exit(),
     };
     let output = Output { json };
-    let finished = async { Cli { home: Home::locate()?, output, client_token }.run(command).await };
+    let finished = async { Cli { home: Home::locate()?, output, client_token, desktop }.run(command).await };
     finished.await.unwrap_or_else(|error| output.fail(&error))
 }

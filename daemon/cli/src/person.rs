@@ -7,7 +7,7 @@ use foreclick_proto::{client::Connection, home::file_error, v1 as pb};
 use crate::{
     Cli, Result,
     arguments::PersonCommand,
-    output::{quoted, table},
+    output::{note, quoted, table},
     question,
 };
 
@@ -22,9 +22,10 @@ fn describe_grants(grants: &[pb::Grant]) -> Vec<String> {
             actions,
             uses,
             grant.expires_at.clone(),
+            grant.desktop.clone().unwrap_or_else(|| "any".to_owned()),
         ]
     });
-    let heading = ["GRANT", "CLIENT", "APP", "ACTIONS", "USES", "UNTIL"].map(String::from);
+    let heading = ["GRANT", "CLIENT", "APP", "ACTIONS", "USES", "UNTIL", "DESKTOP"].map(String::from);
     if grants.is_empty() {
         vec!["No grants.".to_owned()]
     } else {
@@ -84,8 +85,16 @@ pub async fn run(cli: &Cli, command: PersonCommand) -> Result<()> {
             });
         }
         PersonCommand::Grant { app: Some(app), client, actions, ttl_secs, uses } => {
-            let created =
-                daemon.create_grant(pb::CreateGrantRequest { client, app, actions, ttl_secs, uses }).await?;
+            let created = daemon
+                .create_grant(pb::CreateGrantRequest {
+                    client,
+                    app,
+                    actions,
+                    ttl_secs,
+                    uses,
+                    desktop: cli.desktop.clone(),
+                })
+                .await?;
             output.print(created.get_ref(), |created| describe_grants(created.grant.as_slice()));
         }
         PersonCommand::Revoke { id, all: _ } => {
@@ -110,9 +119,15 @@ pub async fn run(cli: &Cli, command: PersonCommand) -> Result<()> {
         }),
         PersonCommand::Token { name, revoke: false } => {
             output.print(
-                daemon.issue_token(pb::IssueTokenRequest { client: name }).await?.get_ref(),
+                daemon
+                    .issue_token(pb::IssueTokenRequest { client: name, desktop: cli.desktop.clone() })
+                    .await?
+                    .get_ref(),
                 |issued| say(&issued.token),
             );
+            if let Some(desktop) = cli.desktop.as_ref().filter(|_| !output.json) {
+                note(&format!("It works only on the desktop {desktop}."));
+            }
         }
         PersonCommand::Token { name, revoke: true } => {
             let revoked = daemon.revoke_tokens(pb::RevokeTokensRequest { client: name }).await?;

@@ -2,17 +2,36 @@
 
 use std::{path::Path, process::ExitCode};
 
-use foreclick_proto::v1::{self as pb, Error, run_plan_response::Update};
+use foreclick_proto::{
+    Reason,
+    v1::{self as pb, Error, run_plan_response::Update},
+};
 use serde_json::json;
 
 use crate::{
     Cli, Result, acting,
-    output::{note, print_json, print_lines},
+    output::{note, print_json, print_lines, quoted},
     plan_file, question, reading,
 };
 
 pub async fn run(cli: &Cli, file: &Path) -> Result<ExitCode> {
-    let (lines, steps): (Vec<usize>, Vec<pb::Step>) = plan_file::read(file)?.into_iter().unzip();
+    let plan = plan_file::read(file)?;
+    if let (Some(own), Some(given)) = (&plan.desktop, &cli.desktop)
+        && !own.trim().eq_ignore_ascii_case(given.trim())
+    {
+        return Err(Error::new(
+            Reason::BadRequest,
+            format!(
+                "{} is for the desktop {}, and the command for {}",
+                file.display(),
+                quoted(own),
+                quoted(given)
+            ),
+            "Take `desktop` out of the plan, or leave out --desktop and FORECLICK_DESKTOP.",
+        ));
+    }
+    let cli = &Cli { desktop: plan.desktop.or_else(|| cli.desktop.clone()), ..cli.clone() };
+    let (lines, steps): (Vec<usize>, Vec<pb::Step>) = plan.steps.into_iter().unzip();
     let mut ran = Vec::new();
     let on_step = |step: pb::StepResult| {
         if !cli.output.json {

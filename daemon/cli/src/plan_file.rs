@@ -38,6 +38,7 @@ struct Header {
 struct PlanFile {
     #[serde(rename = "version")]
     _version: Option<i64>,
+    desktop: Option<String>,
     app: Option<Spanned<Value>>,
     window: Option<Spanned<Value>>,
     step: Option<Vec<Spanned<Table>>>,
@@ -85,8 +86,14 @@ impl From<WaitStep> for Step {
     }
 }
 
-/// Reads each step, with the number of its line.
-pub fn read(file: &Path) -> Result<Vec<(usize, pb::Step)>> {
+#[derive(Debug)]
+pub struct Plan {
+    pub desktop: Option<String>,
+    /// Each with the number of its line.
+    pub steps: Vec<(usize, pb::Step)>,
+}
+
+pub fn read(file: &Path) -> Result<Plan> {
     let failed = |cause: String| {
         Error::new(
             Reason::BadRequest,
@@ -99,7 +106,7 @@ pub fn read(file: &Path) -> Result<Vec<(usize, pb::Step)>> {
         return Err(failed(format!("it is larger than {} KiB", MAX_BYTES >> 10)));
     }
     let text = decode_text(&bytes).ok_or_else(|| failed("it is neither UTF-8 nor UTF-16".to_owned()))?;
-    Source { name: &file.display().to_string(), text: &text }.steps()
+    Source { name: &file.display().to_string(), text: &text }.plan()
 }
 
 fn read_bytes(file: &Path) -> io::Result<Vec<u8>> {
@@ -130,7 +137,7 @@ impl Source<'_> {
         self.mistake(span, error.message(), advice.unwrap_or("Correct the TOML there."))
     }
 
-    fn steps(&self) -> Result<Vec<(usize, pb::Step)>> {
+    fn plan(&self) -> Result<Plan> {
         let header: Header = toml::from_str(self.text).map_err(|error| self.syntax_mistake(&error))?;
         if let Some(version) = header.version
             && *version.get_ref() != Value::Integer(VERSION)
@@ -162,7 +169,7 @@ impl Source<'_> {
             };
             steps.push((self.line(table.span()), step.into()));
         }
-        Ok(steps)
+        Ok(Plan { desktop: plan.desktop, steps })
     }
 
     fn step<T: JsonSchema + DeserializeOwned>(&self, table: &Spanned<Table>, shape: &Shape<T>) -> Result<T> {
@@ -201,7 +208,7 @@ mod tests {
     use super::*;
 
     fn steps(text: &str) -> Result<Vec<(usize, pb::Step)>> {
-        Source { name: "p", text }.steps()
+        Source { name: "p", text }.plan().map(|plan| plan.steps)
     }
 
     #[test]

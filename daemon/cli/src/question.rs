@@ -43,6 +43,7 @@ pub fn describe(approval: &pb::Approval) -> Vec<String> {
             lines.push(format!("  {name:8} {text}"));
         }
     };
+    detail("Desktop", approval.desktop());
     detail("Text", &approval.text.as_ref().map(|text| format!("\"{text}\"")).unwrap_or_default());
     for (step, number) in approval.steps.iter().zip(1..) {
         detail(&format!("{number}."), step);

@@ -4,6 +4,8 @@ use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::{crypto::Key, time::Timestamp};
 
+const FORMAT_1_FIELDS: usize = 11;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "snake_case")]
 pub enum AuditEvent {
@@ -24,6 +26,7 @@ pub enum AuditEvent {
     Resume,
     Policy,
     Token,
+    Desktop,
     KeyRotated,
     Pruned,
     Unrecorded,
@@ -43,6 +46,8 @@ pub struct Entry {
     pub effect: String,
     pub dispatched: String,
     pub detail: String,
+    /// Empty for the person's own.
+    pub desktop: String,
 }
 
 impl Entry {
@@ -56,7 +61,7 @@ impl Entry {
     }
 
     /// In the order in which they are signed and stored.
-    pub fn fields(&self) -> [&str; 11] {
+    pub fn fields(&self) -> [&str; 12] {
         // No `..`, so that a new field cannot go unsigned.
         let Self {
             event,
@@ -70,8 +75,12 @@ impl Entry {
             effect,
             dispatched,
             detail,
+            desktop,
         } = self;
-        [event, client, approver, session_id, app, target, action, reason, effect, dispatched, detail]
+        [
+            event, client, approver, session_id, app, target, action, reason, effect, dispatched, detail,
+            desktop,
+        ]
     }
 }
 
@@ -103,8 +112,10 @@ impl Record {
 
     fn mac(&self, previous: &Link, key: &Key) -> String {
         let (seq, at, key_id) = (self.link.seq.to_string(), self.at.0.to_string(), self.key_id.to_string());
-        key.sign(
-            &[&["foreclick audit 1", &previous.mac, &seq, &at, &key_id][..], &self.entry.fields()].concat(),
-        )
+        let fields = self.entry.fields();
+        // Empty fields that came after format 1 are left off, so that its records keep their signatures.
+        let signed =
+            fields.iter().rposition(|it| !it.is_empty()).map_or(0, |last| last + 1).max(FORMAT_1_FIELDS);
+        key.sign(&[&["foreclick audit 1", &previous.mac, &seq, &at, &key_id][..], &fields[..signed]].concat())
     }
 }

@@ -83,7 +83,7 @@ impl Calls {
         Call {
             caller: caller.clone(),
             stop: self.stop_token(caller),
-            discloser: Discloser::new(self.disclosure.clone(), &caller.client),
+            discloser: Discloser::new(self.disclosure.clone(), self.recorder.clone(), &caller.client),
             purpose,
             about: Mutex::new(Entry::new(AuditEvent::Refused)),
             questions: None,
@@ -189,9 +189,9 @@ impl Call {
     pub async fn finish<T>(&self, outcome: Result<T, impl Into<Failure>>) -> Reply<T> {
         let mut outcome = outcome.map_err(Into::into);
         if self.purpose == Purpose::Read
-            && let Err(revoked) = self.stop.check_not_revoked()
+            && let Err(refusal) = self.stop.check_may_read()
         {
-            outcome = Err(revoked.into());
+            outcome = Err(refusal.into());
         }
         match outcome {
             Ok(value) => Ok(value),

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Word,
+    DesktopName, Word,
     action::ActionType,
     audit::{AuditEvent, Entry},
     config::Channel,
@@ -21,6 +21,9 @@ pub struct Grant {
     /// The path of the program that the person was asked about. No other of that name is covered.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub program: Option<String>,
+    /// Unset, it is for every desktop.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub desktop: Option<DesktopName>,
     /// Empty for all.
     pub actions: Vec<ActionType>,
     pub expires_at: Timestamp,
@@ -30,6 +33,15 @@ pub struct Grant {
 impl Grant {
     pub fn is_for(&self, app: &App) -> bool {
         app.is(self.program.as_ref().unwrap_or(&self.app))
+    }
+
+    pub fn is_on(&self, desktop: &DesktopName) -> bool {
+        self.desktop.as_ref().is_none_or(|own| own == desktop)
+    }
+
+    /// As in ` on the desktop work`.
+    pub fn describe_desktop(&self) -> String {
+        self.desktop.as_ref().map(|name| format!(" on the desktop {name}")).unwrap_or_default()
     }
 
     pub fn covers(&self, client: &str, app: &App, action: ActionType) -> bool {
@@ -44,7 +56,7 @@ impl Grant {
             approver: channel.to_string(),
             app: self.app.clone(),
             action: self.describe_actions(),
-            detail: format!("grant {} until {}", self.id, self.expires_at),
+            detail: format!("grant {} until {}{}", self.id, self.expires_at, self.describe_desktop()),
             ..Entry::new(event)
         }
     }

@@ -114,7 +114,7 @@ impl Health {
     }
 
     async fn diagnose_config(&self) -> Result<String> {
-        let config = self.policy.config().await?;
+        let config = self.policy.whole_config().await?;
         match self.policy.unapplied() {
             Some(error) => Err(error),
             None => Ok(format!("valid, with {} rules", config.rules.len())),

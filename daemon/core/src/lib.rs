@@ -12,6 +12,7 @@ pub mod call;
 pub mod commands;
 pub mod config;
 mod deadline;
+pub mod desktops;
 pub mod disclosure;
 pub mod drivers;
 mod executor;
@@ -19,6 +20,7 @@ pub mod gate;
 pub mod gestures;
 pub mod grant;
 pub mod health;
+pub mod host;
 mod hotkeys;
 pub mod limits;
 mod overlay;
@@ -43,7 +45,7 @@ pub mod verify;
 mod testing;
 
 pub use foreclick_model::{
-    Dispatched, Error, Reason, Result, Word, chord, console, crypto, desktop, geometry, image, lock, moment,
-    moment_layout, passage, privacy, scene, text, time, within,
+    Dispatched, Error, Reason, Result, Word, chord, console, crypto, desktop, desktop_name::DesktopName,
+    geometry, image, lock, moment, moment_layout, passage, privacy, scene, text, time, within,
 };
 pub use foreclick_rank as rank;

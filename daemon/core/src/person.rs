@@ -8,7 +8,7 @@ use tokio::{
 };
 
 use crate::{
-    Reason, Result,
+    DesktopName, Reason, Result,
     action::ActionType,
     approvals::{Approvals, Delivery, Response},
     audit::{AuditEvent, Entry},
@@ -30,7 +30,6 @@ use crate::{
     reader::Reader,
     recorder::Recorder,
     scene_reader::ReadPorts,
-    sessions::Sessions,
     text::quote,
     time::Timestamp,
     within,
@@ -47,7 +46,6 @@ pub struct Person {
     pub(crate) calls: Arc<Calls>,
     pub(crate) recorder: Arc<Recorder>,
     pub(crate) approvals: Arc<Approvals>,
-    pub(crate) sessions: Arc<Sessions>,
     pub(crate) reader: Arc<Reader>,
 }
 
@@ -55,6 +53,7 @@ pub struct Person {
 pub struct GrantRequest {
     pub client: String,
     pub app: String,
+    pub desktop: Option<DesktopName>,
     pub actions: Vec<ActionType>,
     pub ttl_secs: Option<u32>,
     pub uses: Option<u32>,
@@ -94,6 +93,9 @@ impl Person {
     async fn deliver(&self, call: &Call, id: &str, answer: Answer, code: Option<String>) -> Result<Prompt> {
         let desktop = match self.ports.focus.desktop().await {
             Ok(desktop) => desktop,
+            Err(error) if error.reason == Reason::NoDisplay && self.asks_without_a_screen() => {
+                Desktop::default()
+            }
             // Without the windows, the one that says yes could not be kept from becoming a target.
             Err(error) if answer != Answer::Deny => return Err(error),
             Err(_) => Desktop::default(),
@@ -113,6 +115,10 @@ impl Person {
             }
             sleep(ARMING_POLL).await;
         }
+    }
+
+    fn asks_without_a_screen(&self) -> bool {
+        self.approvals.pending.current().is_some_and(|prompt| !prompt.is_on_a_screen)
     }
 
     /// The focused window, if the approver runs in it and the question is not about it.
@@ -223,10 +229,11 @@ impl Person {
         let asked = self.calls.stop_token(&Caller::named(&request.client));
         let (mut grant, life) = self.masked(self.draft_grant(request).await)?;
         let summary = format!(
-            "Let {} do {} in {} for {}, without asking where it is harmless",
+            "Let {} do {} in {}{} for {}, without asking where it is harmless",
             grant.client,
             grant.describe_actions(),
             quote(&grant.app),
+            grant.describe_desktop(),
             humantime::format_duration(life)
         );
         let channel = self.consent(Channel::Terminal, PromptKind::Grant, summary).await?;
@@ -237,7 +244,7 @@ impl Person {
 
     /// Checks a request. The grant's life begins only once the person has said yes.
     async fn draft_grant(&self, request: GrantRequest) -> Result<(Grant, Duration)> {
-        let GrantRequest { client, app, actions, ttl_secs, uses } = request;
+        let GrantRequest { client, app, desktop, actions, ttl_secs, uses } = request;
         let default_secs = self.policy.config().await?.approval.grant_secs.0;
         let life = Duration::from_secs(within("ttl_secs", ttl_secs, 1..=86_400, default_secs)?.into());
         within("uses", uses, 1..=1_000_000, 1)?;
@@ -250,16 +257,22 @@ impl Person {
         let app = self.reader.real_name(&self.reader.known_apps().await, &app)?;
         let expires_at = self.clock.now();
         Ok((
-            Grant { id: random_hex(4), client, app, program: None, actions, expires_at, uses_left: uses },
+            Grant {
+                id: random_hex(4),
+                client,
+                app,
+                program: None,
+                desktop,
+                actions,
+                expires_at,
+                uses_left: uses,
+            },
             life,
         ))
     }
 
     /// Ends one grant or answer, or all of both, and the unspent tickets that they gave.
     pub async fn revoke(&self, from: Channel, id: Option<&str>) -> Reply<(Vec<Grant>, Vec<StandingAnswer>)> {
-        if id.is_none() {
-            self.policy.pictures.clear();
-        }
         let (grants, grants_saved) = self.policy.grants.revoke(id);
         let (answers, answers_saved) = self.policy.answers.revoke(id);
         if let Some(id) = id
@@ -277,15 +290,6 @@ impl Person {
         }
         self.masked(grants_saved.and(answers_saved))?;
         Ok((grants, answers))
-    }
-
-    /// Ends all that a client holds or has under way, once its tokens have been revoked.
-    pub fn disconnect(&self, client: &str) {
-        self.policy.stop_signal.revoke(client);
-        self.sessions.end_all_of(client);
-        self.reader.recent.forget(client);
-        self.reader.texts.forget(client);
-        self.disclosure.forget_guesses(client);
     }
 
     /// A new token inherits what its client has been given, and is then a way to permit more.
@@ -321,7 +325,7 @@ impl Person {
 
     /// Puts the saved configuration in force, or says why it is not.
     pub async fn reload(&self) -> Reply<()> {
-        let old = self.masked(self.policy.config().await)?;
+        let old = self.masked(self.policy.whole_config().await)?;
         let Some(held) = self.policy.held() else {
             return self.masked(self.policy.unapplied().map_or(Ok(()), Err));
         };

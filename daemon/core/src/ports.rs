@@ -26,6 +26,9 @@ use crate::{
     time::Timestamp,
 };
 
+/// The variables that lead a program to a desktop. `None` for one that must be unset.
+pub type Environment = std::collections::BTreeMap<String, Option<String>>;
+
 /// The wall clock, as it is set.
 pub trait Clock: Send + Sync {
     fn now(&self) -> Timestamp;
@@ -165,6 +168,11 @@ pub trait AppCatalog: Send + Sync {
 
     async fn installed(&self) -> Result<Vec<Installed>>;
 
+    /// Fails if its window might open on another desktop than this.
+    async fn check_can_launch(&self, _installed: &Installed) -> Result<()> {
+        Ok(())
+    }
+
     async fn scripting(&self, app: &AppInstance) -> Result<Scripting>;
 
     /// How many windows its tree lists. `None` where only reading each can tell.
@@ -200,11 +208,19 @@ impl Outline {
     }
 }
 
+/// A picture of a target that is on another desktop. Its corner is at 0, 0, and the outlines are measured from there.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct CloseUp {
+    pub image: Image,
+    pub outlines: Vec<Outline>,
+}
+
 /// The words on the overlay.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Caption {
     pub heading: String,
     pub rows: Vec<(String, String)>,
+    pub close_up: Option<CloseUp>,
     pub footer: Vec<String>,
     pub risky: bool,
 }
@@ -225,6 +241,9 @@ pub trait OverlayDriver: Diagnosable {
     async fn clear_highlights(&self) -> Result<()> {
         self.show_highlights(Highlights::default()).await
     }
+
+    /// Another overlay, for the desktop that this environment leads to.
+    fn on(&self, environment: &Environment) -> Arc<dyn OverlayDriver>;
 }
 
 /// A fresh press of one of the configured chords.

@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::watch;
 
-use crate::{Result, audit::Entry, lock, ports::AuditLog, privacy::Masking, text::clip};
+use crate::{DesktopName, Result, audit::Entry, lock, ports::AuditLog, privacy::Masking, text::clip};
 
 const MAX_FIELD_CHARS: usize = 1_000;
 
@@ -14,13 +14,30 @@ pub(crate) struct Recorded(());
 pub(crate) struct Recorder {
     log: Arc<dyn AuditLog>,
     /// The configured level. No override lifts it for what is written down.
-    masking: Mutex<Masking>,
+    masking: Arc<Mutex<Masking>>,
+    /// What its records say that they are about.
+    desktop: DesktopName,
     revision: watch::Sender<u64>,
 }
 
 impl Recorder {
     pub fn new(log: Arc<dyn AuditLog>) -> Self {
-        Self { log, masking: Mutex::default(), revision: watch::Sender::new(0) }
+        Self {
+            log,
+            masking: Arc::default(),
+            desktop: DesktopName::default(),
+            revision: watch::Sender::new(0),
+        }
+    }
+
+    /// It writes to the same record.
+    pub fn on(&self, desktop: DesktopName) -> Self {
+        Self {
+            log: self.log.clone(),
+            masking: self.masking.clone(),
+            desktop,
+            revision: self.revision.clone(),
+        }
     }
 
     pub fn masking(&self) -> Masking {
@@ -32,6 +49,7 @@ impl Recorder {
     }
 
     pub async fn record(&self, mut entry: Entry) -> Result<Recorded> {
+        entry.desktop = self.desktop.unless_main().unwrap_or(entry.desktop);
         let masking = self.masking();
         for text in [&mut entry.app, &mut entry.target, &mut entry.action, &mut entry.detail] {
             *text = clip(&masking.text(text), MAX_FIELD_CHARS);

@@ -22,11 +22,43 @@ struct State {
     revoked: HashMap<String, u64>,
 }
 
-pub(crate) struct StopSignal(watch::Sender<State>);
+/// Why a desktop is closed to clients.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Closure {
+    TakenOver,
+    Ended,
+}
+
+/// One desktop's closures. They are counted, as stops are.
+#[derive(Clone, Copy, Default)]
+struct Closures {
+    now: Option<Closure>,
+    count: u64,
+}
+
+/// The first part is for all desktops, and the second for one.
+pub(crate) struct StopSignal(watch::Sender<State>, watch::Sender<Closures>);
 
 impl StopSignal {
     pub fn new(is_stopped: bool) -> Self {
-        Self(watch::Sender::new(State { now: Epoch { is_stopped, ..Epoch::default() }, ..State::default() }))
+        let state = State { now: Epoch { is_stopped, ..Epoch::default() }, ..State::default() };
+        Self(watch::Sender::new(state), watch::Sender::default())
+    }
+
+    pub fn for_another_desktop(&self) -> Self {
+        Self(self.0.clone(), watch::Sender::default())
+    }
+
+    /// A closure fires the tokens of this desktop alone. `None` opens it again.
+    pub fn set_closure(&self, closure: Option<Closure>) {
+        self.1.send_modify(|closures| {
+            closures.now = closure;
+            closures.count += u64::from(closure.is_some());
+        });
+    }
+
+    pub fn closure(&self) -> Option<Closure> {
+        self.1.borrow().now
     }
 
     /// Fires every token that exists.
@@ -69,19 +101,23 @@ impl StopSignal {
             on_behalf_of: None,
             since,
             state: self.0.subscribe(),
+            closures_before: self.1.borrow().count,
+            closures: self.1.subscribe(),
             hung_up: watch::Sender::new(false),
         }
     }
 }
 
-/// Counts from a request's arrival. It fires at the next stop, or when its client is revoked, and a
-/// resume does not reset it. So nothing that was asked before a stop can go on after it.
+/// Counts from a request's arrival. It fires at the next stop, when its client is revoked or when its desktop is
+/// closed, and a resume does not reset it. So nothing that was asked before a stop can go on after it.
 #[derive(Clone)]
 pub struct StopToken {
     client: Arc<str>,
     on_behalf_of: Option<Arc<str>>,
     since: Epoch,
     state: watch::Receiver<State>,
+    closures_before: u64,
+    closures: watch::Receiver<Closures>,
     hung_up: watch::Sender<bool>,
 }
 
@@ -111,17 +147,25 @@ impl StopToken {
         None
     }
 
-    /// Fails once its client has been revoked, for what goes on through a stop.
-    pub(crate) fn check_not_revoked(&self) -> Result<()> {
+    fn closure(&self, closures: &Closures) -> Option<Closure> {
+        closures.now.or((closures.count != self.closures_before).then_some(Closure::TakenOver))
+    }
+
+    fn check_not_closed(&self) -> Result<()> {
+        self.closure(&self.closures.borrow()).map_or(Ok(()), |closure| Err(closure.error()))
+    }
+
+    /// Fails once its client has been revoked or its desktop closed, for what goes on through a stop.
+    pub(crate) fn check_may_read(&self) -> Result<()> {
         if self.is_revoked(&self.state.borrow()) {
             return Err(revoked());
         }
-        Ok(())
+        self.check_not_closed()
     }
 
     /// Fails once it has fired. Reading needs no more than this, since it works during a stop.
     pub(crate) fn check_not_fired(&self) -> Result<()> {
-        self.cause(&self.state.borrow()).map_or(Ok(()), Err)
+        self.cause(&self.state.borrow()).map_or_else(|| self.check_not_closed(), Err)
     }
 
     /// Fails unless its call may still change the desktop.
@@ -143,9 +187,12 @@ impl StopToken {
 
     /// Returns when it fires.
     pub(crate) async fn fired(&self) -> Error {
-        let mut state = self.state.clone();
-        let fired = state.wait_for(|state| self.cause(state).is_some()).await;
-        fired.ok().and_then(|state| self.cause(&state)).unwrap_or_else(stopped)
+        let (mut state, mut closures) = (self.state.clone(), self.closures.clone());
+        tokio::select! {
+            _ = state.wait_for(|state| self.cause(state).is_some()) => {}
+            _ = closures.wait_for(|closures| self.closure(closures).is_some()) => {}
+        }
+        self.check_not_fired().err().unwrap_or_else(stopped)
     }
 
     /// Returns when its client is revoked, for what goes on through a stop.
@@ -188,6 +235,21 @@ pub(crate) struct HangUp(watch::Sender<bool>);
 impl Drop for HangUp {
     fn drop(&mut self) {
         self.0.send_replace(true);
+    }
+}
+
+impl Closure {
+    pub fn error(self) -> Error {
+        match self {
+            Self::TakenOver => Reason::PersonInterrupted.error(
+                "the person has taken this desktop over",
+                "Try again once they have handed it back, and begin by reading the window.",
+            ),
+            Self::Ended => Reason::NotFound.error(
+                "this desktop has ended",
+                "The person can start it again with `foreclick desktop start`.",
+            ),
+        }
     }
 }
 

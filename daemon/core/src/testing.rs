@@ -66,6 +66,7 @@ pub fn rule(app: &str, decision: Decision) -> Rule {
     Rule {
         app: AppPattern(app.into()),
         decision,
+        desktop: None,
         risky: false,
         allow_labels: Vec::new(),
         ask_labels: Vec::new(),
@@ -411,6 +412,10 @@ impl Vision for FakeDesktop {
 impl OverlayDriver for FakeDesktop {
     async fn show_highlights(&self, highlights: Highlights) -> Result<()> {
         self.works_unless(Reason::OverlayUnavailable).map(|()| *lock(&self.shown) = highlights)
+    }
+
+    fn on(&self, _: &Environment) -> Arc<dyn OverlayDriver> {
+        Arc::new(Self::new(""))
     }
 }
 

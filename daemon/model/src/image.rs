@@ -17,6 +17,12 @@ pub struct Image {
     pixels: Vec<Color>,
 }
 
+impl std::fmt::Debug for Image {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_tuple("Image").field(&self.bounds).finish()
+    }
+}
+
 impl Image {
     pub fn blank(bounds: Rect) -> Self {
         Self { bounds, pixels: [BLANK].repeat(bounds.area() as usize) }
@@ -70,6 +76,18 @@ impl Image {
             bounds: Rect::new(0, 0, self.bounds.width * times as i32, self.bounds.height * times as i32),
             pixels: self.rows(self.bounds).flat_map(|row| widen(row).repeat(times)).collect(),
         }
+    }
+
+    /// Each pixel is the mean of a square of `times` by `times`. The corner of the result is at 0, 0.
+    pub fn shrunk(&self, times: i32) -> Self {
+        let bounds = Rect::new(0, 0, self.bounds.width / times, self.bounds.height / times);
+        let mean = |(x, y): (i32, i32)| {
+            let square = Rect::new(x * times, y * times, times, times).placed_in(self.bounds);
+            let add = |sum: [i32; 3], color: Color| [0, 1, 2].map(|it| sum[it] + i32::from(color[it]));
+            self.colors(square).fold([0; 3], add).map(|sum| (sum / (times * times)) as u8)
+        };
+        let places = (0..bounds.height).flat_map(|y| (0..bounds.width).map(move |x| (x, y)));
+        Self { bounds, pixels: places.map(mean).collect() }
     }
 
     pub fn paste(&mut self, other: &Self) {

@@ -4,6 +4,7 @@ pub mod chord;
 pub mod console;
 pub mod crypto;
 pub mod desktop;
+pub mod desktop_name;
 pub mod geometry;
 pub mod image;
 pub mod moment;

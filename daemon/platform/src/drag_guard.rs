@@ -60,7 +60,10 @@ pub struct DragGuard(Option<Child>);
 impl DragGuard {
     /// The guard keeps `kept_open` open for as long as it lives.
     pub fn start(kept_open: Stdio) -> Result<Self> {
-        let mut command = detached_program().map_err(not_started)?;
+        Self::start_as(command()?, kept_open)
+    }
+
+    pub fn start_as(mut command: Command, kept_open: Stdio) -> Result<Self> {
         command.arg(FLAG).stdin(Stdio::piped()).stdout(kept_open).stderr(Stdio::null());
         Ok(Self(Some(command.spawn().map_err(not_started)?)))
     }
@@ -87,6 +90,10 @@ impl Drop for DragGuard {
             thread::spawn(move || guard.wait());
         }
     }
+}
+
+pub fn command() -> Result<Command> {
+    detached_program().map_err(not_started)
 }
 
 fn not_started(error: io::Error) -> Error {

@@ -8,6 +8,8 @@ mod clipboard;
 mod commands;
 mod drag_guard;
 mod identity;
+#[cfg(not(target_os = "linux"))]
+mod no_host;
 #[cfg(unix)]
 mod own_program;
 pub mod vision;
@@ -34,7 +36,9 @@ mod macos_meaning;
 mod windows_meaning;
 
 #[cfg(target_os = "linux")]
-pub use self::linux::{desktop_ports, enable_accessibility, install_extension, practice_window};
+pub use self::linux::{
+    desktop_host, desktop_ports, enable_accessibility, install_extension, practice_window, serve_clipboard,
+};
 #[cfg(target_os = "macos")]
 pub use self::macos::{attend_main_thread, desktop_ports, enable_accessibility, practice_window};
 #[cfg(windows)]
@@ -50,6 +54,8 @@ use self::windows::put_back_abandoned;
 #[cfg(unix)]
 pub use commands::reaper::run_as_reaper;
 pub use drag_guard::guard_drag;
+#[cfg(not(target_os = "linux"))]
+pub use no_host::desktop_host;
 
 /// Only macOS has work that must be done there.
 #[cfg(not(target_os = "macos"))]

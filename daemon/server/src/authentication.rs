@@ -1,6 +1,6 @@
 //! Who is calling: a client, the console or the person.
 
-use foreclick_core::{Reason, Result, call::LOCAL_CLIENT, console, crypto::same_secret};
+use foreclick_core::{DesktopName, Reason, Result, call::LOCAL_CLIENT, console, crypto::same_secret};
 use foreclick_proto::{APPROVER_HEADER, PEER_HEADER, home::read_key};
 use tonic::{body::Body, codegen::http::Request};
 
@@ -10,7 +10,7 @@ use crate::{Daemon, logins::is_login, strangers::UNKNOWN_CLIENT};
 pub const APPROVER: &str = "/foreclick.v1.ApproverService/";
 
 /// What the console's login may call of the person's service.
-const CONSOLE_CALLS: [&str; 9] = [
+const CONSOLE_CALLS: [&str; 13] = [
     "ListApprovals",
     "Decide",
     "GetPicture",
@@ -20,15 +20,20 @@ const CONSOLE_CALLS: [&str; 9] = [
     "ListAudit",
     "VerifyAudit",
     "SignOut",
+    "ListDesktops",
+    "TakeOverDesktop",
+    "ViewDesktop",
+    "FeedView",
 ];
 
-/// The name of the client that makes this request.
-pub fn authenticate(daemon: &Daemon, request: &Request<Body>) -> Result<String> {
+/// The name of the client that makes this request, and the desktop that its token is confined to.
+pub fn authenticate(daemon: &Daemon, request: &Request<Body>) -> Result<(String, Option<DesktopName>)> {
     let header = |name: &str| request.headers().get(name).map(|value| value.to_str().unwrap_or_default());
     let token = header("authorization").map(|value| value.strip_prefix("Bearer ").unwrap_or_default());
-    let as_console =
-        |login: &str| daemon.logins.check(login, daemon.gate.now()).map(|()| console::CLIENT.to_owned());
-    match (request.uri().path().strip_prefix(APPROVER), token) {
+    let as_console = |login: &str| {
+        daemon.logins.check(login, daemon.desktops.main.now()).map(|()| console::CLIENT.to_owned())
+    };
+    let client = match (request.uri().path().strip_prefix(APPROVER), token) {
         (Some("SignIn" | "ProveIdentity"), _) => Ok(UNKNOWN_CLIENT.to_owned()),
         (Some(call), Some(token)) if is_login(token) && CONSOLE_CALLS.contains(&call) => as_console(token),
         (Some(_), _) => {
@@ -43,11 +48,12 @@ pub fn authenticate(daemon: &Daemon, request: &Request<Body>) -> Result<String> 
             })
         }
         (None, Some(token)) if is_login(token) => as_console(token),
-        (None, Some(token)) => daemon.clients.name_of(token),
+        (None, Some(token)) => return daemon.clients.holder_of(token),
         (None, None) if header(PEER_HEADER).is_some() => Err(Reason::Unauthorized.error(
             "a call through a proxy needs a client token",
             "The person can make one with `foreclick token NAME`.",
         )),
         (None, None) => Ok(LOCAL_CLIENT.to_owned()),
-    }
+    };
+    Ok((client?, None))
 }

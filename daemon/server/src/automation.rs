@@ -5,13 +5,16 @@ use foreclick_core::{
     apps::ExportKind,
     call::{Caller, Questions},
     desktop::WindowSelector,
-    gate::{Aim, Confirmation},
+    gate::{Aim, Confirmation, Gate},
     limits::Slot,
     reader::SceneRequest,
     sessions::SessionKey,
     text::quote,
 };
-use foreclick_proto::v1::{self as pb, automation_service_server::AutomationService};
+use foreclick_proto::{
+    novnc,
+    v1::{self as pb, automation_service_server::AutomationService},
+};
 use futures_util::{Stream, StreamExt, stream};
 use tokio::sync::mpsc;
 use tonic::{Request, Response, Status};
@@ -24,20 +27,20 @@ use crate::{
     wire::{self, Reply, reply, status},
 };
 
+/// A request that cannot be understood is a refusal like any other.
+async fn parsed<T>(gate: &Gate, caller: &Caller, parsed: Result<T>) -> std::result::Result<T, Status> {
+    match parsed {
+        Ok(value) => Ok(value),
+        Err(error) => Err(status(gate.calls.refuse(caller, error).await)),
+    }
+}
+
+/// The same for an action, whose error says that no input went out.
+async fn parsed_action<T>(gate: &Gate, caller: &Caller, action: Result<T>) -> std::result::Result<T, Status> {
+    parsed(gate, caller, action.map_err(|error| error.or_dispatched(Dispatched::None))).await
+}
+
 impl Daemon {
-    /// A request that cannot be understood is a refusal like any other.
-    async fn parsed<T>(&self, caller: &Caller, parsed: Result<T>) -> std::result::Result<T, Status> {
-        match parsed {
-            Ok(value) => Ok(value),
-            Err(error) => Err(status(self.gate.calls.refuse(caller, error).await)),
-        }
-    }
-
-    /// The same for an action, whose error says that no input went out.
-    async fn parsed_action<T>(&self, caller: &Caller, parsed: Result<T>) -> std::result::Result<T, Status> {
-        self.parsed(caller, parsed.map_err(|error| error.or_dispatched(Dispatched::None))).await
-    }
-
     fn take_stream_slot(&self, caller: &Caller) -> std::result::Result<Slot, Status> {
         let slot = self.event_streams.try_take(&caller.client);
         self.checked(
@@ -61,12 +64,16 @@ fn questions() -> (Questions, impl Stream<Item = Box<pb::Approval>>) {
 #[tonic::async_trait]
 impl AutomationService for Daemon {
     async fn get_status(&self, request: Request<pb::GetStatusRequest>) -> Reply<pb::GetStatusResponse> {
-        reply(Ok(wire::daemon_status(self.gate.health.status(&open(request)?.0).await)))
+        let (gate, caller, _) = self.enter(request).await?;
+        reply(Ok(wire::daemon_status(gate.health.status(&caller).await)))
     }
 
-    async fn diagnose(&self, _: Request<pb::DiagnoseRequest>) -> Reply<pb::DiagnoseResponse> {
-        let health = &self.gate.health;
+    async fn diagnose(&self, request: Request<pb::DiagnoseRequest>) -> Reply<pb::DiagnoseResponse> {
+        let (gate, ..) = self.enter(request).await?;
+        let health = &gate.health;
         let mut findings = health.diagnose().await;
+        let viewer = novnc::folder().map_or(novnc::MISSING, |_| "so is noVNC");
+        findings.push(self.desktops.diagnose(viewer).await);
         for (name, outcome) in checks::run(&self.home, &self.audit).await {
             findings.push(health.finding(name, outcome));
         }
@@ -75,54 +82,54 @@ impl AutomationService for Daemon {
     }
 
     async fn list_windows(&self, request: Request<pb::ListWindowsRequest>) -> Reply<pb::ListWindowsResponse> {
-        let windows = self.gate.reader.windows(&open(request)?.0).await.map_err(status)?;
+        let (gate, caller, _) = self.enter(request).await?;
+        let windows = gate.reader.windows(&caller).await.map_err(status)?;
         reply(Ok(pb::ListWindowsResponse { windows: windows.into_iter().map(wire::window).collect() }))
     }
 
     async fn read(&self, request: Request<pb::ReadRequest>) -> Reply<pb::ReadResponse> {
-        let (caller, request) = open(request)?;
-        let request = self.parsed(&caller, requests::read_text(request)).await?;
-        reply(self.gate.read_text(&caller, request).await.map(wire::text))
+        let (gate, caller, request) = self.enter(request).await?;
+        let request = parsed(&gate, &caller, requests::read_text(request)).await?;
+        reply(gate.read_text(&caller, request).await.map(wire::text))
     }
 
     async fn screenshot(&self, request: Request<pb::ScreenshotRequest>) -> Reply<pb::ScreenshotResponse> {
-        let (caller, request) = open(request)?;
-        let request = self.parsed(&caller, requests::read_picture(request)).await?;
+        let (gate, caller, request) = self.enter(request).await?;
+        let request = parsed(&gate, &caller, requests::read_picture(request)).await?;
         let zoom = request.zoom;
-        let picture = self.gate.screenshot(&caller, request).await.map_err(status)?;
+        let picture = gate.screenshot(&caller, request).await.map_err(status)?;
         let region = Some(wire::rect(picture.region));
         let pb::GetPictureResponse { png, bounds, blanked, .. } = wire::picture(picture).await?;
         reply(Ok(pb::ScreenshotResponse { png, bounds, blanked, region, zoom }))
     }
 
     async fn survey(&self, request: Request<pb::SurveyRequest>) -> Reply<pb::SurveyResponse> {
-        let (caller, request) = open(request)?;
-        reply(self.gate.reader.survey(&caller, &request.apps).await.map(wire::apps::survey))
+        let (gate, caller, request) = self.enter(request).await?;
+        reply(gate.reader.survey(&caller, &request.apps).await.map(wire::apps::survey))
     }
 
     async fn list_menu(&self, request: Request<pb::ListMenuRequest>) -> Reply<pb::ListMenuResponse> {
-        let (caller, pb::ListMenuRequest { app_name, window_id }) = open(request)?;
-        let window = self.parsed(&caller, WindowSelector::new(app_name, window_id.as_deref())).await?;
-        reply(self.gate.reader.exports(&caller, &window, ExportKind::Menu).await.map(wire::apps::menu))
+        let (gate, caller, pb::ListMenuRequest { app_name, window_id }) = self.enter(request).await?;
+        let window = parsed(&gate, &caller, WindowSelector::new(app_name, window_id.as_deref())).await?;
+        reply(gate.reader.exports(&caller, &window, ExportKind::Menu).await.map(wire::apps::menu))
     }
 
     async fn list_scripts(&self, request: Request<pb::ListScriptsRequest>) -> Reply<pb::ListScriptsResponse> {
-        let (caller, pb::ListScriptsRequest { app_name, window_id }) = open(request)?;
-        let window = self.parsed(&caller, WindowSelector::new(app_name, window_id.as_deref())).await?;
-        reply(self.gate.reader.exports(&caller, &window, ExportKind::Script).await.map(wire::apps::scripts))
+        let (gate, caller, pb::ListScriptsRequest { app_name, window_id }) = self.enter(request).await?;
+        let window = parsed(&gate, &caller, WindowSelector::new(app_name, window_id.as_deref())).await?;
+        reply(gate.reader.exports(&caller, &window, ExportKind::Script).await.map(wire::apps::scripts))
     }
 
     type RunStream = Streamed<pb::RunResponse>;
 
     async fn run(&self, request: Request<pb::RunRequest>) -> Reply<Self::RunStream> {
-        let (caller, request) = open(request)?;
-        let (request, timeout_secs) = self.parsed_action(&caller, requests::read_run(request)).await?;
+        let (gate, caller, request) = self.enter_to_act(request).await?;
+        let (request, timeout_secs) = parsed_action(&gate, &caller, requests::read_run(request)).await?;
         let (asked, waiting) = questions();
         let (sender, mut output) = mpsc::unbounded_channel();
         let output = stream::poll_fn(move |context| output.poll_recv(context)).map(wire::apps::run_update);
         let response = |update| pb::RunResponse { update: Some(update) };
         let so_far = stream::select(waiting.map(pb::run_response::Update::Waiting), output).map(response);
-        let gate = self.gate.clone();
         reply(Ok(updates::of(so_far, async move {
             let result = gate.run(&caller, request, timeout_secs, asked, sender).await?;
             Ok(Some(response(wire::apps::run_result(result))))
@@ -133,37 +140,36 @@ impl AutomationService for Daemon {
         &self,
         request: Request<pb::FeedTerminalRequest>,
     ) -> Reply<pb::FeedTerminalResponse> {
-        let (caller, pb::FeedTerminalRequest { run_id, input, resize }) = open(request)?;
-        for feed in self.parsed(&caller, requests::read_feeds(input, resize)).await? {
-            self.gate.commands.feed(&caller, &run_id, feed).await.map_err(status)?;
+        let (gate, caller, pb::FeedTerminalRequest { run_id, input, resize }) = self.enter(request).await?;
+        for feed in parsed(&gate, &caller, requests::read_feeds(input, resize)).await? {
+            gate.commands.feed(&caller, &run_id, feed).await.map_err(status)?;
         }
         reply(Ok(pb::FeedTerminalResponse {}))
     }
 
     async fn get_scene(&self, request: Request<pb::GetSceneRequest>) -> Reply<pb::GetSceneResponse> {
-        let (caller, pb::GetSceneRequest { app_name, window_id, fresh, ocr, since }) = open(request)?;
-        let window = self.parsed(&caller, WindowSelector::new(app_name, window_id.as_deref())).await?;
-        let scene =
-            self.gate.reader.scene(&caller, &SceneRequest { window, fresh, pixels: ocr, since }).await;
+        let (gate, caller, pb::GetSceneRequest { app_name, window_id, fresh, ocr, since }) =
+            self.enter(request).await?;
+        let window = parsed(&gate, &caller, WindowSelector::new(app_name, window_id.as_deref())).await?;
+        let scene = gate.reader.scene(&caller, &SceneRequest { window, fresh, pixels: ocr, since }).await;
         reply(scene.map(|scene| pb::GetSceneResponse { scene: Some(wire::scene(scene)) }))
     }
 
     async fn find(&self, request: Request<pb::FindRequest>) -> Reply<pb::FindResponse> {
-        let (caller, request) = open(request)?;
-        let (window, query) = self.parsed(&caller, requests::read_query(request.query)).await?;
-        reply(self.gate.reader.find(&caller, &window, &query).await.map(wire::found))
+        let (gate, caller, request) = self.enter(request).await?;
+        let (window, query) = parsed(&gate, &caller, requests::read_query(request.query)).await?;
+        reply(gate.reader.find(&caller, &window, &query).await.map(wire::found))
     }
 
     type ActStream = Streamed<pb::ActResponse>;
 
     async fn act(&self, request: Request<pb::ActRequest>) -> Reply<Self::ActStream> {
         use pb::act_response::Update;
-        let (caller, request) = open(request)?;
-        let (window, query) = self.parsed_action(&caller, requests::read_query(request.query)).await?;
-        let action = self.parsed_action(&caller, requests::read_action(request.action)).await?;
+        let (gate, caller, request) = self.enter_to_act(request).await?;
+        let (window, query) = parsed_action(&gate, &caller, requests::read_query(request.query)).await?;
+        let action = parsed_action(&gate, &caller, requests::read_action(request.action)).await?;
         let (asked, waiting) = questions();
         let response = |update| pb::ActResponse { update: Some(update) };
-        let gate = self.gate.clone();
         reply(Ok(updates::of(waiting.map(Update::Waiting).map(response), async move {
             let acted = gate.act(&caller, Aim::Query(window, query), action, asked).await?;
             Ok(Some(response(Update::Finished(Box::new(wire::acted(acted))))))
@@ -174,79 +180,79 @@ impl AutomationService for Daemon {
 
     async fn run_plan(&self, request: Request<pb::RunPlanRequest>) -> Reply<Self::RunPlanStream> {
         use pb::run_plan_response::Update;
-        let (caller, request) = open(request)?;
-        let plan = self.parsed(&caller, requests::read_plan(request.steps)).await?;
+        let (gate, caller, request) = self.enter(request).await?;
+        let plan = parsed(&gate, &caller, requests::read_plan(request.steps)).await?;
         let (asked, waiting) = questions();
         let (sender, mut steps) = mpsc::unbounded_channel();
         let steps = stream::poll_fn(move |context| steps.poll_recv(context))
             .map(|(number, step)| Update::Ran(Box::new(wire::step(number, step))));
         let so_far = stream::select(steps, waiting.map(Update::Waiting))
             .map(|update| pb::RunPlanResponse { update: Some(update) });
-        let gate = self.gate.clone();
         reply(Ok(updates::of(so_far, async move {
             gate.run_plan(&caller, plan, asked, sender).await.map(|()| None)
         })))
     }
 
     async fn wait(&self, request: Request<pb::WaitRequest>) -> Reply<pb::WaitResponse> {
-        let (caller, request) = open(request)?;
-        let (window, query) = self.parsed(&caller, requests::read_query(request.query)).await?;
-        let condition = self.parsed(&caller, requests::read_condition(&query, request.condition)).await?;
-        reply(self.gate.reader.wait(&caller, &window, &query, &condition).await.map(wire::waited))
+        let (gate, caller, request) = self.enter(request).await?;
+        let (window, query) = parsed(&gate, &caller, requests::read_query(request.query)).await?;
+        let condition = parsed(&gate, &caller, requests::read_condition(&query, request.condition)).await?;
+        reply(gate.reader.wait(&caller, &window, &query, &condition).await.map(wire::waited))
     }
 
     async fn execute_scene_action(
         &self,
         request: Request<pb::ExecuteSceneActionRequest>,
     ) -> Reply<pb::ExecuteSceneActionResponse> {
-        let (caller, pb::ExecuteSceneActionRequest { scene_id, element_id, action }) = open(request)?;
-        let action = self.parsed_action(&caller, requests::read_action(action)).await?;
-        let acted =
-            self.gate.act(&caller, Aim::Element { scene_id, element_id }, action, questions().0).await;
+        let (gate, caller, pb::ExecuteSceneActionRequest { scene_id, element_id, action }) =
+            self.enter_to_act(request).await?;
+        let action = parsed_action(&gate, &caller, requests::read_action(action)).await?;
+        let acted = gate.act(&caller, Aim::Element { scene_id, element_id }, action, questions().0).await;
         let pb::ExecuteResponse { result, outcome } = wire::acted(acted.map_err(status)?);
         reply(Ok(pb::ExecuteSceneActionResponse { result, outcome }))
     }
 
     async fn propose(&self, request: Request<pb::ProposeRequest>) -> Reply<pb::ProposeResponse> {
-        let (caller, request) = open(request)?;
-        let proposal = self.parsed(&caller, requests::read_proposal(request)).await?;
-        reply(self.gate.propose(&caller, &proposal).await.map(|proposed| pb::ProposeResponse {
+        let (gate, caller, request) = self.enter(request).await?;
+        let proposal = parsed(&gate, &caller, requests::read_proposal(request)).await?;
+        reply(gate.propose(&caller, &proposal).await.map(|proposed| pb::ProposeResponse {
             session: Some(wire::session(proposed.session)),
             capability_token: proposed.capability_token,
         }))
     }
 
     async fn highlight(&self, request: Request<pb::HighlightRequest>) -> Reply<pb::HighlightResponse> {
-        let (caller, pb::HighlightRequest { session_id, capability_token, candidate_ids }) = open(request)?;
-        let session = self
-            .gate
-            .highlight(&caller, SessionKey { id: session_id, capability_token }, candidate_ids)
-            .await;
+        let (gate, caller, pb::HighlightRequest { session_id, capability_token, candidate_ids }) =
+            self.enter_session(request, |it| &it.session_id).await?;
+        let session =
+            gate.highlight(&caller, SessionKey { id: session_id, capability_token }, candidate_ids).await;
         reply(session.map(|session| pb::HighlightResponse { session: Some(wire::session(session)) }))
     }
 
     async fn confirm(&self, request: Request<pb::ConfirmRequest>) -> Reply<pb::ConfirmResponse> {
-        let (caller, request) = open(request)?;
+        let (gate, caller, request) = self.enter_session(request, |it| &it.session_id).await?;
         let key = SessionKey { id: request.session_id, capability_token: request.capability_token };
         let confirmation = requests::read_action(request.action).map(|action| Confirmation {
             action,
             candidate_id: request.candidate_id,
             ticket_ttl_secs: request.ticket_ttl_secs,
         });
-        let ticket = self.gate.confirm(&caller, key, confirmation).await;
+        let ticket = gate.confirm(&caller, key, confirmation).await;
         reply(ticket.map(|ticket| pb::ConfirmResponse { ticket: Some(wire::ticket(ticket)) }))
     }
 
     async fn execute(&self, request: Request<pb::ExecuteRequest>) -> Reply<pb::ExecuteResponse> {
-        let (caller, pb::ExecuteRequest { session_id, capability_token, ticket }) = open(request)?;
+        let (gate, caller, pb::ExecuteRequest { session_id, capability_token, ticket }) =
+            self.enter_session(request, |it| &it.session_id).await?;
         let key = SessionKey { id: session_id, capability_token };
         let ticket = requests::required("ticket", ticket).map(wire::read_ticket);
-        reply(self.gate.execute(&caller, key, ticket).await.map(wire::acted))
+        reply(gate.execute(&caller, key, ticket).await.map(wire::acted))
     }
 
     async fn get_session(&self, request: Request<pb::GetSessionRequest>) -> Reply<pb::GetSessionResponse> {
-        let (caller, pb::GetSessionRequest { session_id, capability_token }) = open(request)?;
-        let session = self.gate.session(&caller, &SessionKey { id: session_id, capability_token }).await;
+        let (gate, caller, pb::GetSessionRequest { session_id, capability_token }) =
+            self.enter_session(request, |it| &it.session_id).await?;
+        let session = gate.session(&caller, &SessionKey { id: session_id, capability_token }).await;
         reply(session.map(|session| pb::GetSessionResponse { session: Some(wire::session(session)) }))
     }
 
@@ -254,8 +260,9 @@ impl AutomationService for Daemon {
         &self,
         request: Request<pb::CancelSessionRequest>,
     ) -> Reply<pb::CancelSessionResponse> {
-        let (caller, pb::CancelSessionRequest { session_id, capability_token }) = open(request)?;
-        let session = self.gate.cancel(&caller, &SessionKey { id: session_id, capability_token }).await;
+        let (gate, caller, pb::CancelSessionRequest { session_id, capability_token }) =
+            self.enter_session(request, |it| &it.session_id).await?;
+        let session = gate.cancel(&caller, &SessionKey { id: session_id, capability_token }).await;
         reply(session.map(|session| pb::CancelSessionResponse { session: Some(wire::session(session)) }))
     }
 
@@ -265,10 +272,10 @@ impl AutomationService for Daemon {
         &self,
         request: Request<pb::WatchSessionRequest>,
     ) -> Reply<Self::WatchSessionStream> {
-        let (caller, pb::WatchSessionRequest { session_id, capability_token, after_event_id }) =
-            open(request)?;
+        let (gate, caller, pb::WatchSessionRequest { session_id, capability_token, after_event_id }) =
+            self.enter_session(request, |it| &it.session_id).await?;
         let key = SessionKey { id: session_id, capability_token };
-        let events = self.gate.watch(&caller, &key, after_event_id).await.map_err(status)?;
+        let events = gate.watch(&caller, &key, after_event_id).await.map_err(status)?;
         let slot = self.take_stream_slot(&caller)?;
         let events = stream::unfold((events, slot), |(mut events, slot)| async move {
             let event = events.next().await?;
@@ -279,8 +286,14 @@ impl AutomationService for Daemon {
     }
 
     async fn stop(&self, request: Request<pb::StopRequest>) -> Reply<pb::StopResponse> {
-        let warning =
-            self.gate.person.stop(&open(request)?.0.client).await.err().map(|error| error.message.into());
+        let warning = self
+            .desktops
+            .main
+            .person
+            .stop(&open(request)?.0.client)
+            .await
+            .err()
+            .map(|error| error.message.into());
         reply(Ok(pb::StopResponse { stopped: true, warning }))
     }
 
@@ -290,14 +303,14 @@ impl AutomationService for Daemon {
         &self,
         request: Request<pb::WatchSummaryRequest>,
     ) -> Reply<Self::WatchSummaryStream> {
-        let (caller, _) = open(request)?;
+        let (gate, caller, _) = self.enter(request).await?;
         let slot = self.take_stream_slot(&caller)?;
-        let token = self.gate.calls.stop_token(&caller);
+        let token = gate.calls.stop_token(&caller);
         let revoked = async move {
             token.revoked().await;
             drop(slot);
         };
-        Ok(Response::new(self.summaries.follow().take_until(revoked).map(Ok).boxed()))
+        Ok(Response::new(self.summaries.follow(gate).take_until(revoked).map(Ok).boxed()))
     }
 
     async fn identify(&self, request: Request<pb::IdentifyRequest>) -> Reply<pb::IdentifyResponse> {
@@ -310,7 +323,7 @@ impl AutomationService for Daemon {
             Reason::BadRequest
                 .error(format!("{} is not an IP address", quote(&address)), "Leave out the port.")
         });
-        let peer = self.parsed(&caller, peer).await?;
-        reply(self.gate.health.admit_peer(&caller, peer).await.map(|()| pb::AdmitPeerResponse {}))
+        let peer = parsed(&self.desktops.main, &caller, peer).await?;
+        reply(self.desktops.main.health.admit_peer(&caller, peer).await.map(|()| pb::AdmitPeerResponse {}))
     }
 }

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Mutex};
 
 use foreclick_core::{
-    Reason, Result, console,
+    DesktopName, Reason, Result, console,
     crypto::{digest, random_hex},
     lock,
     text::quote,
@@ -19,7 +19,15 @@ const MAX_TOKENS: usize = 1_000;
 #[derive(Serialize, Deserialize)]
 pub struct Token {
     client: String,
+    /// The only one that it may use.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    desktop: Option<DesktopName>,
     digest: String,
+}
+
+/// It covers the desktop, so that a release which knows of none does not take the token as one for all.
+fn digest_of(token: &str, desktop: Option<&DesktopName>) -> String {
+    digest(&Vec::from_iter([token].into_iter().chain(desktop.map(DesktopName::as_str))))
 }
 
 pub struct Clients(Mutex<PathBuf>);
@@ -40,10 +48,11 @@ impl Clients {
         Self(Mutex::new(home.state_dir.join(FILE)))
     }
 
-    pub fn name_of(&self, token: &str) -> Result<String> {
-        let offered = digest(&[token]);
-        let found = load_list::<Token>(&lock(&self.0))?.into_iter().find(|known| known.digest == offered);
-        found.map(|token| token.client).ok_or_else(|| {
+    /// The token's client, and the desktop that it is confined to.
+    pub fn holder_of(&self, token: &str) -> Result<(String, Option<DesktopName>)> {
+        let is_it = |known: &Token| known.digest == digest_of(token, known.desktop.as_ref());
+        let found = load_list::<Token>(&lock(&self.0))?.into_iter().find(is_it);
+        found.map(|token| (token.client, token.desktop)).ok_or_else(|| {
             Reason::Unauthorized.error(
                 "the client token is unknown or was revoked",
                 "The person can make one with `foreclick token NAME`.",
@@ -51,7 +60,7 @@ impl Clients {
         })
     }
 
-    pub fn issue(&self, client: &str) -> Result<String> {
+    pub fn issue(&self, client: &str, desktop: Option<DesktopName>) -> Result<String> {
         if client.eq_ignore_ascii_case(console::CLIENT) {
             return Err(Reason::BadRequest.error("that name is the console's own", "Choose another."));
         }
@@ -64,7 +73,11 @@ impl Clients {
             ));
         }
         let token = format!("fct_{}", random_hex(24));
-        tokens.push(Token { client: client.to_owned(), digest: digest(&[&token]) });
+        tokens.push(Token {
+            client: client.to_owned(),
+            digest: digest_of(&token, desktop.as_ref()),
+            desktop,
+        });
         save_list(&path, &tokens).map(|()| token)
     }
 

@@ -4,12 +4,14 @@ use std::{sync::Arc, time::Duration};
 
 use bytes::Bytes;
 use foreclick_core::{
-    Reason, Result,
+    Dispatched, Reason, Result,
     call::Caller,
+    desktops::Destination,
+    gate::Gate,
     limits::{Slot, Slots},
     stop::StopToken,
 };
-use foreclick_proto::PEER_HEADER;
+use foreclick_proto::{DESKTOP_HEADER, PEER_HEADER, v1 as pb};
 use futures_util::{FutureExt, StreamExt};
 use http_body_util::{BodyExt, BodyStream, StreamBody};
 use tokio::time::{sleep, timeout};
@@ -129,11 +131,11 @@ impl Guard {
         service: Guarded,
         mut request: Request<Body>,
     ) -> std::result::Result<Response<Body>, BoxError> {
-        let calls = &self.daemon.gate.calls;
+        let calls = &self.daemon.desktops.main.calls;
         // Before the credential is checked, so that no revocation can fall between the two.
         let arrived = Some(calls.epoch());
-        let caller = match authenticate(&self.daemon, &request) {
-            Ok(client) => Caller { client, pid: caller_pid(&request), arrived },
+        let (caller, confined_to) = match authenticate(&self.daemon, &request) {
+            Ok((client, confined_to)) => (Caller { client, pid: caller_pid(&request), arrived }, confined_to),
             Err(error) => {
                 return Ok(wire::status(self.daemon.strangers.refuse(calls, error).await).into_http());
             }
@@ -148,6 +150,11 @@ impl Guard {
         if matches!(class, Class::Long | Class::Program) {
             request = request.map(with_deadline);
         }
+        let named = request
+            .headers()
+            .get(DESKTOP_HEADER)
+            .map(|it| String::from_utf8_lossy(it.as_bytes()).into_owned());
+        request.extensions_mut().insert(Destination { named, confined_to });
         request.extensions_mut().insert(caller);
         match service.oneshot(request).await {
             Ok(response) => Ok(response.map(|body| hold_until_sent(body, until_sent))),
@@ -223,6 +230,38 @@ fn hold_until_sent(body: Body, slots: Vec<Slot>) -> Body {
 pub fn open<T>(request: tonic::Request<T>) -> std::result::Result<(Caller, T), Status> {
     let caller = request.extensions().get::<Caller>().cloned();
     Ok((caller.ok_or_else(|| crate::internal("a request came past the guard"))?, request.into_inner()))
+}
+
+fn destination<T>(request: &tonic::Request<T>) -> std::result::Result<Destination, Status> {
+    let destination = request.extensions().get().cloned();
+    Ok(destination.ok_or_else(|| crate::internal("a request came past the guard"))?)
+}
+
+/// The gate of a request's desktop, its caller, and what it asks.
+type Entered<T> = std::result::Result<(Arc<Gate>, Caller, T), Status>;
+
+impl Daemon {
+    /// The only way from a client's request to a gate.
+    pub async fn enter<T>(&self, request: tonic::Request<T>) -> Entered<T> {
+        let to = destination(&request)?;
+        let (caller, request) = open(request)?;
+        Ok((self.desktops.gate(&caller, &to).await.map_err(wire::status)?, caller, request))
+    }
+
+    /// The same for a request that may send input, whose error says that none went out.
+    pub async fn enter_to_act<T>(&self, request: tonic::Request<T>) -> Entered<T> {
+        self.enter(request)
+            .await
+            .map_err(|status| pb::Error::from(status).or_dispatched(Dispatched::None).into())
+    }
+
+    /// The same for a request on a session.
+    pub async fn enter_session<T>(&self, request: tonic::Request<T>, id: fn(&T) -> &str) -> Entered<T> {
+        let to = destination(&request)?;
+        let (caller, request) = open(request)?;
+        let gate = self.desktops.gate_of_session(&caller, &to, id(&request)).await;
+        Ok((gate.map_err(wire::status)?, caller, request))
+    }
 }
 
 #[cfg(test)]

@@ -13,6 +13,7 @@ mod guard;
 mod logins;
 mod overlay;
 mod requests;
+mod rfb;
 mod service;
 mod state_file;
 mod store;
@@ -20,13 +21,16 @@ mod stored_policy;
 mod strangers;
 mod summary;
 mod updates;
+mod views;
 mod wire;
 
 use std::{future::Future, sync::Arc, time::Duration};
 
 use foreclick_core::{
+    desktops::Desktops,
     drivers::{DesktopPorts, Ports},
     gate::Gate,
+    host::DesktopHost,
     limits::Slots,
 };
 pub use foreclick_proto::home::{Home, open_log};
@@ -54,10 +58,11 @@ const SHUTDOWN_GRACE: Duration = Duration::from_secs(1);
 /// What both services work with.
 struct Daemon {
     home: Home,
-    gate: Arc<Gate>,
+    desktops: Arc<Desktops>,
+    views: views::Views,
     audit: Arc<audit::Audit>,
     clients: clients::Clients,
-    logins: logins::Logins,
+    logins: Arc<logins::Logins>,
     strangers: strangers::Strangers,
     summaries: summary::Summaries,
     event_streams: Slots,
@@ -67,7 +72,7 @@ struct Daemon {
 impl Daemon {
     /// Passes on the result of the server's own work, with its error masked.
     fn checked<T>(&self, result: foreclick_core::Result<T>) -> Result<T, tonic::Status> {
-        result.map_err(|error| wire::status(self.gate.calls.mask(error)))
+        result.map_err(|error| wire::status(self.desktops.main.calls.mask(error)))
     }
 }
 
@@ -80,6 +85,7 @@ fn internal(cause: impl std::fmt::Display) -> Error {
 /// Serves until `signal` completes or the person asks for the end.
 pub async fn serve(
     desktop: DesktopPorts,
+    host: impl FnOnce(&Home) -> Arc<dyn DesktopHost>,
     with_web: bool,
     signal: impl Future<Output = ()>,
 ) -> Result<(), Error> {
@@ -91,18 +97,20 @@ pub async fn serve(
     }
     let clock = Arc::new(clock::SystemClock);
     let audit = Arc::new(audit::Audit::new(&home.state_dir, clock.clone()));
-    let overlay = Arc::new(overlay::Overlay::start(sibling_program("foreclick-overlay").map_err(internal)?));
+    let overlay_program = sibling_program("foreclick-overlay").map_err(internal)?;
+    let overlay = Arc::new(overlay::Overlay::start(overlay_program, Default::default()));
     let is_the_first_start = !home.policy_file().exists() && !audit.has_had_a_policy().await;
     let store = Arc::new(store::Files::new(home.clone(), is_the_first_start));
     let gate = Gate::start(Ports { desktop, overlay, audit: audit.clone(), store, clock }).await;
     note_stored_policy(&home, &audit).await;
     let daemon = Arc::new(Daemon {
         clients: clients::Clients::new(&home),
-        logins: logins::Logins::new(&home),
+        logins: Arc::new(logins::Logins::new(&home)),
         strangers: Default::default(),
-        summaries: summary::Summaries::start(gate.clone()),
+        summaries: Default::default(),
+        desktops: Desktops::new(gate, host(&home)).await,
+        views: Default::default(),
         home,
-        gate,
         audit,
         event_streams: Slots::new(MAX_EVENT_STREAMS_PER_CLIENT, MAX_EVENT_STREAMS),
         shutdown: Notify::new(),
@@ -147,7 +155,7 @@ pub async fn serve(
             () = daemon.shutdown.notified() => {}
         }
         tracing::info!("shutting down");
-        daemon.gate.shut_down().await;
+        daemon.desktops.shut_down().await;
         ending.notify_one();
         tokio::time::sleep(SHUTDOWN_GRACE).await;
     };

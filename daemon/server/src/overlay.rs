@@ -1,11 +1,11 @@
 //! Keeps foreclick-overlay running, and showing the latest frame.
 
-use std::{io, path::PathBuf, process::Stdio, time::Duration};
+use std::{io, path::PathBuf, process::Stdio, sync::Arc, time::Duration};
 
 use async_trait::async_trait;
 use foreclick_core::{
     Error, Reason, Result,
-    ports::{Diagnosable, Highlights, OverlayDriver, Tone},
+    ports::{Diagnosable, Environment, Highlights, Outline, OverlayDriver, Tone},
 };
 use foreclick_proto::{
     home::SECRET_VARIABLES,
@@ -29,18 +29,22 @@ const STEADY_AGE: Duration = Duration::from_millis(200);
 type Job = (Option<pb::Frame>, oneshot::Sender<Result<()>>);
 
 /// The work is done by one task, so a caller that gives up cannot leave half a frame in the pipe.
-pub struct Overlay(mpsc::Sender<Job>);
+pub struct Overlay {
+    jobs: mpsc::Sender<Job>,
+    program: PathBuf,
+}
 
 impl Overlay {
-    pub fn start(program: PathBuf) -> Self {
+    pub fn start(program: PathBuf, environment: Environment) -> Self {
         let (jobs, queue) = mpsc::channel(16);
-        tokio::spawn(Supervisor { program, helper: None, frame: pb::Frame::default() }.run(queue));
-        Self(jobs)
+        let frame = pb::Frame::default();
+        tokio::spawn(Supervisor { program: program.clone(), environment, helper: None, frame }.run(queue));
+        Self { jobs, program }
     }
 
     async fn submit(&self, frame: Option<pb::Frame>) -> Result<()> {
         let (done, result) = oneshot::channel();
-        self.0.send((frame, done)).await.map_err(Error::internal)?;
+        self.jobs.send((frame, done)).await.map_err(Error::internal)?;
         result.await.map_err(Error::internal)?
     }
 }
@@ -55,35 +59,51 @@ impl Diagnosable for Overlay {
 #[async_trait]
 impl OverlayDriver for Overlay {
     async fn show_highlights(&self, highlights: Highlights) -> Result<()> {
-        let tone = |tone| match tone {
-            Tone::Candidate => pb::Tone::Unspecified,
-            Tone::Chosen => pb::Tone::Chosen,
-            Tone::Risky => pb::Tone::Risky,
-        } as i32;
-        let outlines = highlights.outlines.into_iter().filter(|outline| !outline.bounds.is_empty());
-        let outlines = outlines.map(|outline| pb::Outline {
-            bounds: Some(crate::wire::rect(outline.bounds)),
-            tag: outline.tag,
-            tone: tone(outline.tone),
-            is_a_point: outline.is_a_point,
-        });
         let caption = highlights.caption.map(|caption| pb::Caption {
             heading: caption.heading,
             rows: caption.rows.into_iter().map(|(name, text)| pb::Row { name, text }).collect(),
+            close_up: caption.close_up.map(|close_up| pb::CloseUp {
+                width: close_up.image.bounds().width.cast_unsigned(),
+                pixels: close_up.image.pixels().concat(),
+                outlines: outlines(close_up.outlines),
+            }),
             footer: caption.footer,
             tone: tone(if caption.risky { Tone::Risky } else { Tone::Chosen }),
         });
         self.submit(Some(pb::Frame {
-            outlines: outlines.collect(),
+            outlines: outlines(highlights.outlines),
             caption,
             keep_clear: highlights.keep_clear.map(crate::wire::rect),
         }))
         .await
     }
+
+    fn on(&self, environment: &Environment) -> Arc<dyn OverlayDriver> {
+        Arc::new(Self::start(self.program.clone(), environment.clone()))
+    }
+}
+
+fn tone(tone: Tone) -> i32 {
+    (match tone {
+        Tone::Candidate => pb::Tone::Unspecified,
+        Tone::Chosen => pb::Tone::Chosen,
+        Tone::Risky => pb::Tone::Risky,
+    }) as i32
+}
+
+fn outlines(all: Vec<Outline>) -> Vec<pb::Outline> {
+    let translate = |outline: Outline| pb::Outline {
+        bounds: Some(crate::wire::rect(outline.bounds)),
+        tag: outline.tag,
+        tone: tone(outline.tone),
+        is_a_point: outline.is_a_point,
+    };
+    all.into_iter().filter(|outline| !outline.bounds.is_empty()).map(translate).collect()
 }
 
 struct Supervisor {
     program: PathBuf,
+    environment: Environment,
     helper: Option<Helper>,
     frame: pb::Frame,
 }
@@ -129,7 +149,7 @@ impl Supervisor {
         // Dropping a helper kills it, so a stuck one leaves nothing on the screen.
         self.helper = None;
         let restarted = in_time(async {
-            let mut helper = Helper::spawn(&self.program).await?;
+            let mut helper = Helper::spawn(&self.program, &self.environment).await?;
             helper.paint(&self.frame).await.map(|()| helper)
         });
         self.helper = Some(restarted.await.map_err(|error| {
@@ -155,9 +175,15 @@ struct Helper {
 }
 
 impl Helper {
-    async fn spawn(program: &std::path::Path) -> io::Result<Self> {
+    async fn spawn(program: &std::path::Path, environment: &Environment) -> io::Result<Self> {
         let mut command = Command::new(program);
         SECRET_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
+        for (name, value) in environment {
+            match value {
+                Some(value) => command.env(name, value),
+                None => command.env_remove(name),
+            };
+        }
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).kill_on_drop(true).spawn()?;
         let (frames, replies) =
             child.stdin.take().zip(child.stdout.take()).ok_or_else(|| io::Error::other("it has no pipes"))?;

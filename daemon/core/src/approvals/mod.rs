@@ -1,6 +1,8 @@
 //! Who says yes: a rule, a grant, a plan or the person. Only this module can make an `Approved`.
 
+mod close_up;
 mod pending;
+mod persons_screen;
 mod question;
 mod standing;
 
@@ -36,7 +38,10 @@ const MAX_REPEATS: usize = 5;
 const DOUBLE_CLICK: Duration = Duration::from_millis(600);
 
 pub(crate) struct Approvals {
-    pub pending: PendingApproval,
+    /// All desktops have the same.
+    pub pending: Arc<PendingApproval>,
+    /// Those of the person's desktop, if this is another.
+    pub main: Option<Arc<Self>>,
     pub ports: Arc<ReadPorts>,
     pub clock: Arc<dyn Clock>,
     pub policy: Arc<Policy>,
@@ -134,7 +139,13 @@ impl Approvals {
             return Ok(Approved { subject: request.subject, approver, surface: None, stop });
         }
         let session_id = request.subject.session_id.clone();
+        let _turn = tokio::select! {
+            biased;
+            turn = self.lock_persons_screen(call) => turn?,
+            error = withdrawn() => return Err(error),
+        };
         let answered = self.ask_about(call, lock, request, withdrawn).await;
+        self.clear_persons_screen(&session_id).await;
         self.overlay.dim(&session_id).await;
         answered
     }
@@ -219,9 +230,11 @@ impl Approvals {
     pub async fn ask_alone(&self, call: &Call, prompt: Prompt) -> Result<Channel> {
         let lock = self.scheduler.lock_input_unqueued(&call.stop).await?;
         let lock = self.scheduler.give_way_to_tickets(lock).await?;
+        let _turn = self.lock_persons_screen(call).await?;
         let owner = prompt.id.clone();
         let question = Question { prompt, owner: owner.clone(), others: Vec::new() };
         let ending = self.ask(call, &lock, question, std::future::pending()).await;
+        self.clear_persons_screen(&owner).await;
         self.overlay.remove(&owner).await;
         match ending? {
             Ending::Answered(response) => {

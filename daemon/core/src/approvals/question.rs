@@ -58,9 +58,11 @@ impl Drop for Posted<'_> {
         self.approvals.hotkeys.set_question(None);
         if std::thread::panicking() {
             let hotkeys = self.approvals.hotkeys.clone();
-            let overlay = self.approvals.overlay.clone();
+            let [own, persons] = [self.approvals, self.approvals.main()].map(|it| it.overlay.clone());
             let owner = self.owner.clone();
-            tokio::spawn(async move { tokio::join!(hotkeys.apply(), overlay.remove(&owner)) });
+            tokio::spawn(
+                async move { tokio::join!(hotkeys.apply(), own.remove(&owner), persons.remove(&owner)) },
+            );
         }
     }
 }
@@ -75,6 +77,17 @@ impl Approvals {
         mut question: Question,
         withdrawn: impl Future<Output = Error>,
     ) -> Result<Ending> {
+        if self.main.is_some() {
+            question.prompt.settings.keys = question.prompt.settings.keys.beside_their_work();
+        }
+        question.prompt.desktop = self.policy.desktop.clone();
+        question.prompt.is_on_a_screen = !self.goes_without_a_screen(&question.prompt).await;
+        if question.prompt.usable_settings().channels.0.is_empty() {
+            return Err(Reason::NoDisplay.error(
+                "the person has no screen, and approval.channels lists only ways to answer on one",
+                "They can add \"console\" to it.",
+            ));
+        }
         let settings = question.prompt.settings.clone();
         let deadline = Instant::now() + settings.timeout_secs.duration();
         question.prompt.expires_at = self.clock.now() + settings.timeout_secs.duration();
@@ -85,7 +98,7 @@ impl Approvals {
         let response = self.pending.post(question.prompt.clone());
         let posted = Posted { approvals: self, owner: question.owner.clone() };
         self.recorder.note_change();
-        if settings.channels.has(Channel::Keys) {
+        if settings.channels.has(Channel::Keys) && question.prompt.is_on_a_screen {
             self.hotkeys.set_question(Some(settings.keys));
             self.hotkeys.apply().await;
         }
@@ -132,11 +145,17 @@ impl Approvals {
                 outlines.retain(|outline| outline.bounds.intersection(console).is_empty());
             }
             let caption = Caption::asking(&prompt, deadline - Instant::now(), self.policy.language());
-            self.overlay
-                .spotlight(&owner, Highlights { outlines, caption: Some(caption), keep_clear: console })
-                .await?;
+            if self.main.is_some() {
+                self.show_from_afar(&owner, &prompt, outlines, caption).await?;
+            } else if prompt.is_on_a_screen {
+                let highlights = Highlights { outlines, caption: Some(caption), keep_clear: console };
+                self.overlay.spotlight(&owner, highlights).await?;
+            }
             self.pending.note_painted();
             sleep(REFRESH).await;
+            if !prompt.is_on_a_screen && prompt.subject.is_none() {
+                continue;
+            }
 
             let desktop = self.ports.focus.desktop().await?;
             console = desktop.focused().filter(|window| window.is_console()).map(|window| window.bounds);

@@ -141,6 +141,7 @@ impl Approvals {
                 app: app.name.clone(),
                 // What is launched may be a script that starts the real program.
                 program: (!matches!(subject.binding, Binding::Launch(_))).then(|| app.program.clone()),
+                desktop: Some(self.policy.desktop.clone()),
                 actions: Vec::new(),
                 expires_at: self.clock.now() + life,
                 uses_left: None,

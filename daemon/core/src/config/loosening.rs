@@ -5,11 +5,18 @@ use crate::text::quote_whole;
 
 impl Rule {
     fn is_also_for_the_apps_of(&self, other: &Self) -> bool {
-        self.app.is_any() || self.app == other.app
+        (self.app.is_any() || self.app == other.app) && self.is_also_on_the_desktops_of(other)
+    }
+
+    fn is_also_on_the_desktops_of(&self, other: &Self) -> bool {
+        self.desktop.is_none() || self.desktop == other.desktop
     }
 
     fn describe(&self) -> String {
         let mut text = format!("{} {}", self.decision, quote_whole(&self.app.0));
+        if let Some(desktop) = &self.desktop {
+            text.push_str(&format!(" on the desktop {desktop}"));
+        }
         if self.risky {
             text.push_str(", risky too");
         }
@@ -26,11 +33,11 @@ impl Rule {
             let has_the_labels = self.allow_labels.iter().all(|label| was.allow_labels.contains(label));
             was.decision == Decision::Allow && (was.risky || (!self.risky && has_the_labels))
         };
+        let mut earlier =
+            old.rules.iter().filter(|was| was.app == self.app && was.is_also_on_the_desktops_of(self));
         match self.decision {
-            Decision::Allow => old.rules.iter().any(|was| was.app == self.app && allows_as_much(was)),
-            _ if self.opens_passwords() => {
-                old.rules.iter().any(|was| was.app == self.app && was.opens_passwords())
-            }
+            Decision::Allow => earlier.any(allows_as_much),
+            _ if self.opens_passwords() => earlier.any(Self::opens_passwords),
             _ => true,
         }
     }
@@ -116,6 +123,18 @@ mod tests {
             ["exec.enabled = true", "adds allow \"editor\"", "drops deny \"bank\""]
         );
         assert!(strict.loosenings(&loose).is_empty());
+    }
+
+    #[test]
+    fn a_rule_that_allows_on_more_desktops_or_denies_on_fewer_is_a_loosening() {
+        let on = |desktop: Option<&str>, decision| {
+            with(&[Rule { desktop: desktop.map(|it| it.parse().unwrap()), ..rule("mail", decision) }])
+        };
+        let (work, main) = (Some("work"), Some("main"));
+        for (tighter, looser) in [(on(work, Allow), on(None, Allow)), (on(None, Deny), on(main, Deny))] {
+            assert!(!looser.loosenings(&tighter).is_empty() && tighter.loosenings(&looser).is_empty());
+        }
+        assert_eq!(on(main, Allow).loosenings(&on(work, Allow)), ["adds allow \"mail\" on the desktop main"]);
     }
 
     #[test]

@@ -253,6 +253,16 @@ struct HotkeyTable {
 }
 
 impl Hotkeys {
+    /// For a question that comes while the person works in another app, whose Esc must stay its own.
+    pub fn beside_their_work(&self) -> Self {
+        if is_held_with_a_modifier(self.deny) {
+            return self.clone();
+        }
+        let chords = ['0', 'n', 'x', 'q'].map(|it| Chord { modifiers: self.pick, key: Key::Character(it) });
+        let is_free = |chord: &Chord| ![self.approve, self.grant, self.stop].contains(chord);
+        Self { deny: chords.into_iter().find(is_free).unwrap_or(self.deny), ..self.clone() }
+    }
+
     pub fn bindings(&self) -> Vec<(Chord, KeyCommand)> {
         let named = [
             (self.stop, KeyCommand::Stop),
@@ -265,6 +275,11 @@ impl Hotkeys {
         });
         named.into_iter().chain(digits).collect()
     }
+}
+
+fn is_held_with_a_modifier(chord: Chord) -> bool {
+    let Modifiers { ctrl, alt, meta, .. } = chord.modifiers;
+    ctrl || alt || meta
 }
 
 impl Default for Hotkeys {
@@ -290,8 +305,7 @@ impl TryFrom<HotkeyTable> for Hotkeys {
             if bindings[..index].iter().any(|(earlier, _)| earlier == chord) {
                 return Err(format!("{chord} is given two meanings"));
             }
-            let Modifiers { ctrl, alt, meta, .. } = chord.modifiers;
-            let could_be_typed = !(ctrl || alt || meta || matches!(chord.key, Key::Function(_)));
+            let could_be_typed = !(is_held_with_a_modifier(*chord) || matches!(chord.key, Key::Function(_)));
             if could_be_typed && *command != KeyCommand::Deny {
                 return Err(format!("ordinary typing would press {chord}; add ctrl, alt or super"));
             }

@@ -1,10 +1,12 @@
 //! The person's rules, and the apps that may be neither read nor changed.
 
+use std::sync::Arc;
+
 use serde::Deserialize;
 use strum::Display;
 
 use super::Config;
-use crate::{Reason, Result, desktop::App, text::quote};
+use crate::{DesktopName, Reason, Result, desktop::App, text::quote};
 
 /// Matched within an app's names, which covers their helpers and reverse-domain ids.
 const PASSWORD_MANAGERS: &[&str] = &[
@@ -57,6 +59,9 @@ pub enum Decision {
 pub struct Rule {
     pub app: AppPattern,
     pub decision: Decision,
+    /// Unset, it is for every desktop.
+    #[serde(default)]
+    pub desktop: Option<DesktopName>,
     #[serde(default)]
     pub risky: bool,
     /// Controls that need no question, though they are not known to be harmless.
@@ -120,6 +125,17 @@ impl Rule {
 }
 
 impl Config {
+    /// The same, without the rules that are for other desktops.
+    pub fn on(self: Arc<Self>, desktop: &DesktopName) -> Arc<Self> {
+        let applies = |rule: &Rule| rule.desktop.as_ref().is_none_or(|it| it == desktop);
+        if self.rules.iter().all(applies) {
+            return self;
+        }
+        let mut config = Arc::unwrap_or_clone(self);
+        config.rules.retain(applies);
+        Arc::new(config)
+    }
+
     pub fn rules_for<'a>(&'a self, app: &'a App, decision: Decision) -> impl Iterator<Item = &'a Rule> {
         self.rules
             .iter()

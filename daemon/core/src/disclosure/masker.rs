@@ -275,6 +275,7 @@ impl<'a> Masker<'a> {
         PromptView {
             id: prompt.id.clone(),
             kind: prompt.kind,
+            desktop: prompt.desktop.clone(),
             client: prompt.client.clone(),
             summary: self.text(&prompt.summary),
             steps: prompt.steps.iter().map(|step| self.text(step)).collect(),

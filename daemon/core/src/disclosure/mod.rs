@@ -94,6 +94,8 @@ impl Disclosure {
 /// to record one shows less, never more.
 pub(crate) struct Discloser {
     shared: Arc<Disclosure>,
+    /// That of the call's desktop.
+    recorder: Arc<Recorder>,
     client: String,
     /// The apps of which this call has recorded a raw read.
     raw_reads: Mutex<HashSet<String>>,
@@ -102,9 +104,10 @@ pub(crate) struct Discloser {
 }
 
 impl Discloser {
-    pub fn new(shared: Arc<Disclosure>, client: &str) -> Self {
+    pub fn new(shared: Arc<Disclosure>, recorder: Arc<Recorder>, client: &str) -> Self {
         Self {
             shared,
+            recorder,
             client: client.to_owned(),
             raw_reads: Mutex::default(),
             found_values: Mutex::default(),
@@ -119,7 +122,7 @@ impl Discloser {
         }
         let entry =
             Entry { client: self.client.clone(), app: app.to_owned(), ..Entry::new(AuditEvent::RawRead) };
-        self.shared.recorder.record(entry).await?;
+        self.recorder.record(entry).await?;
         lock(&self.raw_reads).insert(app.to_owned());
         Ok(())
     }

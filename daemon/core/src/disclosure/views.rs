@@ -5,7 +5,7 @@ use std::{ops::Range, time::Duration};
 
 use super::Masked;
 use crate::{
-    Dispatched, Reason,
+    DesktopName, Dispatched, Reason,
     action::ActionType,
     chord::Chord,
     config::ApprovalSettings,
@@ -139,6 +139,7 @@ pub struct ExportedView {
 pub struct PromptView {
     pub id: String,
     pub kind: PromptKind,
+    pub desktop: DesktopName,
     pub client: String,
     pub summary: Masked,
     pub steps: Vec<Masked>,

@@ -72,7 +72,9 @@ impl FocusLoans {
     ) -> Result<()> {
         self.end_if_abandoned().await;
         let mut state = self.state.lock().await;
-        if state.loan.is_none()
+        // On a desktop for agents, nobody is working whose focus it would be.
+        if self.approvals.main.is_none()
+            && state.loan.is_none()
             && let Some(from) = self.drivers.focus.current_focus().await?
             && !from.is_same(to)
         {

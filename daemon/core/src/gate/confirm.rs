@@ -9,6 +9,7 @@ use crate::{
     Reason, Result,
     action::Action,
     approvals::{Approved, ApprovedPlan, Approver, Request, Standing},
+    binding::Binding,
     call::{Call, Caller, Purpose},
     deadline::Deadline,
     disclosure::views::Reply,
@@ -179,6 +180,11 @@ impl Gate {
             && self.approvals.standing(&request).await?.asks()
         {
             self.executor.check_has_the_option(holder).await?;
+        }
+        if let Binding::Launch(installed) = &request.subject.binding
+            && installed.window_in(&focus.desktop).is_none()
+        {
+            self.ports.apps.check_can_launch(installed).await?;
         }
         let approved = self.approvals.decide(call, &lock, request, || session.ended()).await?;
         Ok((approved, lock))

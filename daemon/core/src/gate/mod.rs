@@ -44,21 +44,22 @@ use crate::{
     time::Timestamp,
 };
 
+/// Each desktop has one, and they share the policy, the record, the stop and the person.
 pub struct Gate {
     pub calls: Arc<Calls>,
     pub reader: Arc<Reader>,
     pub person: Arc<Person>,
     pub commands: Commands,
     pub health: Health,
-    ports: Arc<ReadPorts>,
+    pub(crate) ports: Arc<ReadPorts>,
     clock: Arc<dyn Clock>,
-    policy: Arc<Policy>,
+    pub(crate) policy: Arc<Policy>,
     scheduler: Arc<Scheduler>,
-    sessions: Arc<Sessions>,
+    pub(crate) sessions: Arc<Sessions>,
     approvals: Arc<Approvals>,
     executor: Executor,
     overlay: Arc<Overlay>,
-    recorder: Arc<Recorder>,
+    pub(crate) recorder: Arc<Recorder>,
 }
 
 impl Gate {

@@ -28,7 +28,7 @@ impl Gate {
             // It may have moved while the person was deciding.
             let window = gate.reader.resolve(&call, &WindowSelector::Window(window.id)).await?;
             let picture = gate.reader.screenshot(&call, &window, &request).await?;
-            call.stop.check_not_revoked()?;
+            call.stop.check_may_read()?;
             Ok(picture)
         };
         call.run_to_its_end(work).await

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use crate::{
-    Reason, Result,
+    DesktopName, Reason, Result,
     action::ActionType,
     deadline::Deadline,
     desktop::App,
@@ -27,8 +27,8 @@ impl Held {
         !self.deadline.has_passed() && self.grant.uses_left != Some(0)
     }
 
-    fn covers(&self, client: &str, app: &App, action: ActionType) -> bool {
-        self.is_live() && self.grant.covers(client, app, action)
+    fn covers(&self, desktop: &DesktopName, client: &str, app: &App, action: ActionType) -> bool {
+        self.is_live() && self.grant.is_on(desktop) && self.grant.covers(client, app, action)
     }
 
     fn corrected(&self) -> Grant {
@@ -37,7 +37,10 @@ impl Held {
 }
 
 pub(crate) struct Grants {
-    held: Mutex<Vec<Held>>,
+    /// Those of every desktop.
+    held: Arc<Mutex<Vec<Held>>>,
+    /// Where it is asked whether one covers an action.
+    desktop: DesktopName,
     store: Arc<dyn Store>,
     clock: Arc<dyn Clock>,
 }
@@ -50,7 +53,11 @@ impl Grants {
         });
         let held =
             saved.into_iter().map(|grant| Held { deadline: Deadline::at(&clock, grant.expires_at), grant });
-        Self { held: Mutex::new(held.collect()), store, clock }
+        Self { held: Arc::new(Mutex::new(held.collect())), desktop: DesktopName::default(), store, clock }
+    }
+
+    pub fn on(&self, desktop: DesktopName) -> Self {
+        Self { held: self.held.clone(), desktop, store: self.store.clone(), clock: self.clock.clone() }
     }
 
     pub fn live(&self) -> Vec<Grant> {
@@ -77,20 +84,23 @@ impl Grants {
     }
 
     pub fn covers(&self, client: &str, app: &App, action: ActionType) -> bool {
-        lock(&self.held).iter().any(|held| held.covers(client, app, action))
+        lock(&self.held).iter().any(|held| held.covers(&self.desktop, client, app, action))
     }
 
     pub fn covers_every_action(&self, client: &str, app: &App) -> bool {
-        self.live()
-            .iter()
-            .any(|grant| grant.actions.is_empty() && grant.client == client && grant.is_for(app))
+        self.live().iter().any(|grant| {
+            grant.actions.is_empty()
+                && grant.client == client
+                && grant.is_for(app)
+                && grant.is_on(&self.desktop)
+        })
     }
 
     /// Takes one use of a grant that covers the action, and returns its id.
     pub fn take_use(&self, client: &str, app: &App, action: ActionType) -> Result<Option<String>> {
         let mut held = lock(&self.held);
         let mut changed = held.clone();
-        let covering = changed.iter_mut().filter(|held| held.covers(client, app, action));
+        let covering = changed.iter_mut().filter(|held| held.covers(&self.desktop, client, app, action));
         let Some(Held { grant, .. }) = covering.min_by_key(|held| held.grant.uses_left.is_some()) else {
             return Ok(None);
         };

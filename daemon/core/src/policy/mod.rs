@@ -18,7 +18,7 @@ use in_force::InForce;
 pub(crate) use verdict::RuleVerdict;
 
 use crate::{
-    Error, Reason, Result,
+    DesktopName, Error, Reason, Result,
     audit::{AuditEvent, Entry},
     config::{Channel, Config, ConfigFile, Language},
     console,
@@ -36,12 +36,14 @@ use crate::{
 /// The client that shows no token.
 pub const LOCAL_CLIENT: &str = "local";
 
+/// The policy as it holds on one desktop. All desktops share the configuration, the stop, the grants and the answers.
 pub(crate) struct Policy {
+    pub desktop: DesktopName,
     pub grants: Grants,
     pub pictures: pictures::PictureLeaves,
-    pub answers: Answers,
+    pub answers: Arc<Answers>,
     pub stop_signal: StopSignal,
-    in_force: Mutex<InForce>,
+    in_force: Arc<Mutex<InForce>>,
     /// Windows that the person has answered in.
     approval_surfaces: Mutex<Vec<Window>>,
     store: Arc<dyn Store>,
@@ -66,11 +68,12 @@ impl Policy {
         let stored = store.load_policy();
         let is_the_first_start = stored.is_none();
         let policy = Self {
-            answers: Answers::load(store.clone()),
+            desktop: DesktopName::default(),
+            answers: Arc::new(Answers::load(store.clone())),
             pictures: Default::default(),
             grants: Grants::load(store.clone(), clock),
             stop_signal: StopSignal::new(is_stopped),
-            in_force: Mutex::new(InForce::at_start(stored)),
+            in_force: Arc::new(Mutex::new(InForce::at_start(stored))),
             approval_surfaces: Mutex::default(),
             store,
             recorder,
@@ -89,8 +92,31 @@ impl Policy {
         policy
     }
 
-    /// The configuration in force, after taking in any change to the saved one.
+    pub fn on(&self, desktop: DesktopName) -> Self {
+        Self {
+            grants: self.grants.on(desktop.clone()),
+            desktop,
+            pictures: Default::default(),
+            answers: self.answers.clone(),
+            stop_signal: self.stop_signal.for_another_desktop(),
+            in_force: self.in_force.clone(),
+            approval_surfaces: Mutex::default(),
+            store: self.store.clone(),
+            recorder: self.recorder.clone(),
+            hotkeys: self.hotkeys.clone(),
+        }
+    }
+
+    /// The configuration of this desktop. Every read and action begins here, so none does on a closed one.
     pub async fn config(&self) -> Result<Arc<Config>> {
+        if let Some(closure) = self.stop_signal.closure() {
+            return Err(closure.error());
+        }
+        Ok(self.whole_config().await?.on(&self.desktop))
+    }
+
+    /// The configuration in force, after taking in any change to the saved one.
+    pub async fn whole_config(&self) -> Result<Arc<Config>> {
         if let Some(detail) = self.take_in_saved() {
             tracing::warn!("configuration: {}", self.recorder.masking().text(&detail));
             self.recorder.record_or_log(Entry { detail, ..Entry::new(AuditEvent::Policy) }).await;
@@ -119,7 +145,7 @@ impl Policy {
 
     /// The configuration for what has to work even while none is valid.
     pub fn config_or_default(&self) -> Arc<Config> {
-        lock(&self.in_force).config.clone().unwrap_or_default()
+        lock(&self.in_force).config.clone().unwrap_or_default().on(&self.desktop)
     }
 
     /// Why the saved configuration is not the one in force.

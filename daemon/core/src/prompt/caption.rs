@@ -26,7 +26,7 @@ impl Caption {
     /// For an action that needs no answer, or has had it.
     pub(crate) fn acting(client: &str, subject: &Subject, language: Language) -> Self {
         let heading = language.say(format!("{client} is acting"), format!("{client}: 실행 중"));
-        Self { heading, rows: rows(subject, language), footer: Vec::new(), risky: subject.binding.is_risky() }
+        Self { heading, rows: rows(subject, language), risky: subject.binding.is_risky(), ..Self::default() }
     }
 
     pub(crate) fn asking(prompt: &Prompt, time_left: Duration, language: Language) -> Self {
@@ -42,9 +42,15 @@ impl Caption {
                 .chain((1..).zip(&prompt.steps).map(|(number, step)| (format!("{number}."), step.clone())))
                 .collect()
         };
+        let mut rows: Vec<_> =
+            prompt.subject.as_ref().map_or_else(request, |subject| rows(subject, language));
+        if let Some(name) = prompt.desktop.unless_main() {
+            rows.insert(1, (language.say("Desktop", "데스크톱").to_owned(), name));
+        }
         Self {
             heading,
-            rows: prompt.subject.as_ref().map_or_else(request, |subject| rows(subject, language)),
+            rows,
+            close_up: None,
             footer: footer(prompt, language),
             risky: prompt.subject.as_ref().is_none_or(|subject| subject.binding.is_risky()),
         }

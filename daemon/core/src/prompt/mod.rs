@@ -11,7 +11,7 @@ pub use subject::Offer;
 pub(crate) use subject::{Choice, Choices, Destination, Subject, candidate_outlines};
 
 use crate::{
-    Reason, Result,
+    DesktopName, Reason, Result,
     config::{ApprovalSettings, Channel},
     crypto::random_hex,
     time::Timestamp,
@@ -56,6 +56,9 @@ pub(crate) struct Prompt {
     pub settings: ApprovalSettings,
     /// This and what follows are set when it goes on the screen.
     pub expires_at: Timestamp,
+    pub desktop: DesktopName,
+    /// False where the person has no screen, and so neither a caption nor keys.
+    pub is_on_a_screen: bool,
     pub armed: bool,
     /// The system can tell the person's keys from a program's.
     pub keys_can_approve: bool,
@@ -74,16 +77,22 @@ impl Prompt {
             steps: Vec::new(),
             settings: settings.clone(),
             expires_at: Timestamp::default(),
+            desktop: DesktopName::default(),
+            is_on_a_screen: true,
             armed: false,
             keys_can_approve: true,
             replaced_unanswered: false,
         }
     }
 
-    /// Without the keys, where none can approve.
+    /// Without the channels through which no yes can come.
     pub fn usable_settings(&self) -> ApprovalSettings {
         let mut settings = self.settings.clone();
-        settings.channels.0.retain(|channel| *channel != Channel::Keys || self.keys_can_approve);
+        settings.channels.0.retain(|channel| match channel {
+            Channel::Keys => self.is_on_a_screen && self.keys_can_approve,
+            Channel::Code => self.is_on_a_screen,
+            Channel::Terminal | Channel::Console => true,
+        });
         settings
     }
 

@@ -193,6 +193,10 @@ impl RecentScenes {
         lock(&self.shown).retain(|it| it.client != client);
     }
 
+    pub fn clear(&self) {
+        lock(&self.shown).clear();
+    }
+
     pub fn sweep(&self) {
         lock(&self.shown).retain(|it| it.reading.read_at.elapsed() < LIFE);
     }

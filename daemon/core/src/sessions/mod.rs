@@ -142,6 +142,10 @@ impl Sessions {
         }
     }
 
+    pub fn has(&self, id: &str) -> bool {
+        lock(&self.kept).iter().any(|kept| kept.session.id == id)
+    }
+
     pub fn all(&self) -> Vec<Arc<Session>> {
         lock(&self.kept).iter().map(|kept| kept.session.clone()).collect()
     }

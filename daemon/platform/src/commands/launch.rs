@@ -18,11 +18,8 @@ pub struct Entry {
     pub folder: Option<PathBuf>,
 }
 
-/// Only if it is still among the `entries` as it was approved.
-pub fn launch(permit: &Permit, installed: &Installed, entries: Vec<Entry>, command: Command) -> Result<()> {
-    let entry = entries.into_iter().find(|entry| entry.installed == *installed);
-    let folder =
-        entry.ok_or_else(|| Reason::SceneDrift.drift("the app's entry changed at the last moment"))?.folder;
+/// Without the daemon's variables, its streams and its process group. It starts in `folder`, or else at home.
+pub fn detached(command: Command, folder: Option<PathBuf>) -> tokio::process::Command {
     let is_ours = |name: &OsString| {
         OURS.iter().any(|ours| name.to_ascii_uppercase().as_encoded_bytes().starts_with(ours.as_bytes()))
     };
@@ -34,6 +31,15 @@ pub fn launch(permit: &Permit, installed: &Installed, entries: Vec<Entry>, comma
     command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     #[cfg(unix)]
     command.process_group(0);
+    command
+}
+
+/// Only if it is still among the `entries` as it was approved.
+pub fn launch(permit: &Permit, installed: &Installed, entries: Vec<Entry>, command: Command) -> Result<()> {
+    let entry = entries.into_iter().find(|entry| entry.installed == *installed);
+    let folder =
+        entry.ok_or_else(|| Reason::SceneDrift.drift("the app's entry changed at the last moment"))?.folder;
+    let mut command = detached(command, folder);
     permit.checkpoint()?;
     command.spawn().map(drop).map_err(|error| {
         Reason::Unsupported.error(

@@ -24,7 +24,7 @@ use foreclick_core::{
 };
 use tokio::sync::{Notify, mpsc, watch};
 
-use super::{wayland, x11};
+use super::{session::Session, wayland, x11};
 use crate::drag_guard::DragGuard;
 
 /// Another client can hold the whole server, as a window manager does while a window is dragged.
@@ -180,6 +180,8 @@ pub struct PersistentState {
     pub changes: watch::Sender<()>,
     pub has_gone: Notify,
     pub state_folder: Option<PathBuf>,
+    /// `None` for the person's own desktop.
+    pub session: Option<Session>,
 }
 
 impl PersistentState {
@@ -202,11 +204,11 @@ pub struct Display {
 }
 
 impl Display {
-    pub fn new(state_folder: Option<PathBuf>) -> Self {
+    pub fn new(state_folder: Option<PathBuf>, session: Option<Session>) -> Self {
         Self {
             system: Mutex::default(),
             is_wayland: AtomicBool::new(false),
-            persistent: Arc::new(PersistentState { state_folder, ..PersistentState::default() }),
+            persistent: Arc::new(PersistentState { state_folder, session, ..PersistentState::default() }),
         }
     }
 
@@ -229,6 +231,10 @@ impl Display {
         work: impl FnOnce(&Arc<x11::Server>) -> Outcome<T> + Send + 'static,
     ) -> Result<Option<T>> {
         self.run(|system| system.x11().map(work).transpose()).await
+    }
+
+    pub fn session(&self) -> Option<&Session> {
+        self.persistent.session.as_ref()
     }
 
     /// Whether the last connection was to Wayland.
@@ -254,7 +260,9 @@ impl Display {
         // DISPLAY is set on Wayland too, where its server sees only some windows.
         let system: Arc<dyn WindowSystem> = match x11::Server::open(self.persistent.clone()) {
             Ok(server) if !server.is_xwayland()? => Arc::new(server.serve()?),
-            Err(fault) if variable("WAYLAND_DISPLAY").is_none() => return Err(fault),
+            Err(fault) if self.session().is_some() || variable("WAYLAND_DISPLAY").is_none() => {
+                return Err(fault);
+            }
             _ => Arc::new(wayland::Wayland::connect(self.persistent.clone())?),
         };
         self.is_wayland.store(system.x11().is_none(), Ordering::Relaxed);

@@ -85,7 +85,12 @@ impl Search {
 
 impl Finder {
     pub fn new(display: Arc<Display>) -> Self {
-        Self { display, bus: Bus::default(), watches: Watches::default(), without_a_node: Mutex::default() }
+        Self {
+            bus: Bus::new(display.session().cloned()),
+            display,
+            watches: Watches::default(),
+            without_a_node: Mutex::default(),
+        }
     }
 
     pub async fn frame(&self, window: &Window) -> Result<Option<Frame>> {

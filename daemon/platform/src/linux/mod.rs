@@ -7,6 +7,7 @@ mod covers;
 mod display;
 mod finder;
 mod focus;
+mod host;
 mod input;
 mod input_method;
 mod keyboard;
@@ -14,6 +15,7 @@ mod keysyms;
 mod popups;
 mod practice;
 pub(crate) mod process;
+mod session;
 mod unlisted;
 mod watch;
 mod wayland;
@@ -23,14 +25,22 @@ use std::{path::PathBuf, sync::Arc};
 
 use foreclick_core::drivers::DesktopPorts;
 
-pub use self::{atspi::enable_accessibility, practice::practice_window, wayland::install_extension};
+pub use self::{
+    atspi::enable_accessibility,
+    host::{desktop_host, serve_clipboard},
+    practice::practice_window,
+    wayland::install_extension,
+};
 
 pub(crate) use self::display::put_back_abandoned;
 
 /// Waits for no connection: the display and the bus may come later, go away and come back.
 pub fn desktop_ports(state_folder: Option<PathBuf>) -> DesktopPorts {
-    let display = Arc::new(display::Display::new(state_folder));
-    let finder = Arc::new(finder::Finder::new(display.clone()));
+    ports_of(Arc::new(finder::Finder::new(Arc::new(display::Display::new(state_folder, None)))))
+}
+
+fn ports_of(finder: Arc<finder::Finder>) -> DesktopPorts {
+    let display = finder.display.clone();
     let listener = finder.clone();
     tokio::spawn(async move { listener.bus.keep_switched_on().await });
     DesktopPorts {

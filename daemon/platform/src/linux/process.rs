@@ -21,6 +21,8 @@ struct Stat {
     name: String,
     /// It is running, or waiting for a processor or the disk.
     is_busy: bool,
+    /// Only its parent has yet to learn of that.
+    has_ended: bool,
     parent: u32,
     started: u64,
 }
@@ -37,11 +39,12 @@ fn stat_in(folder: &Path) -> Option<Stat> {
 fn parse_stat(line: &str) -> Option<Stat> {
     let (head, tail) = line.rsplit_once(") ")?;
     let mut fields = tail.split(' ');
-    let is_busy = matches!(fields.next()?, "R" | "D");
+    let state = fields.next()?;
     let parent = fields.next()?.parse().ok()?;
     Some(Stat {
         name: head.split_once('(')?.1.to_owned(),
-        is_busy,
+        is_busy: matches!(state, "R" | "D"),
+        has_ended: matches!(state, "Z" | "X"),
         parent,
         started: fields.nth(17)?.parse().ok()?,
     })
@@ -73,6 +76,35 @@ fn pids() -> impl Iterator<Item = u32> {
 /// Each process with its parent.
 pub fn parents() -> Vec<(u32, u32)> {
     pids().filter_map(|pid| Some((pid, stat(pid)?.parent))).collect()
+}
+
+/// Whether it runs, and was started with that variable set to that path.
+pub fn is_marked(pid: u32, name: &str, value: &Path) -> bool {
+    let mark = [name.as_bytes(), b"=", value.as_os_str().as_encoded_bytes()].concat();
+    fs::read(format!("/proc/{pid}/environ"))
+        .is_ok_and(|all| all.split(|byte| *byte == 0).any(|it| it == mark))
+}
+
+/// All that are marked so, with what they have started, and never this process.
+pub fn marked(name: &str, value: &Path) -> Vec<u32> {
+    let own = std::process::id();
+    with_descendants(pids().filter(|pid| *pid != own && is_marked(*pid, name, value)).collect())
+}
+
+/// Never this process, nor what it has started.
+pub fn with_descendants(mut found: Vec<u32>) -> Vec<u32> {
+    let (parents, mut next) = (parents(), 0);
+    while let Some(&parent) = found.get(next) {
+        let children = parents.iter().filter(|(pid, of)| *of == parent && *pid != std::process::id());
+        let new: Vec<u32> = children.map(|(pid, _)| *pid).filter(|pid| !found.contains(pid)).collect();
+        found.extend(new);
+        next += 1;
+    }
+    found
+}
+
+pub fn start_time(pid: u32) -> Option<u64> {
+    stat(pid).filter(|stat| !stat.has_ended).map(|stat| stat.started)
 }
 
 pub fn of_this_user() -> Vec<(Process, App)> {

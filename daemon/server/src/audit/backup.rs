@@ -9,7 +9,7 @@ use tempfile::TempDir;
 
 use super::{
     Attempt,
-    chain::{self, Chain, DATABASE, FORMAT_VERSION, HEAD, KEYS, SCHEMA},
+    chain::{self, COLUMNS, Chain, DATABASE, FORMAT_VERSION, HEAD, KEYS},
     verify,
 };
 use crate::state_file::{Fault, write_list};
@@ -29,7 +29,7 @@ pub struct Unpacked {
 fn open_draft(path: &Path) -> Attempt<Connection> {
     let db = Connection::open(path)?;
     db.execute_batch("PRAGMA journal_mode = OFF; PRAGMA cache_size = -256;")?;
-    db.execute_batch(SCHEMA)?;
+    chain::migrate(&db)?;
     Ok(db)
 }
 
@@ -38,7 +38,10 @@ fn copy_records(from: &Connection, to: &Connection) -> Attempt<()> {
     let transaction = to.unchecked_transaction()?;
     let mut select = from.prepare("SELECT * FROM records ORDER BY seq")?;
     let columns = select.column_count();
-    let mut insert = to.prepare(&format!("INSERT INTO records VALUES ({})", vec!["?"; columns].join(",")))?;
+    // A backup in an earlier format has fewer.
+    let names = COLUMNS[..columns.min(COLUMNS.len())].join(",");
+    let mut insert =
+        to.prepare(&format!("INSERT INTO records ({names}) VALUES ({})", vec!["?"; columns].join(",")))?;
     let mut rows = select.query([])?;
     while let Some(row) = rows.next()? {
         let values = (0..columns).map(|column| row.get(column)).collect::<rusqlite::Result<Vec<Value>>>()?;

@@ -32,9 +32,31 @@ pub const WAL: &str = "audit.db-wal";
 /// Every file of a record. The log comes first, so that moving them never leaves it without its database.
 pub const FILES: [&str; 5] = [WAL, "audit.db-shm", DATABASE, HEAD, KEYS];
 
-pub const FORMAT_VERSION: u32 = 1;
+pub const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;
 
-pub const SCHEMA: &str = "
+/// In their order in the table. Each format has the first so many.
+pub const COLUMNS: [&str; 16] = [
+    "seq",
+    "at",
+    "key_id",
+    "mac",
+    "event",
+    "client",
+    "approver",
+    "session_id",
+    "app",
+    "target",
+    "action",
+    "reason",
+    "effect",
+    "dispatched",
+    "detail",
+    "desktop",
+];
+
+/// Each leads from one format to the next, starting with an empty database.
+const MIGRATIONS: [&str; 2] = [
+    "
     BEGIN;
     CREATE TABLE IF NOT EXISTS records (
         seq INTEGER PRIMARY KEY, at INTEGER NOT NULL, key_id INTEGER NOT NULL, mac TEXT NOT NULL,
@@ -43,7 +65,12 @@ pub const SCHEMA: &str = "
         effect TEXT NOT NULL, dispatched TEXT NOT NULL, detail TEXT NOT NULL
     ) STRICT;
     PRAGMA user_version = 1;
-    COMMIT;";
+    COMMIT;",
+    "BEGIN;
+    ALTER TABLE records ADD COLUMN desktop TEXT NOT NULL DEFAULT '';
+    PRAGMA user_version = 2;
+    COMMIT;",
+];
 
 const HEAD_PURPOSE: &str = "foreclick-audit-head-1";
 
@@ -78,8 +105,18 @@ pub fn read_record(row: &Row) -> rusqlite::Result<Record> {
             effect: row.get("effect")?,
             dispatched: row.get("dispatched")?,
             detail: row.get("detail")?,
+            desktop: row.get("desktop")?,
         },
     })
+}
+
+/// Brings a database to today's format.
+pub fn migrate(db: &Connection) -> Attempt<()> {
+    let format: u32 = db.query_row("PRAGMA user_version", [], |row| row.get(0))?;
+    for migration in MIGRATIONS.get(format as usize..).ok_or(Fault::Newer(format))? {
+        db.execute_batch(migration)?;
+    }
+    Ok(())
 }
 
 /// Zero for a file that is missing.
@@ -117,11 +154,7 @@ impl Chain {
         db.execute_batch(
             "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA fullfsync = ON; PRAGMA cache_size = -256;",
         )?;
-        match db.query_row("PRAGMA user_version", [], |row| row.get(0))? {
-            0 => db.execute_batch(SCHEMA)?,
-            FORMAT_VERSION => {}
-            newer => return Err(Fault::Newer(newer)),
-        }
+        migrate(&db)?;
         let last =
             db.query_row("SELECT * FROM records ORDER BY seq DESC LIMIT 1", [], read_record).optional()?;
         let mut chain = Self {
@@ -209,7 +242,7 @@ impl Chain {
         let place: [&dyn ToSql; 4] = [&seq, &at, &key_id, &record.link.mac];
         let values = place.into_iter().chain(fields.iter().map(|field| field as &dyn ToSql));
         self.db
-            .prepare_cached("INSERT INTO records VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")?
+            .prepare_cached("INSERT INTO records VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")?
             .execute(params_from_iter(values))?;
         Ok(record.link)
     }
@@ -265,7 +298,7 @@ impl Chain {
         let mut query = self.db.prepare(&format!(
             "SELECT * FROM records WHERE seq {beyond} ?1 AND at >= ?2 AND (?3 IS NULL OR event = ?3)
                 AND (?4 IS NULL OR client = ?4) AND (?5 IS NULL OR lower(app) IN (SELECT value FROM json_each(?5)))
-                AND (?6 IS NULL OR substr(session_id, 1, length(?6)) = ?6)
+                AND (?6 IS NULL OR substr(session_id, 1, length(?6)) = ?6) AND (?8 IS NULL OR desktop = ?8)
              ORDER BY seq {order} LIMIT ?7"
         ))?;
         let values = rusqlite::params![
@@ -276,6 +309,7 @@ impl Chain {
             filter.app_names.as_ref().map(serde_json::to_string).transpose()?,
             filter.session_id,
             filter.limit + 1,
+            filter.desktop.as_ref().map(|name| name.unless_main().unwrap_or_default()),
         ];
         let mut records: Vec<Record> = query.query_map(values, read_record)?.collect::<Result<_, _>>()?;
         if records.len() <= filter.limit as usize {

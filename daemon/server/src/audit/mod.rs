@@ -14,7 +14,7 @@ use std::{
 
 use async_trait::async_trait;
 use foreclick_core::{
-    Error, Reason, Result,
+    DesktopName, Error, Reason, Result,
     audit::{AuditEvent, Entry, Record},
     ports::{AuditLog, Clock, Diagnosable},
     time::Timestamp,
@@ -51,6 +51,7 @@ pub struct Filter {
     /// Any of these, in lower case.
     pub app_names: Option<Vec<String>>,
     pub session_id: Option<String>,
+    pub desktop: Option<DesktopName>,
     pub since: Option<Timestamp>,
     /// The last record of the page before.
     pub cursor: Option<u64>,

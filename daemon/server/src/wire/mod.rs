@@ -7,6 +7,7 @@ use std::time::Duration;
 use foreclick_core::{
     Word,
     audit::{Entry, Record},
+    desktops::DesktopView,
     disclosure::views::{
         self, CandidateView, ChangeView, ControlView, ElementView, ErrorView, ExecutionView, PromptView,
         SceneView, WindowView,
@@ -310,6 +311,7 @@ pub fn approval(prompt: PromptView) -> pb::Approval {
         approval_id: prompt.id,
         kind: prompt.kind.to_string(),
         client: prompt.client,
+        desktop: prompt.desktop.unless_main(),
         summary: prompt.summary.into(),
         steps: names(prompt.steps),
         armed: prompt.armed,
@@ -354,8 +356,22 @@ fn control(control: ControlView) -> pb::Control {
     }
 }
 
+pub fn desktop(DesktopView { name, size, is_taken_over, apps, environment }: DesktopView) -> pb::Desktop {
+    let unset =
+        environment.iter().filter(|(_, value)| value.is_none()).map(|(name, _)| format!("--unset={name}"));
+    let set = environment.iter().filter_map(|(name, value)| Some(format!("{name}={}", value.as_ref()?)));
+    pb::Desktop {
+        name: name.into(),
+        width: size.width,
+        height: size.height,
+        taken_over: is_taken_over,
+        apps,
+        environment: unset.chain(set).collect(),
+    }
+}
+
 pub fn grant(grant: Grant) -> pb::Grant {
-    let Grant { id, client, app, actions, expires_at, uses_left, program: _ } = grant;
+    let Grant { id, client, app, actions, expires_at, uses_left, desktop, program: _ } = grant;
     pb::Grant {
         grant_id: id,
         client,
@@ -363,6 +379,7 @@ pub fn grant(grant: Grant) -> pb::Grant {
         actions: names(actions),
         expires_at: expires_at.to_string(),
         uses_left,
+        desktop: desktop.map(Into::into),
     }
 }
 
@@ -385,6 +402,7 @@ pub fn record(Record { link, at, key_id, entry }: Record) -> pb::AuditRecord {
         effect,
         dispatched,
         detail,
+        desktop,
     } = entry;
     let (seq, mac, at) = (link.seq, link.mac, at.to_string());
     pb::AuditRecord {
@@ -403,6 +421,7 @@ pub fn record(Record { link, at, key_id, entry }: Record) -> pb::AuditRecord {
         detail,
         key_id,
         mac,
+        desktop,
     }
 }
 

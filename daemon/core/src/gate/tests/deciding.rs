@@ -3,6 +3,7 @@ use crate::{action::ActionType, config::Channels, testing::window};
 
 fn grant_request(client: &str, uses: Option<u32>) -> GrantRequest {
     GrantRequest {
+        desktop: None,
         client: client.into(),
         app: "editor".into(),
         actions: vec![ActionType::Click],

@@ -38,6 +38,7 @@ async fn a_stream_of_unspent_tickets_does_not_keep_a_question_off_the_screen() {
 
 fn grant_for_ten_minutes() -> GrantRequest {
     GrantRequest {
+        desktop: None,
         client: "agent".into(),
         app: "editor".into(),
         actions: Vec::new(),

@@ -137,6 +137,7 @@ async fn a_grant_is_filed_under_the_name_of_the_real_program_or_refused() {
     lock(&rig.desktop.windows).push(mail);
     let grant = async |app: &str| {
         let request = GrantRequest {
+            desktop: None,
             client: "agent".into(),
             app: app.into(),
             actions: Vec::new(),

@@ -30,7 +30,7 @@ async fn sessions_and_guesses_are_counted_for_each_client_under_a_total() {
     }
     assert_eq!(rig.find("jo@example.com").await, Some(Reason::PrivacyDenied));
 
-    rig.gate.person.disconnect("a");
+    rig.gate.disconnect("a");
     assert_eq!((reason(rig.propose("Save").await), rig.find("jo@example.com").await), (None, None));
 }
 
@@ -78,7 +78,7 @@ async fn revoking_a_client_ends_all_that_is_its_own_and_nothing_else() {
     wait(3_000).await;
     assert!(rig.gate.person.pending(Channel::Terminal).is_some());
 
-    rig.gate.person.disconnect("agent");
+    rig.gate.disconnect("agent");
     for call in own {
         assert_eq!(call.await.unwrap(), Some(Reason::Unauthorized));
     }

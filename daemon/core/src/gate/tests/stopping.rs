@@ -72,6 +72,7 @@ async fn an_override_or_a_grant_that_a_stop_overtakes_never_holds() {
     let rig = Rig::new(config(None)).await;
     *lock(&rig.desktop.latency) = Duration::from_millis(50);
     let request = GrantRequest {
+        desktop: None,
         client: "agent".into(),
         app: "editor".into(),
         actions: Vec::new(),
@@ -117,7 +118,7 @@ async fn a_request_counts_from_its_arrival_however_late_its_body_comes() {
     assert_eq!(before_the_stop.click("Save").await.await.unwrap(), Some(Reason::Stopped));
 
     let before_the_revocation = arriving();
-    rig.gate.person.disconnect("agent");
+    rig.gate.disconnect("agent");
     assert_eq!(before_the_revocation.click("Save").await.await.unwrap(), Some(Reason::Unauthorized));
     assert_eq!(before_the_revocation.find("Save").await, Some(Reason::Unauthorized));
     assert!(rig.acted_on().is_empty());
@@ -135,7 +136,7 @@ async fn a_revoked_clients_session_cannot_be_finished_under_another_name() {
     let executing = nameless
         .start(|rig| async move { rig.gate.execute(&rig.caller, key(&session), Ok(ticket)).await })
         .await;
-    rig.gate.person.disconnect("agent");
+    rig.gate.disconnect("agent");
     rig.desktop.press(KeyCommand::Deny, true);
     assert_eq!((executing.await.unwrap(), rig.acted_on().len()), (Some(Reason::Unauthorized), 0));
 }

@@ -4,25 +4,35 @@ use std::{
     collections::{BTreeMap, HashMap},
     env, fs,
     path::{Path, PathBuf},
-    process::Command,
 };
 
 use foreclick_core::{Error, Result, apps::installed::Installed, permit::Permit};
 
-use super::launchers;
+use super::{launchers, profiles};
 use crate::{
     commands::{
         find_program,
         launch::{self, Entry},
     },
-    linux::display::{data_folder, variable},
+    linux::{
+        display::{data_folder, variable},
+        session::{Session, independent_command},
+    },
 };
 
 const MAX_FILE_BYTES: u64 = 256 << 10;
 const MAX_FOLDER_DEPTH: usize = 4;
 
+pub fn shared_data_folders() -> String {
+    variable("XDG_DATA_DIRS").unwrap_or_else(|| "/usr/local/share:/usr/share".to_owned())
+}
+
 pub fn all() -> Vec<Entry> {
-    let shared = variable("XDG_DATA_DIRS").unwrap_or_else(|| "/usr/local/share:/usr/share".to_owned());
+    with_texts().map(|(entry, _)| entry).collect()
+}
+
+fn with_texts() -> impl Iterator<Item = (Entry, String)> {
+    let shared = shared_data_folders();
     let mut files = BTreeMap::new();
     for folder in
         data_folder().into_iter().chain(env::split_paths(&shared)).filter(|folder| folder.is_absolute())
@@ -31,11 +41,12 @@ pub fn all() -> Vec<Entry> {
     }
     let locale = ["LC_ALL", "LC_MESSAGES", "LANG"].into_iter().find_map(variable).unwrap_or_default();
     let desktops = variable("XDG_CURRENT_DESKTOP").unwrap_or_default();
-    let read = |(id, file): (String, PathBuf)| {
+    let read = move |(id, file): (String, PathBuf)| {
         fs::metadata(&file).ok().filter(|it| it.is_file() && it.len() <= MAX_FILE_BYTES)?;
-        parse(id, &fs::read_to_string(file).ok()?, &locale, &desktops)
+        let text = fs::read_to_string(file).ok()?;
+        Some((parse(id, &text, &locale, &desktops)?, text))
     };
-    files.into_iter().filter_map(read).collect()
+    files.into_iter().filter_map(read)
 }
 
 /// Of two files with one id, the first counts, even if all that it says is that the app is hidden.
@@ -133,21 +144,46 @@ fn parse(id: String, text: &str, locale: &str, desktops: &str) -> Option<Entry> 
     Some(Entry { installed, folder: get("Path").map(PathBuf::from) })
 }
 
-pub async fn launch(permit: &Permit, installed: &Installed) -> Result<()> {
+pub async fn launch(permit: &Permit, installed: &Installed, session: Option<&Session>) -> Result<()> {
     let entries = tokio::task::spawn_blocking(all).await.map_err(Error::internal)?;
-    // systemd ends all of a service's processes with it, and the person's work must not go that way.
-    let is_a_service = fs::read_to_string("/proc/self/cgroup")
-        .is_ok_and(|groups| groups.lines().any(|it| it.contains("/foreclick") && it.ends_with(".service")));
-    let scope = ["systemd-run", "--user", "--scope", "--quiet", "--collect", "--"]
-        .into_iter()
-        .filter(|_| is_a_service);
-    let words: Vec<&str> = scope.chain(installed.command.iter().map(String::as_str)).collect();
-    let mut command = Command::new(words[0]);
-    command.args(&words[1..]);
-    // GTK 2 publishes its tree only with these, and later versions pass them over.
-    let modules = std::env::var("GTK_MODULES").unwrap_or_default();
-    command.env("GTK_MODULES", format!("{modules}:gail:atk-bridge").trim_start_matches(':'));
-    launch::launch(permit, installed, entries, command)
+    let mut words = installed.command.clone();
+    let mut environment = session.map(|it| it.environment.clone()).unwrap_or_default();
+    environment.insert("GTK_MODULES".to_owned(), Some(gtk_modules()));
+    if let Some(session) = session {
+        words.extend(profiles::arguments(installed, &session.profiles));
+    }
+    launch::launch(permit, installed, entries, independent_command(&words, &environment))
+}
+
+/// GTK 2 publishes its tree only with these, and later versions pass them over.
+pub fn gtk_modules() -> String {
+    format!("{}:gail:atk-bridge", variable("GTK_MODULES").unwrap_or_default())
+        .trim_start_matches(':')
+        .to_owned()
+}
+
+/// Copies of the entries whose apps need a profile, each with its id. One app finds another through these, as
+/// when a link is clicked.
+pub fn with_profiles(profiles: &Path) -> Vec<(String, String)> {
+    let copy = |(entry, text): (Entry, String)| {
+        let arguments = profiles::arguments(&entry.installed, profiles);
+        let more: String = arguments.iter().map(|word| format!(" {}", escaped(word))).collect();
+        let lines =
+            text.lines().map(|line| [line, if line.starts_with("Exec") { &more } else { "" }, "\n"].concat());
+        (!more.is_empty()).then(|| (entry.installed.id, lines.collect()))
+    };
+    with_texts().filter_map(copy).collect()
+}
+
+/// As a word of an `Exec` line. Only where it must be is it quoted, since `xdg-open` keeps the quotes.
+fn escaped(word: &str) -> String {
+    let word = word.replace('%', "%%");
+    if word.chars().all(|it| it.is_alphanumeric() || "-_/.:=%".contains(it)) {
+        return word;
+    }
+    let inner =
+        word.replace('\\', "\\\\\\\\").replace('"', "\\\\\"").replace('`', "\\\\`").replace('$', "\\\\$");
+    format!("\"{}\"", inner.replace('\n', "\\n"))
 }
 
 #[cfg(test)]
@@ -167,6 +203,13 @@ mod tests {
         assert_eq!(words(&line, "").unwrap(), ["app", "a \"b\" $HOME", "100%", "", "x;y"]);
         assert_eq!(words("app \"open", ""), None);
         assert_eq!(words("app --name %c --x", "My Notes").unwrap(), ["app", "--name", "My Notes", "--x"]);
+    }
+
+    #[test]
+    fn an_escaped_word_is_read_back_as_it_was() {
+        for word in ["--profile", "/home/김/a b", r#"a"b\c$d`e"#, "file:///a%20b", "a\nb;'"] {
+            assert_eq!(words(&unescaped(&format!("app {}", escaped(word))), "").unwrap(), ["app", word]);
+        }
     }
 
     #[test]

@@ -11,7 +11,10 @@ use zbus::{
     zvariant::{DynamicType, Type},
 };
 
-use crate::linux::process;
+use crate::linux::{
+    process,
+    session::{Session, session_bus},
+};
 
 const CALL_DEADLINE: Duration = Duration::from_secs(2);
 /// A connection that a library has opened only to listen may never answer.
@@ -61,14 +64,14 @@ fn parse(xml: &str) -> Option<(Vec<String>, Vec<String>)> {
 }
 
 impl Exports {
-    pub async fn of(app: Process) -> Result<Self> {
+    pub async fn of(app: Process, session: Option<&Session>) -> Result<Self> {
         let unreachable = |cause: String| {
             Reason::NoDisplay.error(
                 format!("the session bus cannot be reached: {cause}"),
                 "Start the daemon inside your desktop session.",
             )
         };
-        let bus = timeout(CALL_DEADLINE, Connection::session())
+        let bus = timeout(CALL_DEADLINE, session_bus(session))
             .await
             .map_err(|error| unreachable(error.to_string()))?;
         let mut exports =

@@ -1,10 +1,12 @@
 //! What an app exports on the session bus, the menu bar in its tree, and the apps that are installed.
 
 mod dbusmenu;
-mod entries;
+pub mod entries;
 mod exports;
 mod gtk;
+mod instances;
 mod launchers;
+pub mod profiles;
 
 use std::{collections::HashSet, sync::Arc};
 
@@ -117,7 +119,20 @@ impl Apps {
 #[async_trait]
 impl AppCatalog for Apps {
     async fn processes(&self) -> Result<Vec<(Process, App)>> {
-        spawn_blocking(process::of_this_user).await.map_err(Error::internal)
+        let session = self.0.display.session().cloned();
+        let list = || match session {
+            Some(session) => session.processes().into_iter().map(process::identify).collect(),
+            None => process::of_this_user(),
+        };
+        spawn_blocking(list).await.map_err(Error::internal)
+    }
+
+    async fn check_can_launch(&self, installed: &Installed) -> Result<()> {
+        let Some(session) = self.0.display.session().cloned() else { return Ok(()) };
+        let installed = installed.clone();
+        spawn_blocking(move || instances::check_lands_on(&session, &installed))
+            .await
+            .map_err(Error::internal)?
     }
 
     async fn installed(&self) -> Result<Vec<Installed>> {
@@ -130,7 +145,7 @@ impl AppCatalog for Apps {
     }
 
     async fn scripting(&self, app: &AppInstance) -> Result<Scripting> {
-        let exports = Exports::of(app.process).await?;
+        let exports = Exports::of(app.process, self.0.display.session()).await?;
         let actions = self.groups(&exports, app).await?.scripts().len();
         Ok(Scripting { interfaces: exports.own_interfaces(), actions, ..Scripting::default() })
     }
@@ -141,7 +156,7 @@ impl AppCatalog for Apps {
 
     async fn exported(&self, kind: ExportKind, app: &AppInstance) -> Result<Vec<ExportedCommand>> {
         Ok(self
-            .list(&Exports::of(app.process).await?, kind, app)
+            .list(&Exports::of(app.process, self.0.display.session()).await?, kind, app)
             .await?
             .into_iter()
             .map(|(exported, _)| exported)
@@ -153,7 +168,7 @@ impl AppCatalog for Apps {
 impl AppDriver for Apps {
     async fn call(&self, permit: Permit<ExportCall>) -> Result<Option<String>> {
         let ExportCall { export: Export { kind, command, owner }, argument } = permit.operation();
-        let exports = Exports::of(owner.process).await?;
+        let exports = Exports::of(owner.process, self.0.display.session()).await?;
         let listed = self.list(&exports, *kind, owner).await?.into_iter().find(|(now, _)| now == command);
         let (_, route) =
             listed.ok_or_else(|| Reason::SceneDrift.drift("the command changed at the last moment"))?;
@@ -175,6 +190,8 @@ impl AppDriver for Apps {
     }
 
     async fn launch(&self, permit: Permit<Installed>) -> Result<()> {
-        entries::launch(&permit, permit.operation()).await
+        let installed = permit.operation();
+        self.check_can_launch(installed).await?;
+        entries::launch(&permit, installed, self.0.display.session()).await
     }
 }

@@ -40,7 +40,7 @@ use atspi::proxy::bus::{BusProxy, StatusProxy};
 use foreclick_core::{Error, Reason, Result, desktop::Process, lock};
 use futures_util::future::join_all;
 use tokio::sync::{OnceCell, watch};
-use zbus::{Connection, proxy::CacheProperties};
+use zbus::proxy::CacheProperties;
 
 pub use app::{App, Toolkit};
 pub use control::Control;
@@ -50,13 +50,18 @@ pub use items::HeardEditors;
 pub use nodes::Nodes;
 use wire::{Wire, of_the_bus};
 
-use super::process;
+use super::{
+    process,
+    session::{Session, session_bus},
+};
 
 const BUS_DEADLINE: Duration = Duration::from_secs(3);
 
 /// Connects when first needed, and again after the bus has restarted.
-#[derive(Default)]
-pub struct Bus(tokio::sync::Mutex<Option<Arc<Link>>>);
+pub struct Bus {
+    link: tokio::sync::Mutex<Option<Arc<Link>>>,
+    session: Option<Session>,
+}
 
 struct Link {
     address: String,
@@ -84,15 +89,15 @@ async fn connect(address: &str, on_signal: impl Fn(&framing::Message) + Send + '
     on_the_bus(async { Ok(Wire::to_bus(address, on_signal).await?) }).await
 }
 
-async fn status() -> zbus::Result<StatusProxy<'static>> {
-    StatusProxy::builder(&Connection::session().await?).cache_properties(CacheProperties::No).build().await
+async fn status(session: Option<&Session>) -> zbus::Result<StatusProxy<'static>> {
+    StatusProxy::builder(&session_bus(session).await?).cache_properties(CacheProperties::No).build().await
 }
 
 /// Asks apps to publish their trees, and returns whether that was off. `ScreenReaderEnabled` is left
 /// alone, since it would start a screen reader talking.
 pub async fn enable_accessibility() -> Result<String> {
     on_the_bus(async {
-        let status = status().await?;
+        let status = status(None).await?;
         if status.is_enabled().await? {
             return Ok("already on".to_owned());
         }
@@ -103,16 +108,22 @@ pub async fn enable_accessibility() -> Result<String> {
 }
 
 impl Bus {
+    pub fn new(session: Option<Session>) -> Self {
+        Self { link: Default::default(), session }
+    }
+
     async fn link(&self) -> Result<Arc<Link>> {
-        let mut current = self.0.lock().await;
+        let mut current = self.link.lock().await;
         if let Some(link) = current.as_ref().filter(|link| link.wire.is_open()) {
             return Ok(link.clone());
         }
         let address = match env::var("AT_SPI_BUS_ADDRESS") {
-            Ok(address) if !address.is_empty() => address,
+            Ok(address) if !address.is_empty() && self.session.is_none() => address,
             _ => {
-                on_the_bus(async { BusProxy::new(&Connection::session().await?).await?.get_address().await })
-                    .await?
+                on_the_bus(async {
+                    BusProxy::new(&session_bus(self.session.as_ref()).await?).await?.get_address().await
+                })
+                .await?
             }
         };
         let wire = Arc::new(connect(&address, |_| {}).await?);
@@ -141,7 +152,9 @@ impl Bus {
                 gsettings.args(["get", "org.gnome.desktop.interface", "toolkit-accessibility"]).output();
             said.await.is_ok_and(|said| said.stdout.starts_with(b"true"))
         };
-        let is_on = on_the_bus(async { status().await?.is_enabled().await }).await.unwrap_or(false);
+        let is_on = on_the_bus(async { status(self.session.as_ref()).await?.is_enabled().await })
+            .await
+            .unwrap_or(false);
         if (is_on || was_on.await)
             && let Ok(link) = self.link().await
         {
@@ -151,7 +164,9 @@ impl Bus {
 
     pub async fn describe(&self) -> Result<String> {
         let apps = self.link().await?.registered().await?.len();
-        let is_enabled = on_the_bus(async { status().await?.is_enabled().await }).await.unwrap_or(true);
+        let is_enabled = on_the_bus(async { status(self.session.as_ref()).await?.is_enabled().await })
+            .await
+            .unwrap_or(true);
         let caveat = if is_enabled {
             ""
         } else {

@@ -1,21 +1,21 @@
-//! What would become of a click: whether the window manager would pass it on, and whether a popup would take it.
+//! The window manager: whether it is there and would pass a click on, and whether a popup would take that.
 
 use std::{
     thread::sleep,
     time::{Duration, Instant},
 };
 
-use foreclick_core::Reason;
+use foreclick_core::{Reason, desktop::Process};
 use x11rb::{
     COPY_FROM_PARENT, CURRENT_TIME, NONE,
     protocol::xproto::{
-        ConfigureWindowAux, ConnectionExt as _, CreateWindowAux, EventMask, GrabMode, GrabStatus,
-        WindowClass, WindowWrapper,
+        AtomEnum, ClientMessageEvent, ConfigureWindowAux, ConnectionExt as _, CreateWindowAux, EventMask,
+        GrabMode, GrabStatus, WindowClass, WindowWrapper,
     },
     rust_connection::RustConnection,
 };
 
-use super::{Outcome, Server};
+use super::{Outcome, Server, windows::native};
 
 const MANAGER_PATIENCE: Duration = Duration::from_secs(1);
 const POLL: Duration = Duration::from_micros(300);
@@ -56,6 +56,39 @@ impl Server {
             sleep(POLL);
         }
         Ok(())
+    }
+
+    pub fn has_a_manager(&self) -> Outcome<bool> {
+        // Openbox sets this last.
+        let listed = self.conn.get_property(
+            false,
+            self.root,
+            self.atoms._NET_CLIENT_LIST_STACKING,
+            AtomEnum::ANY,
+            0,
+            0,
+        )?;
+        Ok(listed.reply()?.type_ != NONE)
+    }
+
+    /// For the end of a desktop, which is the person's command and so has no permit. Returns the windows' processes.
+    pub fn ask_all_to_close(&self) -> Outcome<Vec<Process>> {
+        let windows = self.desktop()?.windows;
+        // A dialog may be the question whether to save, and closing it could be an answer.
+        for window in windows.iter().filter(|window| window.owner.is_none() && !window.modal) {
+            let message =
+                ClientMessageEvent::new(32, native(window.id), self.atoms._NET_CLOSE_WINDOW, [0; 5]);
+            let to_the_manager = EventMask::SUBSTRUCTURE_REDIRECT | EventMask::SUBSTRUCTURE_NOTIFY;
+            // The manager would kill an app that cannot be asked.
+            if self
+                .property(native(window.id), self.atoms.WM_PROTOCOLS)?
+                .numbers()
+                .contains(&self.atoms.WM_DELETE_WINDOW)
+            {
+                self.conn.send_event(false, self.root, to_the_manager, message)?.check()?;
+            }
+        }
+        Ok(windows.into_iter().map(|window| window.process).collect())
     }
 
     /// A grab for a hidden window always fails, and the server first says whether another client has one.

@@ -14,6 +14,10 @@ mod windows;
 
 use std::{
     collections::HashMap,
+    os::{
+        linux::net::SocketAddrExt,
+        unix::net::{SocketAddr, UnixStream},
+    },
     sync::{
         Arc, Mutex, Weak,
         atomic::{AtomicBool, AtomicU32, Ordering},
@@ -35,17 +39,23 @@ use x11rb::{
         xproto::{self, ChangeWindowAttributesAux, ConnectionExt as _, EventMask},
         xtest,
     },
-    rust_connection::RustConnection,
+    rust_connection::{DefaultStream, RustConnection},
 };
 
 use injection::Stroke;
 pub use repaints::Repaints;
 
-use super::display::{Fault, Outcome, PersistentState, no_display, variable};
+use super::{
+    display::{Fault, Outcome, PersistentState, no_display, variable},
+    session::Session,
+};
+
+pub const COOKIE_KIND: &str = "MIT-MAGIC-COOKIE-1";
 
 x11rb::atom_manager! {
     Atoms: AtomsCookie {
         UTF8_STRING,
+        WM_DELETE_WINDOW,
         WM_PROTOCOLS,
         XTEST_DEVICE: b"XTEST Device",
         XdndSelection,
@@ -133,14 +143,41 @@ pub struct Server {
     last_pong: watch::Sender<u32>,
 }
 
+fn connect_by_environment() -> Outcome<(RustConnection, usize)> {
+    let name = variable("DISPLAY").ok_or_else(|| {
+        no_display("there is no display: neither DISPLAY nor WAYLAND_DISPLAY is set".into())
+    })?;
+    Ok(x11rb::connect(Some(&name))
+        .map_err(|error| no_display(format!("cannot open the display {name}: {error}")))?)
+}
+
+fn connect_with_cookie(session: &Session) -> Outcome<RustConnection> {
+    let connect = || -> Result<_, Box<dyn std::error::Error>> {
+        // The abstract socket is the server's for as long as it runs, whatever becomes of /tmp.
+        let address = SocketAddr::from_abstract_name(format!("/tmp/.X11-unix/X{}", session.display))?;
+        let (stream, _) = DefaultStream::from_unix_stream(UnixStream::connect_addr(&address)?)?;
+        Ok(RustConnection::connect_to_stream_with_auth_info(
+            stream,
+            0,
+            COOKIE_KIND.into(),
+            session.cookie.clone(),
+        )?)
+    };
+    Ok(connect().map_err(|error| {
+        Reason::NoDisplay.error(
+            format!("that desktop's display does not answer: {error}"),
+            "See whether it runs, with `foreclick desktop list`.",
+        )
+    })?)
+}
+
 impl Server {
     /// Only for asking. It hears of nothing until it serves.
     pub fn open(persistent: Arc<PersistentState>) -> Outcome<Self> {
-        let name = variable("DISPLAY").ok_or_else(|| {
-            no_display("there is no display: neither DISPLAY nor WAYLAND_DISPLAY is set".into())
-        })?;
-        let (conn, screen) = x11rb::connect(Some(&name))
-            .map_err(|error| no_display(format!("cannot open the display {name}: {error}")))?;
+        let (conn, screen) = match &persistent.session {
+            Some(session) => (connect_with_cookie(session)?, 0),
+            None => connect_by_environment()?,
+        };
         let root = conn.setup().roots[screen].root;
         let atoms = Atoms::new(&conn)?.reply()?;
         Ok(Self {

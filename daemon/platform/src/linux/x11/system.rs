@@ -17,10 +17,11 @@ use foreclick_core::{
 use xkeysym::Keysym;
 
 use super::{Server, keymap::Layout};
-use crate::drag_guard::DragGuard;
+use crate::drag_guard::{self, DragGuard};
 use crate::linux::{
     display::{Framing, Listing, Outcome, Typist, WindowSystem},
     input_method, keysyms,
+    session::set_environment,
 };
 
 pub struct X11(pub(super) Arc<Server>);
@@ -90,7 +91,9 @@ impl WindowSystem for X11 {
     }
 
     fn typist(&self, run: &KeyRun) -> Outcome<Box<dyn Typist>> {
-        let avoids_composing = run.has_text() && input_method::is_composing();
+        // A desktop for agents has no input method.
+        let avoids_composing =
+            run.has_text() && self.0.persistent.session.is_none() && input_method::is_composing();
         Ok(Box::new(Keys { server: self.0.clone(), layout: self.0.layout()?, avoids_composing }))
     }
 
@@ -135,7 +138,11 @@ impl WindowSystem for X11 {
     }
 
     fn hold(&self, permit: &Permit, at: &ProbeResult, drag: Drag) -> Outcome<Option<DragGuard>> {
-        let mut guard = DragGuard::start(Stdio::null())?;
+        let mut command = drag_guard::command()?;
+        if let Some(session) = &self.0.persistent.session {
+            set_environment(&mut command, &session.environment);
+        }
+        let mut guard = DragGuard::start_as(command, Stdio::null())?;
         // Here the guard goes by what the server has noted, so it can be armed before the grab.
         guard.arm(drag)?;
         if let Err(fault) = self.0.hold(permit, at, drag) {
