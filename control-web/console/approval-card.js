@@ -97,7 +97,7 @@ function figure(approval) {
   /** @param {Problem} problem */
   const explain = ({ message }) =>
     fill(frame, h('strong', {}, say.noPicture), h('p', { lang: 'en' }, ...withCode(sentence(message))));
-  loadPicture(approval.window_id).then(show, (error) => explain(problemOf(error)));
+  loadPicture(approval.window_id, approval.desktop).then(show, (error) => explain(problemOf(error)));
   return h('figure', {}, frame, caption);
 }
 
@@ -148,7 +148,9 @@ function question(approval) {
 
   function update() {
     armedAt = document.hidden ? Infinity : Math.min(armedAt, performance.now() + ARMING_MS);
-    const isBlocked = (['action', 'plan'].includes(approval.kind) ? verdict() : outage()) !== null;
+    // The verdict is that of the person's own desktop, which need not even have a screen.
+    const isOnTheirOwn = ['action', 'plan'].includes(approval.kind) && !approval.desktop;
+    const isBlocked = (isOnTheirOwn ? verdict() : outage()) !== null;
     approve.disabled = grant.disabled = isAnswering || isBlocked || !mayAnswer || performance.now() < armedAt;
     countdown.textContent = say.timeLeft(secondsUntil(approval.expires_at));
   }
@@ -175,6 +177,7 @@ function question(approval) {
       'div',
       { class: 'who' },
       h('span', {}, h('strong', {}, foreign(term('askers', approval.client, approval.client))), say.asks),
+      approval.desktop && h('a', { href: `#desktops/${approval.desktop}` }, say.onDesktop(approval.desktop)),
       countdown,
     ),
     h(

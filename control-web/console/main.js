@@ -8,6 +8,7 @@ import { isSignedIn, keepLogin } from './login.js';
 import { notice, withCode } from './notice.js';
 import { approvals } from './pages/approvals.js';
 import { audit } from './pages/audit.js';
+import { desktops } from './pages/desktops.js';
 import { doctor } from './pages/doctor.js';
 import { grants } from './pages/grants.js';
 import { inspector } from './pages/inspector.js';
@@ -19,7 +20,10 @@ import { language, say, term } from './words/index.js';
 /** The daemon knows the console by this, and keeps agents out of any window that shows it. */
 const TITLE_MARK = '[Foreclick console]';
 
-const PAGES = new Map(Object.entries({ approvals, inspector, survey, terminal, audit, grants, doctor }));
+/** @type {Map<string, (subject?: string) => View>} */
+const PAGES = new Map(
+  Object.entries({ approvals, desktops, inspector, survey, terminal, audit, grants, doctor }),
+);
 
 /** @param {Problem} [problem] */
 function showSignedOut(problem) {
@@ -50,9 +54,10 @@ function showConsole() {
   }
 
   function navigate() {
-    name = PAGES.has(location.hash.slice(1)) ? location.hash.slice(1) : 'approvals';
+    const [wanted = '', subject] = location.hash.slice(1).split('/');
+    name = PAGES.has(wanted) ? wanted : 'approvals';
     page?.leave?.();
-    page = PAGES.get(name)?.();
+    page = PAGES.get(name)?.(subject);
     heading.textContent = term('pages', name);
     top.markCurrent(name);
     fill(content, page?.element);
@@ -77,13 +82,14 @@ function showConsole() {
   });
 }
 
-const codeInLink = () => /^#login=(.+)$/.exec(location.hash)?.[1];
+/** Its code, and the page that it leads to. */
+const link = () => /^#login=([^/]+)\/?(.*)$/.exec(location.hash)?.slice(1);
 
 document.documentElement.lang = language;
 applyTheme();
-addEventListener('hashchange', () => codeInLink() && location.reload());
-const code = codeInLink();
-if (code) history.replaceState(null, '', '/');
+addEventListener('hashchange', () => link() && location.reload());
+const [code, firstPage] = link() ?? [];
+if (code) history.replaceState(null, '', firstPage ? `/#${firstPage}` : '/');
 // A link that no longer works leaves the person where they were: signed out, or still signed in.
 const refusal = code ? await signIn(code).catch(problemOf) : undefined;
 if (isSignedIn()) showConsole();

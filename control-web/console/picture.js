@@ -9,10 +9,11 @@ const CLOSE_UP = { width: 560, height: 380 };
 /**
  * Where there can be no picture, the scene alone, and why.
  * @param {string} window_id
+ * @param {string | null} [desktop]
  * @returns {Promise<Picture & { problem?: Problem }>}
  */
-export async function loadPicture(window_id) {
-  const query = { window_id };
+export async function loadPicture(window_id, desktop = null) {
+  const query = { window_id, desktop };
   try {
     return await call('GET /api/console/picture', { query });
   } catch (error) {

@@ -23,13 +23,14 @@ const TIME = new Intl.DateTimeFormat(language, {
 });
 
 /** @param {AuditRecord} record */
-function entry({ seq, at, event, client, approver, app, target, action, reason, effect, detail }) {
+function entry({ seq, at, event, client, approver, app, target, action, reason, effect, detail, desktop }) {
   const tone = event === 'command_ended' && reason ? 'warning' : TONES.get(event);
   const [verb = '', ...argument] = action.split(' ');
   const what = [term('actions', verb, verb), ...argument].join(' ');
   const notes = [
     client,
     app,
+    desktop && say.onDesktop(desktop),
     approver && say.approvedBy(term('approvers', approver.replace(/:.*/, ''))),
     effect && term('effects', effect),
     reason && term('reasons', reason),

@@ -41,6 +41,7 @@ interface Control {
 
 interface Approval {
   approval_id: string;
+  desktop: string | null;
   kind: string;
   client: string;
   summary: string;
@@ -123,6 +124,7 @@ interface ActionResult {
 
 interface Grant {
   grant_id: string;
+  desktop: string | null;
   client: string;
   app: string;
   actions: string[];
@@ -137,7 +139,21 @@ interface StandingAnswer {
   control: string;
 }
 
+interface Desktop {
+  name: string;
+  width: number;
+  height: number;
+  taken_over: boolean;
+}
+
+/** What the console uses of noVNC's `RFB`. */
+interface NoVnc extends EventTarget {
+  viewOnly: boolean;
+  focus(): void;
+}
+
 interface AuditRecord {
+  desktop: string;
   seq: number;
   at: string;
   event: string;

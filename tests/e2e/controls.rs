@@ -71,6 +71,9 @@ fn every_value_is_set(kit: Kit) {
     app.run("do", &["Initial", "--key", "A"]).ok();
     app.run("do", &["Budget", "--action", "expand"]).ok();
     app.run("do", &["Re: figures", "--action", "select"]).ok();
+    app.run("do", &["More"]).ok();
+    app.run("do", &setting("Volume", "195")).refused("focus_drift", 4);
+    sets(&app, "Volume", "135");
     app.run("do", &setting("Receipt", "/nowhere.txt")).refused("not_found", 5);
     app.run("do", &["Apply"]).ok();
     let held = json!({

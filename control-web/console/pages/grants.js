@@ -9,9 +9,10 @@ import { duration, say, secondsUntil, term } from '../words/index.js';
 /** @typedef {{ id: string, client: string, app: string, notes: string[] }} Row */
 
 /** @type {(grant: Grant) => Row} */
-function ofGrant({ grant_id, client, app, actions, uses_left, expires_at }) {
+function ofGrant({ grant_id, client, app, actions, uses_left, expires_at, desktop }) {
   const scope = actions.map((action) => term('actions', action)).join(', ') || say.anyAction;
   const notes = [scope, say.endsIn(duration(secondsUntil(expires_at)))];
+  if (desktop) notes.push(say.onDesktop(desktop));
   if (uses_left !== null) notes.push(say.usesLeft(uses_left));
   return { id: grant_id, client, app, notes };
 }

@@ -57,6 +57,23 @@ export const en = {
   recent: 'Recent activity',
   wholeRecord: 'See the whole record',
 
+  /** @param {string} name */
+  onDesktop: (name) => `On the desktop ${name}`,
+  whichDesktop: 'Desktops for agents',
+  /** @param {string} name */
+  liveView: (name) => `The desktop ${name}, live`,
+  agentsHaveIt: 'You are watching. Your keys and clicks do not reach this desktop.',
+  youHaveIt: 'You have this desktop. Agents can neither read nor act here until you hand it back.',
+  takeOver: 'Take over',
+  handBack: 'Hand back',
+  noDesktops: 'No desktop is running',
+  /** @param {string} name */
+  notRunning: (name) => `The desktop ${name} is not running`,
+  noDesktopsAdvice:
+    'On Linux, `foreclick desktop start NAME` gives agents a desktop, so that you can keep using yours.',
+  noViewer: 'This desktop cannot be shown',
+  noViewerAdvice: 'The console needs noVNC for that. Run `sudo apt install novnc`, and reload this page.',
+
   reread: 'Read again',
   instruction: 'Instruction',
   instructionExample: 'For example: click Save',
@@ -146,6 +163,7 @@ export const en = {
   terms: {
     pages: {
       approvals: 'Approvals',
+      desktops: 'Desktops',
       inspector: 'Inspector',
       survey: 'Survey',
       terminal: 'Terminal',
@@ -280,6 +298,7 @@ export const en = {
       resume: 'Resumed',
       policy: 'Policy changed',
       token: 'Credential',
+      desktop: 'Desktop',
       key_rotated: 'Key rotated',
       pruned: 'Pruned',
       unrecorded: 'Records lost',

@@ -52,6 +52,20 @@ export const ko = {
   recent: '최근 활동',
   wholeRecord: '전체 기록 보기',
 
+  onDesktop: (name) => `${name} 데스크톱`,
+  whichDesktop: '에이전트용 데스크톱',
+  liveView: (name) => `${name} 데스크톱 실시간 화면`,
+  agentsHaveIt: '보기만 하는 중입니다. 키 입력과 클릭은 이 데스크톱에 전달되지 않습니다.',
+  youHaveIt: '직접 조작하는 중입니다. 돌려줄 때까지 에이전트는 이 데스크톱을 읽거나 조작할 수 없습니다.',
+  takeOver: '직접 조작',
+  handBack: '돌려주기',
+  noDesktops: '실행 중인 데스크톱이 없습니다',
+  notRunning: (name) => `${name} 데스크톱이 실행 중이 아닙니다`,
+  noDesktopsAdvice:
+    'Linux에서 `foreclick desktop start NAME`으로 에이전트용 데스크톱을 만들면 내 화면을 계속 쓸 수 있습니다.',
+  noViewer: '이 데스크톱을 표시할 수 없습니다',
+  noViewerAdvice: 'noVNC가 필요합니다. `sudo apt install novnc`를 실행한 뒤 이 페이지를 새로 고치세요.',
+
   reread: '다시 읽기',
   instruction: '지시',
   instructionExample: '예: 저장 버튼 눌러줘',
@@ -133,6 +147,7 @@ export const ko = {
   terms: {
     pages: {
       approvals: '승인',
+      desktops: '데스크톱',
       inspector: '검사기',
       survey: '앱 조사',
       terminal: '터미널',
@@ -268,6 +283,7 @@ export const ko = {
       resume: '재개',
       policy: '정책 변경',
       token: '인증 정보',
+      desktop: '데스크톱',
       key_rotated: '키 교체',
       pruned: '기록 정리',
       unrecorded: '기록 누락',

@@ -86,6 +86,8 @@ pub struct ProbeResult {
     pub point: Point,
     /// For the wheel: the bar that is there.
     pub scroll_bar: Option<Handle>,
+    /// A page's open popup has the focus. When it closes, the page may move the focus to its button a moment later.
+    pub is_beside_a_popup: bool,
 }
 
 #[async_trait]

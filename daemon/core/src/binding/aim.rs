@@ -76,6 +76,7 @@ impl ControlBinding {
                 element: element.clone(),
                 point,
                 scroll_bar: spot.scroll_bar,
+                is_beside_a_popup: false,
             };
             let Some(page) = page else { return Ok(probed) };
             if point != expected || refusal.is_some() {

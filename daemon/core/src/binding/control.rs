@@ -118,6 +118,17 @@ pub(crate) fn is_a_command(scene: &Scene, element: &Element, action: &Action) ->
     }
 }
 
+fn is_beside_a_pages_popup(scene: &Scene, element: &Element) -> bool {
+    let Some(focused) =
+        scene.focused().filter(|it| scene.page_of(it).is_some() && it.handle != element.handle)
+    else {
+        return false;
+    };
+    let is_a_popup =
+        |outer: &Element| matches!(outer.role, Role::Menu | Role::Dialog) && !scene.is_within(element, outer);
+    focused.is(State::Expanded) || scene.lineage(focused).any(is_a_popup)
+}
+
 fn is_in_a_browsers_dialog(scene: &Scene, element: &Element) -> bool {
     let is_a_dialog =
         |outer: &&Element| matches!(outer.role, Role::Dialog | Role::Alert) && outer.parent.is_some();
@@ -376,7 +387,10 @@ impl ControlBinding {
             ));
         }
         let probed = self.aim_at(reader, &desktop, window, &scene, element, expected).await?;
-        Ok((probed, scene.clone()))
+        Ok((
+            ProbeResult { is_beside_a_popup: is_beside_a_pages_popup(&scene, element), ..probed },
+            scene.clone(),
+        ))
     }
 
     /// An input method shows its language for a second, in a popup that looks like any menu of the app's.

@@ -302,7 +302,13 @@ pub(crate) fn probe_wheel(
     direction: Direction,
 ) -> Result<Probed<ProbeResult>> {
     let Spot { point, scroll_bar } = wheel_point(scene, pane, direction)?;
-    Ok(Probed(ProbeResult { window: scene.window.clone(), element: pane.clone(), point, scroll_bar }))
+    Ok(Probed(ProbeResult {
+        window: scene.window.clone(),
+        element: pane.clone(),
+        point,
+        scroll_bar,
+        is_beside_a_popup: false,
+    }))
 }
 
 /// Finds the window as a whole, if it has a menu open, so that a key can close that.
@@ -321,6 +327,7 @@ pub(crate) async fn probe_open_menu(
         element: scene.root().clone(),
         point: scene.window.bounds.center(),
         scroll_bar: None,
+        is_beside_a_popup: false,
     })))
 }
 

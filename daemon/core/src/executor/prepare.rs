@@ -127,8 +127,13 @@ impl Executor {
             return Ok(false);
         };
         let point = control.visible.center();
-        let probed =
-            ProbeResult { window: scene.window.clone(), element: control.clone(), point, scroll_bar: None };
+        let probed = ProbeResult {
+            window: scene.window.clone(),
+            element: control.clone(),
+            point,
+            scroll_bar: None,
+            is_beside_a_popup: false,
+        };
         self.ports.finder.catch_up_with_page(&scene.window, &page.handle, point).await?;
         Ok(self.ports.finder.obstacle(&page.handle, &probed).await?.is_some())
     }

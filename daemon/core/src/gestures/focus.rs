@@ -1,5 +1,7 @@
 //! Giving the target the keyboard focus, and checking that it keeps it.
 
+use std::time::Duration;
+
 use tokio::time::{Instant, sleep};
 
 use super::{APP_DEADLINE, Button, Controls, Devices, Operation, POLL, PointerEvent, Runner, keys::chord};
@@ -13,6 +15,9 @@ use crate::{
 
 /// How far inside a field's right edge a click lands after its text.
 const END_MARGIN: i32 = 3;
+
+/// Longer than the closing animations of the usual component libraries.
+const POPUP_CLOSING: Duration = Duration::from_millis(450);
 
 /// What must have the focus for a key to go out.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -56,11 +61,28 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             }
             focused => focused?,
         }
+        // Losing the focus may have closed it.
+        if self.outwait_a_popup().await?
+            && !self.is_focused().await?
+            && self.operate(Operation::Focus).await?
+        {
+            self.wait_for_focus().await?;
+        }
         // Taking the focus selects a field's text, which typing would then wipe out.
         if is_editable && !is_cell && !self.operate(Operation::CaretToEnd).await? {
             self.send_keys(focus, &[chord(D::CONVENTIONS.to_end)?]).await?;
         }
         Ok(focus)
+    }
+
+    /// Gives a page's popup the time to close, and to hand the focus to its button. False if there is none.
+    pub(super) async fn outwait_a_popup(&self) -> Result<bool> {
+        let deadline = Instant::now() + POPUP_CLOSING;
+        while self.target.is_beside_a_popup && Instant::now() < deadline {
+            self.permit.check_stop()?;
+            sleep(POLL).await;
+        }
+        Ok(self.target.is_beside_a_popup)
     }
 
     pub(super) async fn select_text(&self, phrase: &Phrase) -> Result<()> {

@@ -91,6 +91,10 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             if let Some(before) = before {
                 self.wait_for_echo(&before).await?;
             }
+            // Some close at the first key.
+            if self.has_outwaited_a_popup.set(()).is_ok() {
+                self.outwait_a_popup().await?;
+            }
         }
         Ok(())
     }

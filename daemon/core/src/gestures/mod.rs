@@ -69,7 +69,17 @@ impl<D: Devices, C: Controls> InputDriver for Gestures<D, C> {
                     Gesture::Holding(held, inner) => (*held, &**inner),
                     gesture => (Modifiers::default(), gesture),
                 };
-                Runner { devices, controls, permit, target, held, app: OnceCell::new() }.run(gesture).await
+                Runner {
+                    devices,
+                    controls,
+                    permit,
+                    target,
+                    held,
+                    app: OnceCell::new(),
+                    has_outwaited_a_popup: OnceCell::new(),
+                }
+                .run(gesture)
+                .await
             }
         }
     }
@@ -125,6 +135,7 @@ struct Runner<'a, D, C: Controls> {
     held: Modifiers,
     /// The target's app, opened when it is first needed. A window that is read from pixels may have none.
     app: OnceCell<C::App>,
+    has_outwaited_a_popup: OnceCell<()>,
 }
 
 impl<D: Devices, C: Controls> Runner<'_, D, C> {
@@ -167,7 +178,15 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
     /// For a part of the target, or an editor that has opened over it.
     fn on<'b>(&'b self, target: &'b ProbeResult) -> Runner<'b, D, C> {
         let Self { devices, controls, permit, held, .. } = *self;
-        Runner { devices, controls, permit, target, held, app: OnceCell::new() }
+        Runner {
+            devices,
+            controls,
+            permit,
+            target,
+            held,
+            app: OnceCell::new(),
+            has_outwaited_a_popup: OnceCell::new(),
+        }
     }
 
     /// Whether the target was found in pixels, so that its app cannot be asked about it.

@@ -144,6 +144,7 @@ async fn a_hit_on_anything_but_the_target_is_an_obstacle() {
             element: labelled(&scene, "Near").clone(),
             point: Point { x, y: 115 },
             scroll_bar: None,
+            is_beside_a_popup: false,
         };
         assert_eq!(finder.obstacle(&scene.root().handle, &probed).await.unwrap().is_none(), is_clear);
     }

@@ -31,6 +31,8 @@ export interface ClientOptions {
   home?: string;
   /** FORECLICK_TOKEN by default. */
   token?: string;
+  /** One from `foreclick desktop list`. FORECLICK_DESKTOP by default, or else the token's own or the person's. */
+  desktop?: string;
 }
 
 /** A command that ended by itself. Its output is masked, and bytes that are not UTF-8 are replaced. */
@@ -46,9 +48,14 @@ export class Client {
   readonly #transport: Transport;
 
   /** Nothing connects until a call. */
-  constructor({ home, token = process.env.FORECLICK_TOKEN, ...rest }: ClientOptions = {}) {
+  constructor({
+    home,
+    token = process.env.FORECLICK_TOKEN,
+    desktop = process.env.FORECLICK_DESKTOP,
+    ...rest
+  }: ClientOptions = {}) {
     refuseUnknown(rest);
-    this.#transport = new Transport(socketPath(home), token);
+    this.#transport = new Transport(socketPath(home), token, desktop);
   }
 
   /** Whether an action could run now. */

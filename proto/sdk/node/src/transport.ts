@@ -22,8 +22,10 @@ export class Transport {
   readonly #socket: string;
   readonly #metadata = new Metadata();
 
-  constructor(socket: string, token?: string) {
+  constructor(socket: string, token?: string, desktop?: string) {
     this.#socket = socket;
+    // What no header can carry is no name either, and the daemon says so.
+    if (desktop !== undefined) this.#metadata.set('x-foreclick-desktop', desktop.replace(/[^ -~]/g, '?'));
     if (!token) return;
     if (/[^ -~]/.test(token)) {
       throw new ForeclickError(

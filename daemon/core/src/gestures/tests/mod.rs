@@ -26,7 +26,13 @@ type System = Fake<false>;
 fn target(control: &str) -> ProbeResult {
     let scene = testing::scene(&format!("window Main 0 0 800 600\n {control} 100 100 100 20"));
     let element = scene.elements()[1].clone();
-    ProbeResult { window: scene.window.clone(), point: element.visible.center(), element, scroll_bar: None }
+    ProbeResult {
+        window: scene.window.clone(),
+        point: element.visible.center(),
+        element,
+        scroll_bar: None,
+        is_beside_a_popup: false,
+    }
 }
 
 fn in_pixels() -> ProbeResult {

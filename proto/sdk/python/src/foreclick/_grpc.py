@@ -37,9 +37,10 @@ _STATUS_DETAILS_FIELD = 3
 class GrpcTransport:
     """On the wire, a unary call is a stream of one message, so every call is made as a stream."""
 
-    def __init__(self, run_folder: Path, token: str | None) -> None:
+    def __init__(self, run_folder: Path, token: str | None, headers: dict[str, str]) -> None:
         self._socket = run_folder / "foreclickd.sock"
-        self._metadata = () if token is None else (("authorization", f"Bearer {token}"),)
+        bearer = {} if token is None else {"authorization": f"Bearer {token}"}
+        self._metadata = tuple((headers | bearer).items())
 
     def stream(self, method: str, request: Message, kind: type[Response]) -> Generator[Response, None, None]:
         with grpc.insecure_channel(self._target(method), _OPTIONS) as channel:

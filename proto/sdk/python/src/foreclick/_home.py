@@ -34,3 +34,9 @@ def client_token(token: str | None) -> str | None:
             "unauthorized", "the token has characters that no token has", "Copy it again, whole."
         )
     return token
+
+
+def desktop_headers(desktop: str | None) -> dict[str, str]:
+    """What sends a call to that desktop. What no header can carry is no name either, and the daemon says so."""
+    desktop = os.environ.get("FORECLICK_DESKTOP") if desktop is None else desktop
+    return {} if desktop is None else {"x-foreclick-desktop": desktop.encode("unicode_escape").decode()}

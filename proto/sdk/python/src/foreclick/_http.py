@@ -22,8 +22,9 @@ Response = TypeVar("Response", bound=Message)
 
 
 class HttpTransport:
-    def __init__(self, run_folder: Path, home: Path | None, token: str | None) -> None:
+    def __init__(self, run_folder: Path, home: Path | None, token: str | None, headers: dict[str, str]) -> None:
         self.run_folder = run_folder
+        self.headers = headers
         self._home = home
         self._token = token
         self._token_file = run_folder / "python.token"
@@ -104,7 +105,8 @@ class _Call:
     def _send(self, connection: HTTPConnection, method: str, request: _routes.Request) -> HTTPResponse:
         if self._hung_up:
             raise unreachable(method, "the call was cancelled")
-        headers = request.headers | {"Authorization": f"Bearer {self._transport.token()}"}
+        bearer = {"Authorization": f"Bearer {self._transport.token()}"}
+        headers = request.headers | self._transport.headers | bearer
         connection.request(request.verb, request.path, request.body, headers)
         return connection.getresponse()
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal
 
 from ._grpc import GrpcTransport
-from ._home import client_token, run_folder
+from ._home import client_token, desktop_headers, run_folder
 from ._http import HttpTransport
 
 Transport = GrpcTransport | HttpTransport
@@ -18,15 +18,20 @@ class Connected:
         *,
         home: str | os.PathLike[str] | None = None,
         token: str | None = None,
+        desktop: str | None = None,
         transport: Literal["grpc", "http"] = "http" if sys.platform == "win32" else "grpc",
     ) -> None:
-        """`home` and `token` default to FORECLICK_HOME and FORECLICK_TOKEN. Nothing connects until a call."""
+        """Nothing connects until a call.
+
+        `home`, `token` and `desktop` default to FORECLICK_HOME, FORECLICK_TOKEN and FORECLICK_DESKTOP.
+        """
         folder = run_folder(home)
         token = client_token(token)
+        headers = desktop_headers(desktop)
         self._transport: Transport
         if transport == "grpc":
-            self._transport = GrpcTransport(folder, token)
+            self._transport = GrpcTransport(folder, token, headers)
         elif transport == "http":
-            self._transport = HttpTransport(folder, Path(home).absolute() if home else None, token)
+            self._transport = HttpTransport(folder, Path(home).absolute() if home else None, token, headers)
         else:
             raise ValueError(f'transport is "grpc" or "http", not {transport!r}')
