@@ -313,6 +313,7 @@ export const en = {
       grant: 'grant',
     },
     checks: {
+      desktops: 'Desktops for agents',
       ocr: 'Text in pixels',
       config: 'Configuration',
       secret: 'Ticket key',

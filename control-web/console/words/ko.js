@@ -298,6 +298,7 @@ export const ko = {
       grant: '허용 항목',
     },
     checks: {
+      desktops: '에이전트용 데스크톱',
       ocr: '화면 글자 인식',
       config: '설정',
       secret: '티켓 키',

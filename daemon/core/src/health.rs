@@ -6,7 +6,7 @@ use std::{
 };
 
 use crate::{
-    Result,
+    Reason, Result,
     approvals::Approvals,
     call::{Caller, Calls, Purpose},
     config::Channel,
@@ -100,7 +100,7 @@ impl Health {
             self.finding("display", self.desktop.focus.diagnose().await),
             self.finding("accessibility", self.desktop.finder.diagnose().await),
             self.finding("ocr", self.desktop.vision.diagnose().await),
-            self.finding("approval_keys", self.desktop.keyboard.diagnose().await),
+            self.finding("approval_keys", self.diagnose_keys().await),
             self.finding("overlay", self.overlay.diagnose().await),
             self.finding("audit", self.audit.diagnose().await),
             self.finding("web", self.diagnose_web()),
@@ -118,6 +118,16 @@ impl Health {
         match self.policy.unapplied() {
             Some(error) => Err(error),
             None => Ok(format!("valid, with {} rules", config.rules.len())),
+        }
+    }
+
+    /// They are the person's, whichever desktop this is.
+    async fn diagnose_keys(&self) -> Result<String> {
+        match self.approvals.hotkeys.diagnose().await {
+            Err(error) if error.reason == Reason::NoDisplay && self.approvals.main.is_some() => {
+                Ok("none, as there is no screen; questions go to the console".to_owned())
+            }
+            found => found,
         }
     }
 

@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex};
 use tokio::sync::mpsc;
 
 use crate::{
+    Result,
     config::{Hotkeys, KeyCommand},
     lock,
     ports::{KeyPress, PersonsKeyboard},
@@ -32,6 +33,10 @@ impl HotkeyGrabs {
 
     pub async fn can_approve(&self) -> bool {
         self.keyboard.tells_hardware().await
+    }
+
+    pub async fn diagnose(&self) -> Result<String> {
+        self.keyboard.diagnose().await
     }
 
     pub fn set_configured(&self, keys: Hotkeys) {

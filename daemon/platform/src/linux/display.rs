@@ -47,7 +47,8 @@ impl From<Error> for Fault {
 pub fn no_display(cause: String) -> Error {
     Reason::NoDisplay.error(
         cause,
-        "Start the daemon inside your desktop session: `foreclick down`, then `foreclick up` there.",
+        "Start the daemon inside your desktop session: `foreclick down`, then `foreclick up` there. \
+         With no screen, use `foreclick desktop start NAME` and --desktop NAME.",
     )
 }
 
