@@ -1,6 +1,7 @@
 //! Speed and memory. Arguments choose among the benchmarks; with none, all run.
 
 mod acting;
+mod desktops;
 mod limits;
 mod reading;
 mod web;
@@ -11,6 +12,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("dispatch", acting::dispatch),
     ("stop", acting::stop),
     ("memory", acting::memory),
+    ("desktop", desktops::desktop),
     ("limits", limits::memory),
     ("ranking", reading::ranking),
     ("highlight", reading::highlight),

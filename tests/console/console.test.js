@@ -395,6 +395,41 @@ test('whoever takes the port while Foreclick is down is not sent the login', asy
   await assertReady();
 });
 
+test('a desktop shows live, takes the person’s keys only once taken over, and is then closed to agents', async (t) => {
+  const there = (...args) => stage.run('--desktop', 'work', ...args);
+  const text = async () => (await there('read', '--app', 'mousepad')).text.trim();
+  await stage.run('desktop', 'start', 'work', '--size', '900x600');
+  t.after(() => stage.run('desktop', 'stop', 'work', '--force'));
+  const launching = there('do', 'launch Mousepad');
+  await card().getByRole('link', { name: 'On the desktop work' }).click();
+  await stage.button('Approve').click();
+  assert.equal((await launching).result.effect, 'verified');
+  const canvas = page.locator('.live-view[data-connected] canvas');
+  const brightness = (it) => it.getContext('2d').getImageData(450, 350, 1, 1).data[1];
+  await waitFor('the editor to show', async () => (await canvas.evaluate(brightness)) > 200);
+
+  await stage.clickOnScreen(canvas);
+  xdotool('type', 'watching');
+  const waiting = there('wait', 'Never there', '--timeout', '60');
+  await stage.clickOnScreen(stage.button('Take over'));
+  await page.locator('.live-view.taken-over').waitFor();
+  assert.equal(await reasonOf(waiting), 'person_interrupted');
+  await stage.clickOnScreen(canvas);
+  await canvas.evaluate((it) => it.addEventListener('keyup', ({ key }) => (it.dataset.last = key)));
+  xdotool('type', 'Signed in 42');
+  await page.locator('canvas[data-last="2"]').waitFor();
+  assert.equal(await reasonOf(there('scene')), 'person_interrupted');
+  await stage.audit('desktops');
+
+  await waitFor('the hand-back', async () => {
+    if (await stage.button('Hand back').isVisible()) await stage.button('Hand back').click({ delay: 100 });
+    return !(await stage.run('desktop', 'list')).desktops[0].taken_over;
+  });
+  await waitFor('the person’s text', async () => (await text()) === 'Signed in 42');
+  await canvas.waitFor();
+  await stage.visit('approvals');
+});
+
 test('every page holds in Korean and in the dark, also at phone width', async () => {
   await stage.button('Dark theme').click();
   await stage.button('한국어').click();
@@ -403,6 +438,7 @@ test('every page holds in Korean and in the dark, also at phone width', async ()
   for (const [size, width] of Object.entries({ wide: 1_040, phone: 360 })) {
     await page.setViewportSize({ width, height: 700 });
     const ready = {
+      desktops: '.empty',
       inspector: '.tree',
       survey: '.probes',
       terminal: '.screen',

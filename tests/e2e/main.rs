@@ -9,6 +9,7 @@ mod browser_popups;
 mod commands;
 mod controls;
 mod current;
+mod desktops;
 mod errors;
 mod exposure;
 mod faults;

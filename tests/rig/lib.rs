@@ -1,5 +1,6 @@
 //! A real desktop with real apps, the real programs, and a stand-in for the person.
 
+mod agents;
 mod asking;
 mod compositor;
 mod daemon;
@@ -18,6 +19,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+pub use agents::AgentDesktop;
 pub use asking::Asking;
 pub use compositor::{Compositor, Wayland};
 pub use daemon::{Foreclick, Ran, Running};

@@ -11,6 +11,7 @@ use std::{
 };
 
 use foreclick_proto::v1::Rect;
+use serde_json::{Value, json};
 use x11rb::{
     COPY_FROM_PARENT, CURRENT_TIME,
     connection::{Connection, RequestConnection},
@@ -193,6 +194,17 @@ impl Screen {
         }
     }
 
+    pub fn pointer(&self) -> Value {
+        if let Some(gnome) = self.gnome() {
+            return gnome.shell("global.get_pointer().slice(0, 2)");
+        }
+        if let Some(kde) = self.compositor.as_ref().filter(|it| it.kind == Wayland::Kde) {
+            return kde.kwin("[workspace.cursorPos.x, workspace.cursorPos.y]");
+        }
+        let pointer = self.conn.query_pointer(self.root).unwrap().reply().unwrap();
+        json!([pointer.root_x, pointer.root_y])
+    }
+
     pub fn has_window(&self, window: u32) -> bool {
         self.windows().contains(&window)
     }
@@ -259,7 +271,10 @@ impl Screen {
         let codes = [
             ("esc", 9),
             ("2", 11),
+            ("0", 19),
             ("enter", 36),
+            ("s", 39),
+            ("d", 40),
             ("ctrl", 37),
             ("a", 38),
             ("g", 42),

@@ -85,7 +85,7 @@ pub struct FakeDesktop {
     pub points: Mutex<Vec<Point>>,
     pub clipboard: Mutex<Option<String>>,
     pub shown: Mutex<Highlights>,
-    pub records: Mutex<Vec<Entry>>,
+    pub records: Arc<Mutex<Vec<Entry>>>,
     pub saved_config: Mutex<Option<Result<Config>>>,
     /// The one that was last in force, and each that has been read, by its text.
     pub stored_policy: Mutex<Option<Result<Config>>>,
@@ -108,6 +108,8 @@ pub struct FakeDesktop {
     /// The chords that are taken from the apps.
     pub chords: Mutex<Vec<KeyCommand>>,
     pub persons_input: Mutex<PersonsInput>,
+    /// The desktops that have been started for agents.
+    pub others: Mutex<Vec<Arc<Self>>>,
     /// What the drawing becomes when the pointer arrives, and when it is acted on.
     pub on_hover: Mutex<Option<String>>,
     pub on_input: Mutex<Option<String>>,
@@ -126,7 +128,7 @@ impl FakeDesktop {
             points: Mutex::default(),
             clipboard: Mutex::default(),
             shown: Mutex::default(),
-            records: Mutex::default(),
+            records: Arc::default(),
             saved_config: Mutex::default(),
             stored_policy: Mutex::default(),
             configs_read: Mutex::default(),
@@ -142,6 +144,7 @@ impl FakeDesktop {
             exported: Mutex::default(),
             installed: Mutex::default(),
             chords: Mutex::default(),
+            others: Mutex::default(),
             persons_input: Mutex::default(),
             on_hover: Mutex::default(),
             on_input: Mutex::default(),
@@ -169,6 +172,15 @@ impl FakeDesktop {
         if !latency.is_zero() {
             sleep(latency).await;
         }
+    }
+
+    /// A desktop for agents, which checks its input against the same record.
+    pub fn start_another(&self, drawing: &str) -> Arc<Self> {
+        let mut other = Self::new(drawing);
+        other.records = self.records.clone();
+        let other = Arc::new(other);
+        lock(&self.others).push(other.clone());
+        other
     }
 
     pub fn ports(self: &Arc<Self>) -> Ports {
@@ -415,7 +427,7 @@ impl OverlayDriver for FakeDesktop {
     }
 
     fn on(&self, _: &Environment) -> Arc<dyn OverlayDriver> {
-        Arc::new(Self::new(""))
+        lock(&self.others).last().unwrap().clone()
     }
 }
 

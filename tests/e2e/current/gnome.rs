@@ -75,3 +75,9 @@ fn files_is_itself_and_has_a_tree() {
     let found = crate::main_job::wait_for_control(&foreclick, "nautilus", &["Back"]);
     assert_eq!(found["source"], "accessibility");
 }
+
+#[test]
+#[ignore = "tests/run current runs it"]
+fn the_person_types_while_two_agents_work() {
+    crate::desktops::the_person_types_while_two_agents_work(Desktop::wayland(Gnome, 1));
+}

@@ -57,3 +57,9 @@ fn caps_lock_is_allowed_for_and_nothing_goes_out_under_a_held_key() {
     app.screen.hardware(&["ctrl"], false);
     app.does(&["Large"], "radio Large");
 }
+
+#[test]
+#[ignore = "tests/run current runs it"]
+fn the_person_types_while_two_agents_work() {
+    crate::desktops::the_person_types_while_two_agents_work(Desktop::scaled(Some(Kde), "1"));
+}

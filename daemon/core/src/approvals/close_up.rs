@@ -19,8 +19,8 @@ impl CloseUp {
         let whole = window.bounds();
         let in_view = outlines.iter().map(|it| it.bounds.intersection(whole)).filter(|it| !it.is_empty());
         let wanted = in_view.reduce(Rect::joined)?;
-        let times = |length: i32, room: i32| (length + 2 * MARGIN + room - 1) / room;
-        let times = times(wanted.width, WIDTH).max(times(wanted.height, HEIGHT));
+        let times = |length: i32, most: i32, room: i32| (most.min(length + 2 * MARGIN) + room - 1) / room;
+        let times = times(wanted.width, whole.width, WIDTH).max(times(wanted.height, whole.height, HEIGHT));
         let (width, height) = (whole.width.min(times * WIDTH), whole.height.min(times * HEIGHT));
         let x = (wanted.center().x - width / 2).clamp(whole.x, whole.right() - width);
         let y = (wanted.center().y - height / 2).clamp(whole.y, whole.bottom() - height);

@@ -39,6 +39,7 @@ fn tamper(folder: &TempDir, sql: &str) {
 async fn tampering_is_found_also_after_more_records_and_a_restart() {
     for (sql, found) in [
         ("UPDATE records SET client = 'c' WHERE seq = 4", "record 4 has been altered"),
+        ("UPDATE records SET desktop = 'work' WHERE seq = 3", "record 3 has been altered"),
         ("UPDATE records SET at = 0 WHERE seq = 10", "record 10 has been altered"),
         ("UPDATE records SET key_id = 7 WHERE seq = 2", "record 2 is signed with a key"),
         ("DELETE FROM records WHERE seq IN (5, 6)", "records 5 to 6 are missing"),
@@ -111,4 +112,18 @@ async fn pages_are_filtered_and_text_stays_text() {
     assert_eq!(page("b", None).await, (vec![10, 8, 6], Some(6)));
     assert_eq!(page("b", Some(6)).await, (vec![4, 2], None));
     assert_eq!(page("' OR ''='", None).await, (vec![], None));
+}
+
+#[tokio::test]
+async fn a_backup_in_format_1_is_restored_and_goes_on_with_desktops() {
+    let (folder, audit) = ten_records().await;
+    let file = folder.path().join("backup.db");
+    audit.back_up(file.clone()).await.unwrap();
+    let as_format_1 = "ALTER TABLE records DROP COLUMN desktop; PRAGMA user_version = 1";
+    rusqlite::Connection::open(&file).unwrap().execute_batch(as_format_1).unwrap();
+    assert_eq!(audit.restore(file).await.unwrap().records, 10);
+    audit.append(Entry { desktop: "work".into(), ..entry("a") }).await.unwrap();
+    assert_eq!(audit.verify().await.unwrap().problems, [""; 0]);
+    tamper(&folder, "UPDATE records SET desktop = ''");
+    assert!(audit.verify().await.unwrap().problems[0].contains("has been altered"));
 }

@@ -4,6 +4,7 @@ mod by_name;
 mod concurrent;
 mod contents;
 mod deciding;
+mod desktops;
 mod disclosing;
 mod effects;
 mod exposure;
