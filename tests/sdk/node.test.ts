@@ -40,6 +40,8 @@ test('mistakes', async () => {
   await assert.rejects(client.find({ instruction: 'x'.repeat(300_000) }), { reason: 'limit_exceeded' });
   await assert.rejects(new Client({ token: 'wrong' }).status(), { reason: 'unauthorized' });
   await new Client({ token: '' }).status();
+  await assert.rejects(new Client({ desktop: 'other' }).windows(), { reason: 'not_found' });
+  await assert.rejects(new Client({ desktop: '업무' }).windows(), { reason: 'bad_request' });
   const nobody = new Client({ home: `${home}/nobody` });
   await assert.rejects(nobody.do({ key: 'a' }), {
     reason: 'daemon_unreachable',

@@ -36,6 +36,19 @@ def fails(reason: str, dispatched: str | None = None) -> Iterator[list[Foreclick
 
 
 class Both(Desktop):
+    def test_a_desktop_for_agents(self) -> None:
+        cli("desktop", "start", "work")
+        self.addCleanup(cli, "desktop", "stop", "work", "--force")
+        for transport in TRANSPORTS:
+            with self.subTest(transport), patch.dict(os.environ, FORECLICK_DESKTOP="work"):
+                self.assertEqual(Client(transport=transport).windows(), [])
+                self.assertEqual(Client(transport=transport, desktop="main").windows()[0].app_name, APP)
+                with fails("not_found", "none"):
+                    Client(transport=transport, desktop="other").do(key="a")
+                for name in ["", "업무"]:
+                    with fails("bad_request"):
+                        Client(transport=transport, desktop=name).windows()
+
     def test_reading_and_refusals(self) -> None:
         self.allow()
         for transport in TRANSPORTS:
