@@ -76,7 +76,7 @@ pub fn choose(named: Option<PathBuf>) -> Result<PathBuf> {
         return Err(Error::new(
             Reason::NoDisplay,
             "there is no display to open a browser on",
-            "Take the link from `foreclick console --print`.",
+            "Add --print to get the link instead.",
         ));
     }
     let folders = program_folders();

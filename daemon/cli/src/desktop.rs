@@ -10,7 +10,7 @@ use crate::{
     Cli, Result,
     arguments::Opening,
     console,
-    output::{quoted, table},
+    output::{note, quoted, table},
 };
 
 #[derive(Subcommand)]
@@ -58,6 +58,16 @@ fn describe(desktops: &[pb::Desktop]) -> Vec<String> {
     )
 }
 
+/// A name that is mistyped would otherwise show only when something fails to apply.
+pub async fn note_if_not_running(cli: &Cli) {
+    let Some(name) = cli.desktop.as_ref().filter(|_| !cli.output.json) else { return };
+    let there = Cli { client_token: None, ..cli.clone() };
+    let status = async { Result::Ok(there.automation().await?.get_status(pb::GetStatusRequest {}).await?) };
+    if status.await.is_err_and(|error| error.reason == Reason::NotFound.to_string()) {
+        note(&format!("No desktop called {} is running now.", quoted(name)));
+    }
+}
+
 pub async fn run(cli: &Cli, command: Command) -> Result<()> {
     let mut daemon = cli.approver().await?;
     match command {
@@ -73,6 +83,10 @@ pub async fn run(cli: &Cli, command: Command) -> Result<()> {
             cli.output.print(listed.get_ref(), |listed| describe(&listed.desktops));
         }
         Command::Show { name, opening } => {
+            if name.trim().eq_ignore_ascii_case("main") {
+                let cause = "main is your own desktop, which the console does not show";
+                return Err(Error::new(Reason::BadRequest, cause, "Take a name from `foreclick desktop list`."));
+            }
             // The daemon says what is wrong with the name.
             let there = Cli { desktop: Some(name.clone()), client_token: None, ..cli.clone() };
             there.automation().await?.get_status(pb::GetStatusRequest {}).await?;
@@ -87,6 +101,7 @@ pub async fn run(cli: &Cli, command: Command) -> Result<()> {
             console::open(cli, opening, &format!("/desktops/{}", name.trim().to_ascii_lowercase())).await?;
         }
         Command::Stop { name, force } => {
+            crate::question::attend(&daemon);
             let stopped = daemon.stop_desktop(pb::StopDesktopRequest { name: name.clone(), force }).await?;
             cli.output.print(stopped.get_ref(), |stopped| match &stopped.ended[..] {
                 [] => vec![format!("The desktop {name} has ended.")],

@@ -39,7 +39,7 @@ use foreclick_proto::{
     v1::Error,
 };
 
-use arguments::{Arguments, Command};
+use arguments::{Arguments, Command, PersonCommand};
 use output::Output;
 
 type Result<T> = std::result::Result<T, Error>;
@@ -96,7 +96,13 @@ impl Cli {
             Command::Plan { file } => return plan::run(self, &file).await,
             Command::Do(act) => acting::act(self, *act).await?,
             Command::Session(command) => acting::session(self, command).await?,
-            Command::Person(command) => person::run(self, command).await?,
+            Command::Person(command) => {
+                let names_a_desktop = matches!(command, PersonCommand::Grant { .. } | PersonCommand::Token { .. });
+                person::run(self, command).await?;
+                if names_a_desktop {
+                    desktop::note_if_not_running(self).await;
+                }
+            }
             Command::Console(options) => console::run(self, options).await?,
             Command::Desktop(command) => desktop::run(self, command).await?,
             Command::Stop => person::stop(self).await?,

@@ -216,6 +216,14 @@ impl Desktops {
 
     /// Asks its apps to close, and ends it if all do. With `force` it ends anyway, and returns those that had not.
     pub async fn stop(self: &Arc<Self>, caller: &Caller, name: &str, force: bool) -> Reply<Vec<String>> {
+        if let Ok(running) = name.parse().and_then(|name| self.get(&name))
+            && (force || running.is_taken_over())
+            && !running.apps().await.is_ok_and(|apps| apps.is_empty())
+        {
+            let cost = if force { "and lose the unsaved work there" } else { "which you have taken over" };
+            let summary = format!("End the desktop {}, {cost}", running.hosted.name());
+            self.main.person.consent_to_ending(caller.channel(), summary).await?;
+        }
         let work = move |this: Arc<Self>, call: Arc<Call>, name: DesktopName| async move {
             let running = this.get(&name)?;
             let left = match close_apps(&running).await {

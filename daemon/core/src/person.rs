@@ -312,6 +312,11 @@ impl Person {
             .await
     }
 
+    /// For ending a desktop in a way that may lose their work.
+    pub(crate) async fn consent_to_ending(&self, from: Channel, summary: String) -> Reply<Channel> {
+        self.consent(from, PromptKind::Desktop, summary).await
+    }
+
     /// Records what the person has done with a client's tokens, or the console's.
     pub async fn record_token_event(&self, client: &str, channel: Channel, what: &str) -> Reply<()> {
         let entry = Entry {

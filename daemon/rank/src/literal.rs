@@ -1,5 +1,7 @@
 //! What the letters of an instruction settle, whatever its words may also mean.
 
+use foreclick_model::passage::cells::cell_name;
+
 use super::{
     Candidate, Query,
     certainty::Doubt,
@@ -84,6 +86,16 @@ pub fn settle(scene: &Scene, query: &Query, matches: &mut Vec<Match>) {
     let Some(instruction) = query.instruction.as_deref() else { return };
     let element = |it: &Scored| &scene.elements()[it.position];
     drop_twins_in_pixels(scene, matches);
+    // A spreadsheet's name box shows the address of a cell, and is not that cell.
+    if let Some((row, column)) = query.cell_address() {
+        let address = cell_name(row, column);
+        let only_shows_it = |it: &Element| {
+            it.role.is_field()
+                && it.value.as_deref().is_some_and(|value| value.trim().eq_ignore_ascii_case(&address))
+                && !it.label.eq_ignore_ascii_case(&address)
+        };
+        matches.retain(|(it, _)| !only_shows_it(element(it)));
+    }
 
     // The whole label, as written or in quotes, beats a longer one and the words around it.
     let (whole, in_quotes) = (folded(instruction), quoted(instruction).map(folded));

@@ -29,6 +29,7 @@ pub enum PromptKind {
     Policy,
     Token,
     Console,
+    Desktop,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -85,3 +85,11 @@ fn a_sole_label_may_go_on_unless_that_could_change_what_it_means() {
         assert!(sure_in(controls, instruction).is_none(), "{instruction}");
     }
 }
+
+#[test]
+fn a_name_box_is_not_the_cell_that_it_names() {
+    for instruction in ["set A1 to 42", "A1", "type 42 into cell a1"] {
+        assert!(sure_in(&["text_field =A1 +editable 0 0 90 20"], instruction).is_none(), "{instruction}");
+    }
+    assert!(sure_in(&["text_field A1 +editable 0 0 90 20"], "set A1 to 42").is_some());
+}

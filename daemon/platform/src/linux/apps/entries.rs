@@ -150,7 +150,8 @@ pub async fn launch(permit: &Permit, installed: &Installed, session: Option<&Ses
     let mut environment = session.map(|it| it.environment.clone()).unwrap_or_default();
     environment.insert("GTK_MODULES".to_owned(), Some(gtk_modules()));
     if let Some(session) = session {
-        words.extend(profiles::arguments(installed, &session.profiles));
+        let profiles::Additions { before, after } = profiles::additions(installed, &session.profiles);
+        words = [before, words, after].concat();
     }
     launch::launch(permit, installed, entries, independent_command(&words, &environment))
 }
@@ -166,11 +167,14 @@ pub fn gtk_modules() -> String {
 /// when a link is clicked.
 pub fn with_profiles(profiles: &Path) -> Vec<(String, String)> {
     let copy = |(entry, text): (Entry, String)| {
-        let arguments = profiles::arguments(&entry.installed, profiles);
-        let more: String = arguments.iter().map(|word| format!(" {}", escaped(word))).collect();
-        let lines =
-            text.lines().map(|line| [line, if line.starts_with("Exec") { &more } else { "" }, "\n"].concat());
-        (!more.is_empty()).then(|| (entry.installed.id, lines.collect()))
+        let profiles::Additions { before, after } = profiles::additions(&entry.installed, profiles);
+        let before: String = before.iter().map(|word| format!("{} ", escaped(word))).collect();
+        let after: String = after.iter().map(|word| format!(" {}", escaped(word))).collect();
+        let lines = text.lines().map(|line| match line.split_once('=') {
+            Some((key, command)) if key.trim() == "Exec" => format!("Exec={before}{command}{after}\n"),
+            _ => format!("{line}\n"),
+        });
+        (!before.is_empty() || !after.is_empty()).then(|| (entry.installed.id, lines.collect()))
     };
     with_texts().filter_map(copy).collect()
 }

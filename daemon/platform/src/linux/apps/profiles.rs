@@ -1,6 +1,6 @@
 //! Apps that hand a second start to the instance that holds their profile. On a desktop for agents, each has its own.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use foreclick_core::apps::installed::Installed;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
@@ -11,19 +11,27 @@ pub enum Family {
     Chromium,
     Mozilla,
     LibreOffice,
+    JEdit,
 }
 
 /// How the names start of programs that are often scripts, beside which no file gives the family away.
-const BY_NAME: [(Family, &[&str]); 3] = [
+const BY_NAME: [(Family, &[&str]); 4] = [
     (Family::Chromium, &["chromium", "google-chrome", "microsoft-edge", "brave", "vivaldi", "opera"]),
     (Family::Mozilla, &["firefox", "thunderbird", "librewolf", "waterfox", "betterbird"]),
     (Family::LibreOffice, &["soffice", "libreoffice"]),
+    (Family::JEdit, &["jedit"]),
 ];
 const BY_FILE: [(Family, &str); 3] = [
     (Family::Chromium, "chrome_100_percent.pak"),
     (Family::Mozilla, "omni.ja"),
     (Family::LibreOffice, "soffice.bin"),
 ];
+
+/// It outranks Firefox's `--profile`, and also holds where nothing can be added to the command.
+pub const MOZILLA_PROFILE: &str = "XRE_PROFILE_PATH";
+
+/// Debian's link to it.
+pub const DEFAULT_BROWSER: &str = "x-www-browser";
 
 /// What a path cannot have as it is in a file URL.
 const IN_A_URL: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
@@ -48,21 +56,52 @@ pub fn libreoffice_profile(profiles: &Path) -> String {
     format!("file://{}", percent_encode(folder.as_os_str().as_encoded_bytes(), IN_A_URL))
 }
 
-/// What to add to the app's command.
-pub fn arguments(installed: &Installed, profiles: &Path) -> Vec<String> {
-    let folder: PathBuf = profiles.join(&installed.app.name);
-    match family(installed) {
+/// The words that go before the app's command, and after it.
+#[derive(Default)]
+pub struct Additions {
+    pub before: Vec<String>,
+    pub after: Vec<String>,
+}
+
+pub fn additions(installed: &Installed, profiles: &Path) -> Additions {
+    let folder = profiles.join(&installed.app.name);
+    let after = match family(installed) {
+        Some(Family::Mozilla) => {
+            let before = vec!["env".to_owned(), format!("{MOZILLA_PROFILE}={}", folder.display())];
+            // Without the folder it says that its profile is missing, which names the cause well enough.
+            let _ = std::fs::create_dir_all(folder);
+            return Additions { before, after: Vec::new() };
+        }
         Some(Family::Chromium) => {
             let flags = ["--no-first-run", "--no-default-browser-check", "--force-renderer-accessibility"];
-            [format!("--user-data-dir={}", folder.display())]
-                .into_iter()
-                .chain(flags.map(String::from))
-                .collect()
+            [format!("--user-data-dir={}", folder.display())].into_iter().chain(flags.map(String::from)).collect()
         }
-        Some(Family::Mozilla) => vec!["--profile".to_owned(), folder.display().to_string()],
         Some(Family::LibreOffice) => vec![format!("-env:UserInstallation={}", libreoffice_profile(profiles))],
+        Some(Family::JEdit) => vec!["-noserver".to_owned()],
         None => Vec::new(),
+    };
+    Additions { before: Vec::new(), after }
+}
+
+/// Scripts that stand in for programs which another app may start by name, each with that name.
+pub fn stand_ins(all: &[Installed], profiles: &Path) -> Vec<(String, String)> {
+    let default_browser = std::fs::canonicalize(Path::new("/usr/bin").join(DEFAULT_BROWSER)).ok();
+    let mut scripts = Vec::new();
+    for installed in all {
+        let Additions { before, after } = additions(installed, profiles);
+        if before.is_empty() && after.is_empty() {
+            continue;
+        }
+        let program = &installed.command[0];
+        let words = before.iter().chain([program]).chain(&after);
+        let line: Vec<String> = words.map(|word| format!("'{}'", word.replace('\'', r"'\''"))).collect();
+        let script = format!("#!/bin/sh\nexec {} \"$@\"\n", line.join(" "));
+        let own = Path::new(program).file_name().and_then(|name| name.to_str());
+        let is_the_default = default_browser.is_some() && std::fs::canonicalize(program).ok() == default_browser;
+        let names = own.into_iter().chain(is_the_default.then_some(DEFAULT_BROWSER));
+        scripts.extend(names.map(|name| (name.to_owned(), script.clone())));
     }
+    scripts
 }
 
 #[cfg(test)]

@@ -1,6 +1,12 @@
 //! The variables and files that keep a desktop's apps on it, with their accessibility on.
 
-use std::{env, io, path::Path};
+use std::{
+    env,
+    fs::{self, Permissions},
+    io,
+    os::unix::fs::PermissionsExt,
+    path::Path,
+};
 
 use foreclick_core::ports::Environment;
 
@@ -17,6 +23,9 @@ use crate::linux::{
 
 pub const COOKIE_FILE: &str = "Xauthority";
 pub const MANAGER_FILE: &str = "openbox.xml";
+const STAND_INS: &str = "bin";
+/// The profile of a Firefox that is started by its full path, and would otherwise take the person's.
+const STRAY_PROFILE: &str = "stray-profile";
 const SETTINGS_FILE: &str = "dconf-profile";
 
 /// These lead to the person's session, describe their screen, or switch accessibility off.
@@ -24,7 +33,7 @@ const UNSET: &str = "AT_SPI_BUS_ADDRESS DESKTOP_SESSION DESKTOP_STARTUP_ID GDK_D
     GNOME_SETUP_DISPLAY GNOME_TERMINAL_SCREEN GNOME_TERMINAL_SERVICE GTK_A11Y HYPRLAND_INSTANCE_SIGNATURE I3SOCK \
     IBUS_ADDRESS KDE_FULL_SESSION KDE_SESSION_VERSION NO_AT_BRIDGE QT_QPA_PLATFORMTHEME QT_SCALE_FACTOR \
     QT_SCREEN_SCALE_FACTORS SESSION_MANAGER SWAYSOCK TMUX VSCODE_IPC_HOOK_CLI WAYLAND_DISPLAY WAYLAND_SOCKET \
-    XDG_ACTIVATION_TOKEN XDG_CURRENT_DESKTOP XDG_SESSION_DESKTOP BROWSER CHROME_USER_DATA_DIR";
+    XDG_ACTIVATION_TOKEN XDG_CURRENT_DESKTOP XDG_SESSION_DESKTOP CHROME_USER_DATA_DIR";
 
 const SET: [(&str, &str); 16] = [
     ("XDG_SESSION_TYPE", "x11"),
@@ -53,6 +62,7 @@ const NEVER_STARTED: [&str; 2] = ["org.freedesktop.portal.Desktop", "org.freedes
 pub fn session(record: &Record, folder: &Path, profiles: &Path) -> Session {
     let text = |path: &Path| path.display().to_string();
     let bus = format!("unix:path={}", text(&record.scratch.join("bus")));
+    let stand_ins = record.scratch.join(STAND_INS);
     let own = [
         (MARK, text(&record.scratch)),
         ("TMPDIR", text(&record.scratch)),
@@ -61,7 +71,10 @@ pub fn session(record: &Record, folder: &Path, profiles: &Path) -> Session {
         ("DBUS_SESSION_BUS_ADDRESS", bus.clone()),
         ("DCONF_PROFILE", text(&folder.join(SETTINGS_FILE))),
         ("GTK_MODULES", entries::gtk_modules()),
-        // These three are for an app that another one starts.
+        // These are for an app that another one starts.
+        ("PATH", format!("{}:{}", text(&stand_ins), variable("PATH").unwrap_or_else(|| "/usr/bin:/bin".into()))),
+        ("BROWSER", text(&stand_ins.join(profiles::DEFAULT_BROWSER))),
+        (profiles::MOZILLA_PROFILE, text(&record.scratch.join(STRAY_PROFILE))),
         ("XDG_DATA_DIRS", format!("{}:{}", text(&record.scratch), entries::shared_data_folders())),
         ("CHROME_CONFIG_HOME", text(profiles)),
         ("UserInstallation", profiles::libreoffice_profile(profiles)),
@@ -113,7 +126,13 @@ pub fn write_files(record: &Record, folder: &Path, profiles: &Path) -> io::Resul
     for (id, text) in entries::with_profiles(profiles) {
         write_private(&record.scratch.join("applications"), &format!("{id}.desktop"), text.as_bytes())?;
     }
-    Ok(())
+    let installed: Vec<_> = entries::all().into_iter().map(|entry| entry.installed).collect();
+    let stand_ins = record.scratch.join(STAND_INS);
+    for (name, script) in profiles::stand_ins(&installed, profiles) {
+        write_private(&stand_ins, &name, script.as_bytes())?;
+        fs::set_permissions(stand_ins.join(name), Permissions::from_mode(0o700))?;
+    }
+    fs::create_dir_all(record.scratch.join(STRAY_PROFILE))
 }
 
 /// GTK's apps read the person's settings and write to a database of the desktop's. Two writers of one
