@@ -2,7 +2,8 @@ use std::{env, error::Error, fs, path::PathBuf};
 
 use prost::Message;
 
-const PUBLIC: [&str; 2] = ["foreclick/v1/automation.proto", "foreclick/v1/approver.proto"];
+const PUBLIC: [&str; 3] =
+    ["foreclick/v1/automation.proto", "foreclick/v1/jobs.proto", "foreclick/v1/approver.proto"];
 const OVERLAY: &str = "foreclick/overlay/v1/overlay.proto";
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -21,6 +22,8 @@ fn main() -> Result<(), Box<dyn Error>> {
         .enum_attribute(".foreclick.v1", "#[serde(rename_all = \"snake_case\")]")
         .boxed(".foreclick.v1.RunPlanResponse.update.waiting")
         .boxed(".foreclick.v1.RunPlanResponse.update.ran")
+        .boxed(".foreclick.v1.RunJobResponse.update.waiting")
+        .boxed(".foreclick.v1.RunJobResponse.update.ran")
         .boxed(".foreclick.v1.RunResponse.update.waiting")
         .boxed(".foreclick.v1.ActResponse.update.waiting")
         .boxed(".foreclick.v1.ActResponse.update.finished");
@@ -30,7 +33,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let skip = format!("#[serde(skip_serializing_if = \"{absent}\")]");
         builder = builder.field_attribute(format!(".foreclick.v1.Error.{field}"), skip);
     }
-    for field in ["Element.ref", "Element.selection", "ActionResult.opened"] {
+    for field in ["Element.ref", "Element.selection", "ActionResult.opened", "StepResult.value"] {
         let skip = "#[serde(skip_serializing_if = \"Option::is_none\")]";
         builder = builder.field_attribute(format!(".foreclick.v1.{field}"), skip);
     }

@@ -11,7 +11,7 @@ use axum::{
 };
 use foreclick_proto::{
     DESKTOP_HEADER, LOGIN_PREFIX, Reason,
-    client::{Approver, Automation, Connection, Credential},
+    client::{Approver, Automation, Connection, Credential, Jobs},
     options::Shape,
     v1::{Error, StepResult},
 };
@@ -80,6 +80,10 @@ impl Call {
 
     pub fn automation(&self) -> Automation {
         self.daemon.automation_with(self.credential.clone())
+    }
+
+    pub fn jobs(&self) -> Jobs {
+        self.daemon.jobs_with(self.credential.clone())
     }
 
     pub fn approver(&self) -> Approver {

@@ -17,7 +17,7 @@ use crate::{
     transport::{Dialled, dial, socket_path},
     v1::{
         Error, approver_service_client::ApproverServiceClient,
-        automation_service_client::AutomationServiceClient,
+        automation_service_client::AutomationServiceClient, job_service_client::JobServiceClient,
     },
 };
 
@@ -25,6 +25,7 @@ const AUTHORITY: &str = "http://localhost";
 const MAX_RESPONSE_BYTES: usize = 64 << 20;
 
 pub type Automation = AutomationServiceClient<InterceptedService<Channel, Credential>>;
+pub type Jobs = JobServiceClient<InterceptedService<Channel, Credential>>;
 pub type Approver = ApproverServiceClient<InterceptedService<Channel, Credential>>;
 
 /// Adds metadata to every call.
@@ -122,6 +123,11 @@ impl Connection {
 
     pub fn automation_with(&self, credential: Credential) -> Automation {
         AutomationServiceClient::with_interceptor(self.channel(), credential)
+            .max_decoding_message_size(MAX_RESPONSE_BYTES)
+    }
+
+    pub fn jobs_with(&self, credential: Credential) -> Jobs {
+        JobServiceClient::with_interceptor(self.channel(), credential)
             .max_decoding_message_size(MAX_RESPONSE_BYTES)
     }
 

@@ -80,6 +80,11 @@ impl Home {
         self.config_dir.join("config.toml")
     }
 
+    /// Where the person keeps the plans that agents may start.
+    pub fn plans_folder(&self) -> PathBuf {
+        self.config_dir.join("plans")
+    }
+
     pub fn secret_file(&self) -> PathBuf {
         self.config_dir.join("ticket.key")
     }

@@ -22,7 +22,7 @@ mod toml_advice;
 pub mod transport;
 
 pub use error::ErrorClass;
-pub use foreclick_vocabulary::{ActionType, Direction, Dispatched, Reason, Role, Word};
+pub use foreclick_vocabulary::{ActionType, Direction, Dispatched, Reason, Role, Word, template};
 pub use toml_advice::toml_advice;
 
 /// The public API, generated from `foreclick/v1/*.proto`.
@@ -45,6 +45,9 @@ pub mod overlay {
 
 /// The public API's descriptors, for gRPC reflection.
 pub const FILE_DESCRIPTOR_SET: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/descriptor.bin"));
+
+/// The most that a job with its data may take up in a request.
+pub const MAX_JOB_BYTES: usize = 16 << 20;
 
 /// Marks the JSON of the session calls.
 pub const SCHEMA_VERSION: &str = "automation.gui.v2";

@@ -80,10 +80,11 @@ fn every_system_has_the_same_adapters() {
 
 /// The core's modules, lowest layer first. A module may use only those of the layers before its own.
 const CORE_LAYERS: &[&[&str]] = &[
-    &["action", "audit", "config", "limits", "stop", "ticket"],
+    &["action", "audit", "config", "facts", "limits", "stop", "ticket"],
     &["grant", "plan", "risk", "scheduler", "verify"],
-    &["apps"],
+    &["apps", "job"],
     &["ports", "target"],
+    &["runs"],
     &["deadline", "hotkeys", "overlay", "recorder", "scene_reader"],
     &["binding", "policy"],
     &["prompt"],

@@ -232,6 +232,37 @@ fn an_app_that_runs_on_the_persons_screen_starts_anew_on_the_desktop_or_is_refus
 }
 
 #[test]
+fn firefox_never_has_the_persons_profile_however_it_is_started() {
+    let work = Workplace::start();
+    let agents = AgentDesktop::start(&work.foreclick, "work");
+    let profile = work.foreclick.home.state_dir.join("profiles/work/firefox-esr");
+    let windows = || {
+        agents.windows().iter().filter(|it| it["window_title"].as_str().unwrap().ends_with("Firefox")).count()
+    };
+    let _by_name = agents.spawn("firefox-esr", &["--offline", "about:blank"]);
+    wait_until("its own profile to be in use", || windows() == 1 && profile.join("places.sqlite").exists());
+    let _by_path = agents.spawn("/usr/bin/firefox-esr", &["--offline", "about:blank"]);
+    wait_until("the second to start", || windows() == 2);
+    let cookies =
+        work.desktop.run("find", &[work.desktop.home().to_str().unwrap(), "-name", "cookies.sqlite"]);
+    assert_eq!(cookies.trim(), "");
+}
+
+#[test]
+fn a_desktop_is_not_ended_by_force_without_the_persons_yes() {
+    let work = Workplace::start();
+    let agents = AgentDesktop::start(&work.foreclick, "work");
+    agents.launch("Mousepad", "mousepad", "File");
+    work.foreclick.configure("[approval]\nchannels = ['keys']\n");
+    let stopping = work.foreclick.start(&["desktop", "stop", "work", "--force"]);
+    assert_eq!(work.foreclick.armed_question()["kind"], "desktop");
+    work.foreclick.run(&["deny"]).ok();
+    stopping.finish().refused("approval_denied", 4);
+    agents.run(&["scene", "--app", "mousepad"]).ok();
+    assert_eq!(work.foreclick.run(&["desktop", "stop", "work"]).ok()["ended"], json!([]));
+}
+
+#[test]
 fn a_desktop_outlasts_the_daemon_and_its_end_leaves_nothing() {
     let work = Workplace::start();
     let foreclick = &work.foreclick;

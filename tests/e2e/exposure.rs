@@ -36,7 +36,7 @@ fn origin_is_checked_first_then_the_token_then_the_schema() {
     let foreclick = headless();
     let (anyone, agent) = (foreclick.http(), foreclick.http_as("agent"));
     let routes = routes(&anyone);
-    assert_eq!(routes.len(), 39);
+    assert_eq!(routes.len(), 47);
     for (route, credential) in routes {
         anyone.with("Host", "evil.example").call(&route).refused(403, "origin_denied");
         agent.with("Origin", "http://evil.example").call(&route).refused(403, "origin_denied");

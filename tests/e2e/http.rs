@@ -242,7 +242,7 @@ fn schemathesis_finds_the_server_true_to_its_openapi_document() {
         .unwrap();
     let report = String::from_utf8_lossy(&output.stdout);
     assert!(
-        output.status.success() && report.contains("Selected: 32/39"),
+        output.status.success() && report.contains("Selected: 40/47"),
         "{report}{}",
         String::from_utf8_lossy(&output.stderr)
     );

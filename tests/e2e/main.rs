@@ -15,6 +15,7 @@ mod exposure;
 mod faults;
 mod http;
 mod installing;
+mod jobs;
 mod main_job;
 mod office;
 mod overlay;

@@ -29,6 +29,7 @@ impl Kit {
     pub const QT_MODEL: Self = Self("qt_model", "");
     pub const QT_VIEWS: Self = Self("qt_views", "");
     pub const QT_VALUES: Self = Self("qt_values", "");
+    pub const QT_CUSTOMERS: Self = Self("qt_customers", "");
     pub const GTK_CELLS: Self = Self("gtk_cells", "");
     pub const SWING: Self = Self("swing_form", "");
     pub const COMPLETION: Self = Self("gtk_completion", "");
@@ -39,6 +40,8 @@ impl Kit {
         match environment.get("PAGE").map(String::as_str) {
             Some("canvas.html") => "Pad",
             Some("note.html" | "reach.html" | "values.html") => "Apply",
+            Some("customers.html") => "Submit",
+            _ if self == Self::QT_CUSTOMERS => "Submit",
             _ if self.0.ends_with("_sampler") => "Row 0",
             _ => "Apply",
         }
@@ -180,6 +183,11 @@ impl Sampler {
     pub fn tell(&mut self, command: &str) {
         writeln!(self.process.0.stdin.as_mut().unwrap(), "{command}").unwrap();
         self.logs("done");
+    }
+
+    /// The lines that have arrived since this was last asked.
+    pub fn logged(&self) -> Vec<String> {
+        self.lines.try_iter().collect()
     }
 
     /// What an app that takes commands has logged by now.

@@ -5,6 +5,7 @@ mod console;
 mod desktops;
 mod programs;
 mod reading;
+mod runs;
 mod sessions;
 
 use std::sync::Arc;
@@ -35,6 +36,7 @@ pub fn all(proxy: Arc<Proxy>) -> Router {
     programs::add_to(&mut table);
     sessions::add_to(&mut table);
     console::add_to(&mut table);
+    runs::add_to(&mut table);
     desktops::add_to(&mut table);
     let (mut router, document) = table.finish();
     let document: &'static str = document.to_string().leak();

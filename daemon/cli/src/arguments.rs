@@ -91,10 +91,19 @@ pub enum Command {
     Wait(Wait),
     /// Find a control, highlight it, wait for approval, act and verify
     Do(Box<Act>),
-    /// Run a list of steps that is approved once
-    Plan {
-        /// A TOML file, or - for standard input
-        file: PathBuf,
+    /// Run a list of steps that is approved once, by itself or for each row of a sheet
+    Plan(crate::plan::Options),
+    /// List what plans, jobs and agents have done; show, resume, report or save one
+    #[command(args_conflicts_with_subcommands = true)]
+    Runs {
+        #[command(subcommand)]
+        command: Option<crate::runs::Command>,
+        /// Runs to a page, from 1 to 1000 [default: 20]
+        #[arg(long)]
+        limit: Option<u32>,
+        /// Continue from an earlier page
+        #[arg(long)]
+        cursor: Option<String>,
     },
     /// Run an allowed program, with no shell, once that is approved
     Run {

@@ -85,7 +85,11 @@ pub async fn run(cli: &Cli, command: Command) -> Result<()> {
         Command::Show { name, opening } => {
             if name.trim().eq_ignore_ascii_case("main") {
                 let cause = "main is your own desktop, which the console does not show";
-                return Err(Error::new(Reason::BadRequest, cause, "Take a name from `foreclick desktop list`."));
+                return Err(Error::new(
+                    Reason::BadRequest,
+                    cause,
+                    "Take a name from `foreclick desktop list`.",
+                ));
             }
             // The daemon says what is wrong with the name.
             let there = Cli { desktop: Some(name.clone()), client_token: None, ..cli.clone() };

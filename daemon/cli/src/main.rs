@@ -10,6 +10,7 @@ mod browser;
 mod console;
 mod desktop;
 mod doctor;
+mod job;
 mod lifecycle;
 mod manual;
 mod mcp;
@@ -21,8 +22,10 @@ mod plan_file;
 mod question;
 mod reading;
 mod run;
+mod runs;
 mod service;
 mod setup;
+mod sheet;
 mod survey;
 #[cfg_attr(unix, path = "terminal/unix.rs")]
 #[cfg_attr(windows, path = "terminal/windows.rs")]
@@ -34,7 +37,7 @@ use std::process::ExitCode;
 use clap::Parser;
 use foreclick_proto::{
     Reason,
-    client::{Approver, Automation, Connection, Credential},
+    client::{Approver, Automation, Connection, Credential, Jobs},
     home::Home,
     v1::Error,
 };
@@ -54,10 +57,18 @@ struct Cli {
 }
 
 impl Cli {
-    async fn automation(&self) -> Result<Automation> {
+    fn credential(&self) -> Result<Credential> {
         let credential = Credential::bearer(self.client_token.as_deref().filter(|token| !token.is_empty()))?;
-        let credential = credential.on_desktop(self.desktop.as_deref())?;
+        credential.on_desktop(self.desktop.as_deref())
+    }
+
+    async fn automation(&self) -> Result<Automation> {
+        let credential = self.credential()?;
         Ok(Connection::open(&self.home).await?.automation_with(credential))
+    }
+
+    async fn jobs(&self) -> Result<Jobs> {
+        Ok(Connection::open(&self.home).await?.jobs_with(self.credential()?))
     }
 
     async fn approver(&self) -> Result<Approver> {
@@ -93,11 +104,14 @@ impl Cli {
             Command::Read(read) => reading::read(self, read).await?,
             Command::Find(query) => reading::find(self, query).await?,
             Command::Wait(wait) => reading::wait(self, wait.into()).await?,
-            Command::Plan { file } => return plan::run(self, &file).await,
+            Command::Plan(options) => return plan::run(self, options).await,
+            Command::Runs { command: Some(command), .. } => return runs::run(self, command).await,
+            Command::Runs { command: None, limit, cursor } => runs::list(self, limit, cursor).await?,
             Command::Do(act) => acting::act(self, *act).await?,
             Command::Session(command) => acting::session(self, command).await?,
             Command::Person(command) => {
-                let names_a_desktop = matches!(command, PersonCommand::Grant { .. } | PersonCommand::Token { .. });
+                let names_a_desktop =
+                    matches!(command, PersonCommand::Grant { .. } | PersonCommand::Token { .. });
                 person::run(self, command).await?;
                 if names_a_desktop {
                     desktop::note_if_not_running(self).await;

@@ -22,7 +22,7 @@ use toml::{Spanned, Value};
 
 use crate::Result;
 
-const VERSION: i64 = 1;
+const VERSIONS: std::ops::RangeInclusive<i64> = 1..=2;
 const MAX_BYTES: u64 = 128 << 10;
 
 type Table = BTreeMap<String, Spanned<Value>>;
@@ -39,6 +39,7 @@ struct PlanFile {
     #[serde(rename = "version")]
     _version: Option<i64>,
     desktop: Option<String>,
+    description: Option<String>,
     app: Option<Spanned<Value>>,
     window: Option<Spanned<Value>>,
     step: Option<Vec<Spanned<Table>>>,
@@ -67,9 +68,32 @@ struct WaitStep {
     timeout: Option<u32>,
 }
 
+#[derive(Deserialize, JsonSchema)]
+struct ExpectStep {
+    expect: String,
+    #[serde(flatten)]
+    filter: Filter,
+    value: String,
+    timeout: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct ReadStep {
+    read: String,
+    #[serde(flatten)]
+    filter: Filter,
+    #[serde(rename = "as")]
+    column: Option<String>,
+    timeout: Option<u32>,
+}
+
+fn job_step(step: impl Into<Step>) -> pb::JobStep {
+    pb::JobStep { step: Some(step.into().into()), ..pb::JobStep::default() }
+}
+
 impl From<ActionStep> for Step {
     fn from(ActionStep { instruction, filter, mut action, may_do_nothing }: ActionStep) -> Self {
-        // In format 1, a key's case means nothing.
+        // In a plan, a key's case means nothing.
         action.key = action.key.map(|key| key.to_ascii_lowercase());
         Self { query: Query { instruction, filter }, action, wait: None, may_do_nothing }
     }
@@ -88,9 +112,11 @@ impl From<WaitStep> for Step {
 
 #[derive(Debug)]
 pub struct Plan {
+    pub version: i64,
     pub desktop: Option<String>,
+    pub description: Option<String>,
     /// Each with the number of its line.
-    pub steps: Vec<(usize, pb::Step)>,
+    pub steps: Vec<(usize, pb::JobStep)>,
 }
 
 pub fn read(file: &Path) -> Result<Plan> {
@@ -133,22 +159,21 @@ impl Source<'_> {
 
     fn syntax_mistake(&self, error: &toml::de::Error) -> Error {
         let span = error.span().unwrap_or_default();
-        let advice = self.text.lines().nth(self.line(span.clone()) - 1).and_then(toml_advice);
-        self.mistake(span, error.message(), advice.unwrap_or("Correct the TOML there."))
+        let line = self.text.lines().nth(self.line(span.clone()) - 1).unwrap_or_default();
+        // The parser would blame the key that such a space stands beside.
+        let is_odd = |it: char| (it.is_whitespace() && !it.is_ascii()) || it == '\u{200b}';
+        if let Some(space) =
+            line.split(['"', '\'', '#']).next().and_then(|start| start.chars().find(|it| is_odd(*it)))
+        {
+            let problem = format!("there is a no-break or other special space (U+{:04X})", u32::from(space));
+            return self.mistake(span, &problem, "Type a plain space in its place.");
+        }
+        self.mistake(span, error.message(), toml_advice(line).unwrap_or("Correct the TOML there."))
     }
 
     fn plan(&self) -> Result<Plan> {
         let header: Header = toml::from_str(self.text).map_err(|error| self.syntax_mistake(&error))?;
-        if let Some(version) = header.version
-            && *version.get_ref() != Value::Integer(VERSION)
-        {
-            let problem = format!("version must be {VERSION}, the only one that this release knows");
-            return Err(self.mistake(
-                version.span(),
-                &problem,
-                &format!("Write `version = {VERSION}`, with no quotes."),
-            ));
-        }
+        let version = header.version.map_or(Ok(1), |it| self.version(&it))?;
         let layout = "Start each step with a line `[[step]]`.";
         let plan: PlanFile = toml::from_str(self.text)
             .map_err(|error| self.mistake(error.span().unwrap_or_default(), error.message(), layout))?;
@@ -162,14 +187,55 @@ impl Source<'_> {
                 keys.extend(plan.app.clone().map(|app| ("app".to_owned(), app)));
                 keys.extend(plan.window.clone().map(|window| ("window".to_owned(), window)));
             }
-            let step: Step = if keys.contains_key("wait") {
-                self.step(&table, &wait_shape)?.into()
+            let line = self.line(table.span());
+            let keys = table.get_mut();
+            let newer = ["expect", "read", "risky"].into_iter().find_map(|key| keys.get_key_value(key));
+            if let Some((key, value)) = newer.filter(|_| version < 2) {
+                let problem = format!("`{key}` needs a plan of version 2");
+                return Err(self.mistake(value.span(), &problem, "Write `version = 2` at the top."));
+            }
+            let step = if keys.contains_key("wait") {
+                job_step(self.step(&table, &wait_shape)?)
+            } else if keys.contains_key("expect") {
+                let ExpectStep { expect, filter, value, timeout } =
+                    self.step(&table, &Shape::new(Names::Options))?;
+                let wait = WaitStep { wait: expect, filter, gone: false, value: Some(value), timeout };
+                pb::JobStep { expect: true, ..job_step(wait) }
+            } else if keys.contains_key("read") {
+                let ReadStep { read, filter, column, timeout } =
+                    self.step(&table, &Shape::new(Names::Options))?;
+                let read_as = Some(column.unwrap_or_else(|| read.clone()));
+                pb::JobStep {
+                    read_as,
+                    ..job_step(WaitStep { wait: read, filter, gone: false, value: None, timeout })
+                }
             } else {
-                self.step(&table, &action_shape)?.into()
+                let is_risky = |it: Spanned<Value>| {
+                    it.get_ref().as_bool().ok_or_else(|| {
+                        self.mistake(it.span(), "`risky` must be true or false", "Correct that line.")
+                    })
+                };
+                let risky = keys.remove("risky").map_or(Ok(false), is_risky)?;
+                pb::JobStep { risky, ..job_step(self.step(&table, &action_shape)?) }
             };
-            steps.push((self.line(table.span()), step.into()));
+            steps.push((line, step));
         }
-        Ok(Plan { desktop: plan.desktop, steps })
+        Ok(Plan { version, desktop: plan.desktop, description: plan.description, steps })
+    }
+
+    fn version(&self, written: &Spanned<Value>) -> Result<i64> {
+        let (problem, hint) = match written.get_ref() {
+            Value::Integer(known) if VERSIONS.contains(known) => return Ok(*known),
+            Value::String(text) if text.trim().parse().is_ok_and(|it| VERSIONS.contains(&it)) => (
+                "the version is in quotes, and must be a number",
+                format!("Write `version = {}`, with no quotes.", text.trim()),
+            ),
+            _ => (
+                "this release knows only the versions 1 and 2",
+                "Write `version = 2`, or install a newer Foreclick.".to_owned(),
+            ),
+        };
+        Err(self.mistake(written.span(), problem, &hint))
     }
 
     fn step<T: JsonSchema + DeserializeOwned>(&self, table: &Spanned<Table>, shape: &Shape<T>) -> Result<T> {
@@ -208,7 +274,9 @@ mod tests {
     use super::*;
 
     fn steps(text: &str) -> Result<Vec<(usize, pb::Step)>> {
-        Source { name: "p", text }.plan().map(|plan| plan.steps)
+        Source { name: "p", text }
+            .plan()
+            .map(|plan| plan.steps.into_iter().map(|(line, it)| (line, it.step.unwrap())).collect())
     }
 
     #[test]
@@ -253,7 +321,7 @@ mod tests {
             ("[[step]]\nwait = 'a'\nkey = 'b'", 3, "key"),
             ("[[step]]\n\ndo = Save", 3, "quote"),
             ("[[step]]\ndo = 'a'\ndo = 'b'", 3, "duplicate"),
-            ("\nversion = 2\n[[step]]\ndo = 'a'", 2, "version"),
+            ("\nversion = 3\n[[step]]\ndo = 'a'", 2, "version"),
             ("\n[step]\ndo = 'a'", 2, "[[step]]"),
             ("[[step]]\ntext = 1.50", 2, "in quotes"),
             ("[[step]]\ntext = nan", 2, "in quotes"),
@@ -263,7 +331,11 @@ mod tests {
             ("[[step]]\nwait = 'a'\ntimeout = 'soon'", 3, "90s"),
             ("[[step]]\ndo = 'a'\namount = -1", 3, "whole number"),
             ("[[step]]\ndo = 'a'\nhint_rect = { x = 1, left = 2 }", 3, "left"),
-            ("version = '1'", 1, "no quotes"),
+            ("version = '1'", 1, "is in quotes"),
+            ("[[step]]\ndo\u{a0}= 'a'", 2, "line 2: there is a no-break"),
+            ("[[step]]\nread = 'a'", 2, "version 2"),
+            ("version = 2\n[[step]]\nexpect = 'a'", 2, "value"),
+            ("version = 2\n[[step]]\ndo = 'a'\nrisky = 'yes'", 4, "true or false"),
             ("```toml\n[[step]]\ndo = 'a'\n```", 1, "backticks"),
             ("[[step]]\ndo =\u{a0}'a'", 2, "no-break"),
             ("[[step]]\ndo = “Save”", 2, "curly"),

@@ -45,6 +45,7 @@ pub fn describe(approval: &pb::Approval) -> Vec<String> {
     };
     detail("Desktop", approval.desktop());
     detail("Text", &approval.text.as_ref().map(|text| format!("\"{text}\"")).unwrap_or_default());
+    approval.facts.iter().for_each(|fact| detail(&fact.heading, &fact.text));
     for (step, number) in approval.steps.iter().zip(1..) {
         detail(&format!("{number}."), step);
     }

@@ -17,6 +17,8 @@ pub enum AuditEvent {
     Raised,
     Scrolled,
     Plan,
+    Observed,
+    RunEnded,
     CommandEnded,
     Grant,
     Revoke,
@@ -48,6 +50,16 @@ pub struct Entry {
     pub detail: String,
     /// Empty for the person's own.
     pub desktop: String,
+    pub run: String,
+    /// A job's row as its sheet counts it, and a plan's step from 1.
+    pub row: String,
+    pub step: String,
+    /// The caller's words for the control, without any text to type.
+    pub instruction: String,
+    /// What the control held afterwards.
+    pub value: String,
+    /// [`crate::facts::Facts`] as JSON.
+    pub facts: String,
 }
 
 impl Entry {
@@ -60,8 +72,14 @@ impl Entry {
         Self { event: event.to_string(), ..self.clone() }
     }
 
+    /// Another event in the same step of the same run, about which nothing else is known yet.
+    pub fn in_same_step(&self, event: AuditEvent) -> Self {
+        let Self { client, session_id, run, row, step, .. } = self.clone();
+        Self { client, session_id, run, row, step, ..Self::new(event) }
+    }
+
     /// In the order in which they are signed and stored.
-    pub fn fields(&self) -> [&str; 12] {
+    pub fn fields(&self) -> [&str; 18] {
         // No `..`, so that a new field cannot go unsigned.
         let Self {
             event,
@@ -76,10 +94,32 @@ impl Entry {
             dispatched,
             detail,
             desktop,
+            run,
+            row,
+            step,
+            instruction,
+            value,
+            facts,
         } = self;
         [
-            event, client, approver, session_id, app, target, action, reason, effect, dispatched, detail,
+            event,
+            client,
+            approver,
+            session_id,
+            app,
+            target,
+            action,
+            reason,
+            effect,
+            dispatched,
+            detail,
             desktop,
+            run,
+            row,
+            step,
+            instruction,
+            value,
+            facts,
         ]
     }
 }

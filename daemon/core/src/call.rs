@@ -13,7 +13,7 @@ use tokio::sync::{RwLock, mpsc};
 
 pub use crate::policy::LOCAL_CLIENT;
 use crate::{
-    Dispatched, Error, Reason,
+    Dispatched, Error, Reason, Result,
     action::Action,
     audit::{AuditEvent, Entry},
     config::Channel,
@@ -23,10 +23,13 @@ use crate::{
         Discloser, Disclosure, Masker,
         views::{ErrorView, PromptView, Reply},
     },
+    facts::Facts,
     lock,
     policy::Policy,
     prompt::{Prompt, Subject},
+    rank::Query,
     recorder::Recorder,
+    runs::LiveRun,
     stop::{Epoch, StopToken},
     target::{Failure, Outcome},
 };
@@ -86,6 +89,8 @@ impl Calls {
             discloser: Discloser::new(self.disclosure.clone(), self.recorder.clone(), &caller.client),
             purpose,
             about: Mutex::new(Entry::new(AuditEvent::Refused)),
+            facts: Mutex::default(),
+            run: Mutex::default(),
             questions: None,
             recorder: self.recorder.clone(),
             running: self.running.clone(),
@@ -125,6 +130,9 @@ pub(crate) struct Call {
     purpose: Purpose,
     /// The record of its failure, filled in as more becomes known.
     about: Mutex<Entry>,
+    facts: Mutex<Facts>,
+    /// The plan or the job that it is, whose end it records.
+    run: Mutex<Option<LiveRun>>,
     questions: Option<Questions>,
     recorder: Arc<Recorder>,
     running: Arc<RwLock<()>>,
@@ -154,6 +162,33 @@ impl Call {
         add(&mut lock(&self.about));
     }
 
+    pub fn describe_query(&self, query: &Query) {
+        self.describe(|about| about.instruction = query.without_any_text().unwrap_or_default());
+    }
+
+    pub fn describe_facts(&self, add: impl FnOnce(&mut Facts)) {
+        add(&mut lock(&self.facts));
+    }
+
+    /// Makes it a part of its client's stretch of single actions. False if there is none and it may not begin one.
+    pub fn join_stretch(&self, may_begin: bool) -> bool {
+        let run = self.recorder.runs.stretch(self.client(), &self.recorder.desktop, may_begin);
+        run.map(|run| self.describe(|about| about.run = run)).is_some()
+    }
+
+    /// Makes it a run of its own.
+    pub fn begin_run(&self, id: &str) -> Result<()> {
+        *lock(&self.run) = Some(self.recorder.runs.begin(id, self.client(), &self.recorder.desktop)?);
+        self.describe(|about| id.clone_into(&mut about.run));
+        Ok(())
+    }
+
+    /// Forgets all that it was about, apart from its run.
+    pub fn begin_step(&self, next: Entry) {
+        self.describe(|about| *about = Entry { run: about.run.clone(), ..next });
+        self.describe_facts(|facts| *facts = Facts::default());
+    }
+
     pub fn describe_window(&self, window: &WindowSelector) {
         if let WindowSelector::App(name) = window {
             self.describe(|about| about.app.clone_from(name));
@@ -180,23 +215,47 @@ impl Call {
         Entry { client: self.caller.client.clone(), ..lock(&self.about).as_event(event) }
     }
 
+    /// The same with its facts, for how a step has ended.
+    pub fn entry_with_facts(&self, event: AuditEvent) -> Entry {
+        Entry { facts: lock(&self.facts).to_json(self.recorder.masking()), ..self.entry(event) }
+    }
+
     pub fn tell_of_question(&self, prompt: &Prompt) {
         if let Some(questions) = &self.questions {
             let _ = questions.try_send(self.masker().prompt(prompt));
         }
     }
 
-    pub async fn finish<T>(&self, outcome: Result<T, impl Into<Failure>>) -> Reply<T> {
+    pub async fn finish<T>(&self, outcome: std::result::Result<T, impl Into<Failure>>) -> Reply<T> {
         let mut outcome = outcome.map_err(Into::into);
         if self.purpose == Purpose::Read
             && let Err(refusal) = self.stop.check_may_read()
         {
             outcome = Err(refusal.into());
         }
-        match outcome {
+        let error = outcome.as_ref().err().map(|failure| failure.error.clone());
+        let reply = match outcome {
             Ok(value) => Ok(value),
             Err(failure) => Err(self.fail(failure).await),
+        };
+        self.end_run(error).await;
+        reply
+    }
+
+    async fn end_run(&self, error: Option<Error>) {
+        let Some(run) = lock(&self.run).take() else { return };
+        let mut entry = Entry {
+            client: self.client().to_owned(),
+            run: run.id.clone(),
+            ..Entry::new(AuditEvent::RunEnded)
+        };
+        if let Some(Error { reason, message, .. }) = error {
+            let Entry { row, step, .. } = self.entry(AuditEvent::RunEnded);
+            entry = Entry { row, step, reason: reason.to_string(), detail: message, ..entry };
         }
+        self.recorder.record_or_log(entry).await;
+        drop(run);
+        self.recorder.note_change();
     }
 
     /// Runs `work` as a task of its own, so that it is never dropped halfway and its end is always
@@ -235,19 +294,30 @@ impl Call {
         if self.purpose == Purpose::Action {
             failure.error = failure.error.or_dispatched(Dispatched::None);
         }
-        let Error { reason, message, dispatched, .. } = &failure.error;
-        let is_forbidden =
-            matches!(reason, Reason::PrivacyDenied | Reason::PolicyDenied | Reason::Unauthorized);
+        let is_forbidden = matches!(
+            failure.error.reason,
+            Reason::PrivacyDenied | Reason::PolicyDenied | Reason::Unauthorized
+        );
         if self.purpose != Purpose::Read || is_forbidden {
-            let entry = Entry {
-                client: self.caller.client.clone(),
-                reason: reason.to_string(),
-                detail: message.clone(),
-                dispatched: dispatched.map(|dispatched| dispatched.to_string()).unwrap_or_default(),
-                ..lock(&self.about).clone()
-            };
-            self.recorder.record_or_log(entry).await;
+            self.record_failure(&failure.error).await;
         }
         self.masker().error(failure)
+    }
+
+    pub async fn record_failure(&self, Error { reason, message, dispatched, .. }: &Error) {
+        let event = lock(&self.about).event.clone();
+        let entry = Entry {
+            event,
+            reason: reason.to_string(),
+            detail: message.clone(),
+            dispatched: dispatched.map(|dispatched| dispatched.to_string()).unwrap_or_default(),
+            ..self.entry_with_facts(AuditEvent::Refused)
+        };
+        self.recorder.record_or_log(entry).await;
+    }
+
+    /// Records a wait, a check or a read that has come to its end.
+    pub async fn record_observation(&self, value: String) {
+        self.recorder.record_or_log(Entry { value, ..self.entry_with_facts(AuditEvent::Observed) }).await;
     }
 }

@@ -169,14 +169,19 @@ impl Commands {
     }
 
     async fn record_end(&self, call: &Call, finished: &Result<i32>, output_bytes: usize) {
-        let Entry { event, client, session_id, app, .. } = call.entry(AuditEvent::CommandEnded);
+        let about = call.entry(AuditEvent::CommandEnded);
         let (how, reason) = match finished {
             Ok(code) => (format!("exit code {code}"), String::new()),
             Err(error) => (error.message.clone(), error.reason.to_string()),
         };
         let detail = format!("{how}; {output_bytes} bytes of output");
         self.recorder
-            .record_or_log(Entry { event, client, session_id, app, detail, reason, ..Entry::default() })
+            .record_or_log(Entry {
+                app: about.app.clone(),
+                detail,
+                reason,
+                ..about.in_same_step(AuditEvent::CommandEnded)
+            })
             .await;
     }
 

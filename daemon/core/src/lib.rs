@@ -16,12 +16,14 @@ pub mod desktops;
 pub mod disclosure;
 pub mod drivers;
 mod executor;
+pub mod facts;
 pub mod gate;
 pub mod gestures;
 pub mod grant;
 pub mod health;
 pub mod host;
 mod hotkeys;
+pub mod job;
 pub mod limits;
 mod overlay;
 pub mod permit;
@@ -33,6 +35,7 @@ pub mod prompt;
 pub mod reader;
 mod recorder;
 pub mod risk;
+pub mod runs;
 mod scene_reader;
 mod scheduler;
 pub mod sessions;
@@ -46,6 +49,6 @@ mod testing;
 
 pub use foreclick_model::{
     Dispatched, Error, Reason, Result, Word, chord, console, crypto, desktop, desktop_name::DesktopName,
-    geometry, image, lock, moment, moment_layout, passage, privacy, scene, text, time, within,
+    geometry, image, lock, moment, moment_layout, passage, privacy, scene, template, text, time, within,
 };
 pub use foreclick_rank as rank;

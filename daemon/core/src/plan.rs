@@ -10,7 +10,7 @@ use crate::{
     chord::{Key, NamedKey},
     desktop::WindowSelector,
     privacy::names_a_password,
-    rank::{Query, reference_in},
+    rank::{Query, asks_to_launch, reference_in},
     text::{plain, spelled_out},
     within,
 };
@@ -19,9 +19,9 @@ pub const MAX_STEPS: usize = 20;
 
 /// What the caption can show on a small screen.
 pub const MAX_LINES: usize = 24;
-const LINE_COLUMNS: usize = 46;
+pub(crate) const LINE_COLUMNS: usize = 46;
 
-const HIDDEN: &str = "(a password)";
+pub(crate) const HIDDEN: &str = "(a password)";
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Until {
@@ -65,6 +65,16 @@ pub enum Work {
         may_do_nothing: bool,
     },
     Wait(Condition),
+    /// Fails unless the control has this value, or comes to have it in time.
+    Expect {
+        value: String,
+        timeout: Duration,
+    },
+    /// Puts the control's value into this column of the results.
+    Read {
+        column: String,
+        timeout: Duration,
+    },
 }
 
 #[derive(Clone, Debug)]
@@ -80,15 +90,33 @@ pub struct Plan(Vec<Step>);
 pub type Names = HashMap<u64, String>;
 
 impl Step {
-    fn check(&self) -> Result<()> {
+    pub(crate) fn check(&self) -> Result<()> {
         match &self.work {
             Work::Act { action: None, .. } if self.query.names_nothing() => Err(Reason::BadRequest.error(
                 "the step has nothing to do",
                 "Give it an instruction, an action or something to wait for.",
             )),
             Work::Act { action: Some(action), .. } => action.check_goes_with(&self.query),
+            Work::Expect { .. } | Work::Read { .. } if self.query.names_nothing() => Err(Reason::BadRequest
+                .error("the step names no control", "Give the label of the one that has the value.")),
             _ => Ok(()),
         }
+    }
+
+    pub fn action(&self) -> Option<&Action> {
+        match &self.work {
+            Work::Act { action, .. } => action.as_ref(),
+            _ => None,
+        }
+    }
+
+    pub fn acts(&self) -> bool {
+        matches!(self.work, Work::Act { .. })
+    }
+
+    /// Whether it may start an app, which then needs no window beforehand.
+    pub fn launches(&self) -> bool {
+        self.acts() && (matches!(self.action(), Some(Action::Launch)) || asks_to_launch(&self.query))
     }
 
     /// Whether the plan's question leaves out the text to be typed, since the caller's words call the
@@ -147,6 +175,8 @@ impl Step {
                     Until::Value(value) => format!("wait for {awaited} to be {}", shown(value)),
                 }
             }
+            Work::Expect { value, .. } => format!("expect {control} to be {}", shown(value)),
+            Work::Read { column, .. } => format!("read {control} as {}", shown(column)),
         };
         plain(&sentence)
     }
@@ -200,7 +230,7 @@ pub fn lines_of(step: &str) -> usize {
 }
 
 /// A text in quotes that it cannot close, with every character visible.
-fn shown(text: &str) -> String {
+pub(crate) fn shown(text: &str) -> String {
     format!("“{}”", spelled_out(text).replace(['“', '”'], "\""))
 }
 

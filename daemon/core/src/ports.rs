@@ -21,6 +21,7 @@ use crate::{
     geometry::{Point, Rect},
     grant::{Grant, StandingAnswer},
     image::Image,
+    job::{Progress, RowResult},
     passage::{Reading, cells::CellRange},
     scene::{Element, Handle, Role, Scene, walk::Extent},
     time::Timestamp,
@@ -315,6 +316,16 @@ pub trait AuditLog: Diagnosable {
 
     /// Drops the records from before `cutoff`, keeping the rest verifiable.
     async fn prune(&self, cutoff: Timestamp) -> Result<()>;
+
+    /// Keeps a blanked picture of a session's target for reports, for as long as its records.
+    async fn keep_picture(&self, session_id: &str, image: Image) -> Result<()>;
+}
+
+/// Where one job's progress outlasts the daemon.
+#[async_trait]
+pub trait Journal: Send + Sync {
+    /// Returns once both would survive a power cut.
+    async fn note(&self, progress: Progress, ended: Option<RowResult>) -> Result<()>;
 }
 
 /// What the person has set, and what must outlast the daemon.

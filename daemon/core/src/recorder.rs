@@ -4,7 +4,9 @@ use std::sync::{Arc, Mutex};
 
 use tokio::sync::watch;
 
-use crate::{DesktopName, Result, audit::Entry, lock, ports::AuditLog, privacy::Masking, text::clip};
+use crate::{
+    DesktopName, Result, audit::Entry, lock, ports::AuditLog, privacy::Masking, runs::Runs, text::clip,
+};
 
 const MAX_FIELD_CHARS: usize = 1_000;
 
@@ -16,14 +18,16 @@ pub(crate) struct Recorder {
     /// The configured level. No override lifts it for what is written down.
     masking: Arc<Mutex<Masking>>,
     /// What its records say that they are about.
-    desktop: DesktopName,
+    pub desktop: DesktopName,
+    pub runs: Arc<Runs>,
     revision: watch::Sender<u64>,
 }
 
 impl Recorder {
-    pub fn new(log: Arc<dyn AuditLog>) -> Self {
+    pub fn new(log: Arc<dyn AuditLog>, runs: Runs) -> Self {
         Self {
             log,
+            runs: Arc::new(runs),
             masking: Arc::default(),
             desktop: DesktopName::default(),
             revision: watch::Sender::new(0),
@@ -34,6 +38,7 @@ impl Recorder {
     pub fn on(&self, desktop: DesktopName) -> Self {
         Self {
             log: self.log.clone(),
+            runs: self.runs.clone(),
             masking: self.masking.clone(),
             desktop,
             revision: self.revision.clone(),
@@ -51,7 +56,8 @@ impl Recorder {
     pub async fn record(&self, mut entry: Entry) -> Result<Recorded> {
         entry.desktop = self.desktop.unless_main().unwrap_or(entry.desktop);
         let masking = self.masking();
-        for text in [&mut entry.app, &mut entry.target, &mut entry.action, &mut entry.detail] {
+        let Entry { app, target, action, detail, instruction, value, .. } = &mut entry;
+        for text in [app, target, action, detail, instruction, value] {
             *text = clip(&masking.text(text), MAX_FIELD_CHARS);
         }
         tracing::info!(

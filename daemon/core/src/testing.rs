@@ -458,6 +458,10 @@ impl AuditLog for FakeDesktop {
     async fn prune(&self, _: Timestamp) -> Result<()> {
         Ok(())
     }
+
+    async fn keep_picture(&self, _: &str, _: Image) -> Result<()> {
+        Ok(())
+    }
 }
 
 impl Store for FakeDesktop {

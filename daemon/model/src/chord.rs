@@ -173,6 +173,12 @@ impl fmt::Display for Modifiers {
     }
 }
 
+impl Chord {
+    pub fn is_a_character(&self) -> bool {
+        matches!(self.key, Key::Character(_))
+    }
+}
+
 impl fmt::Display for Chord {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.modifiers.fmt(f)?;

@@ -10,7 +10,7 @@ const MAIN: &str = "main";
 const MAX_CHARS: usize = 32;
 
 /// It is safe in a path, a header and a caption. The default is the person's own desktop.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct DesktopName(Arc<str>);
 

@@ -18,7 +18,9 @@ pub mod text;
 pub mod time;
 mod unicode;
 
-pub use foreclick_vocabulary::{ActionType, Direction, Dispatched, Error, Reason, Result, Word, within};
+pub use foreclick_vocabulary::{
+    ActionType, Direction, Dispatched, Error, Reason, Result, Word, template, within,
+};
 
 /// Locks a mutex whose data stays valid even if another holder panicked.
 pub fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {

@@ -21,6 +21,7 @@ mod score;
 mod strategy;
 #[cfg(test)]
 mod tests;
+mod variables;
 mod verbatim;
 mod word_table;
 mod words;
@@ -34,6 +35,7 @@ pub use params::CLOSE;
 use params::CLOSE_WHEN_ROUNDED;
 use phrase::Phrase;
 pub use query::{Query, reference_in};
+pub use variables::{Variable, filled};
 pub use words::is_same_label;
 
 use foreclick_model::{
@@ -66,6 +68,9 @@ fn reading_order(element: &Element) -> (bool, i32, i32, &Handle) {
 
 /// The best `query.limit` candidates. Values that `masking` hides match only when given whole.
 pub fn rank(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
+    if !query.variables.is_empty() {
+        return variables::rank_with(scene, query, |scene, query| rank(scene, query, masking));
+    }
     if query.is_exact {
         return rank_by_label(scene, query, masking);
     }
@@ -82,6 +87,9 @@ pub fn rank(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
 
 /// The best candidates without paraphrases and neighbours, for where no person is there to confirm one.
 pub fn rank_by_label(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
+    if !query.variables.is_empty() {
+        return variables::rank_with(scene, query, |scene, query| rank_by_label(scene, query, masking));
+    }
     let printed = literal::as_printed(scene, query, masking);
     if !printed.is_empty() {
         return printed;

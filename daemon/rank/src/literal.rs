@@ -60,7 +60,7 @@ fn certain(element: &Element, reason: &str) -> Candidate {
 }
 
 /// The words between the instruction's only pair of double quotes.
-fn quoted(instruction: &str) -> Option<&str> {
+pub fn quoted(instruction: &str) -> Option<&str> {
     match instruction.split(['"', '“', '”']).collect::<Vec<_>>()[..] {
         [_, words, _] => Some(words),
         _ => None,

@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use foreclick_model::passage::cells::cell_place;
 
 use super::{
+    Variable, filled,
     frames::{self, FrameMatch},
     phrase::{MAX_TOKENS, token_count},
 };
@@ -32,6 +33,8 @@ pub struct Query {
     pub is_exact: bool,
     /// The number of a control that the caller was shown, in place of all the rest.
     pub reference: Option<u64>,
+    /// The data that words of the instruction stand for.
+    pub variables: Vec<Variable>,
 }
 
 /// The number in a reference such as `@12`.
@@ -60,6 +63,7 @@ impl Query {
             action: None,
             is_exact: false,
             reference: None,
+            variables: Vec::new(),
         })
     }
 
@@ -123,7 +127,25 @@ impl Query {
     /// The masked values by which the instruction would look for a control, however it is read.
     pub fn masked_values(&self, masking: Masking) -> HashSet<String> {
         let targets = self.frame_matches().into_iter().map(|frame| frame.target);
-        targets.chain([self.without_secrets(masking)]).flat_map(|words| masking.values(&words)).collect()
+        let with_data = self.naming().filter(|_| !self.variables.is_empty()).into_iter().flat_map(|words| {
+            let values =
+                self.variables.iter().filter(|it| words.contains(&it.word)).map(|it| it.value.clone());
+            values.chain([filled(&words, &self.variables)]).collect::<Vec<_>>()
+        });
+        let all = targets.chain([self.without_secrets(masking)]).chain(with_data);
+        all.flat_map(|words| masking.values(&words)).collect()
+    }
+
+    /// The text that the instruction would type or set, and which of the two.
+    pub fn text_to_enter(&self) -> Option<(ActionType, String)> {
+        self.typed().map(|frame| (frame.action, frame.text))
+    }
+
+    /// The instruction without what may be a text to type, even on an unlikely reading of it.
+    pub fn without_any_text(&self) -> Option<String> {
+        let enters = |frame: &FrameMatch| matches!(frame.action, ActionType::TypeText | ActionType::SetValue);
+        let longest = self.frame_matches().into_iter().filter(enters).max_by_key(|frame| frame.text.len());
+        longest.map(|frame| frame.target).or_else(|| self.instruction.clone())
     }
 
     /// The words that name the control, without a text to be typed, which may be a password.

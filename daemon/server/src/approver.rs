@@ -356,6 +356,21 @@ impl ApproverService for Daemon {
         reply(Ok(pb::RestoreAuditResponse { records: restored.records, set_aside_in }))
     }
 
+    async fn list_runs(&self, request: Request<pb::ListRunsRequest>) -> Reply<pb::ListRunsResponse> {
+        reply(Ok(self.checked(self.runs(request.into_inner()).await)?))
+    }
+
+    async fn get_run(&self, request: Request<pb::GetRunRequest>) -> Reply<pb::GetRunResponse> {
+        reply(Ok(self.checked(self.run_with_steps(request.into_inner()).await)?))
+    }
+
+    async fn get_run_report(
+        &self,
+        request: Request<pb::GetRunReportRequest>,
+    ) -> Reply<pb::GetRunReportResponse> {
+        reply(Ok(pb::GetRunReportResponse { html: self.checked(self.report(request.into_inner()).await)? }))
+    }
+
     async fn repair(&self, _: Request<pb::RepairRequest>) -> Reply<pb::RepairResponse> {
         reply(Ok(pb::RepairResponse {
             repairs: self.checked(checks::repair(&self.home, &self.audit).await)?,

@@ -10,7 +10,7 @@ use crate::{Daemon, logins::is_login, strangers::UNKNOWN_CLIENT};
 pub const APPROVER: &str = "/foreclick.v1.ApproverService/";
 
 /// What the console's login may call of the person's service.
-const CONSOLE_CALLS: [&str; 13] = [
+const CONSOLE_CALLS: [&str; 16] = [
     "ListApprovals",
     "Decide",
     "GetPicture",
@@ -24,6 +24,9 @@ const CONSOLE_CALLS: [&str; 13] = [
     "TakeOverDesktop",
     "ViewDesktop",
     "FeedView",
+    "ListRuns",
+    "GetRun",
+    "GetRunReport",
 ];
 
 /// The name of the client that makes this request, and the desktop that its token is confined to.

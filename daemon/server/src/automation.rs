@@ -1,7 +1,7 @@
 //! The clients' service. Each handler translates, and calls the core once.
 
 use foreclick_core::{
-    Dispatched, Reason, Result,
+    DesktopName, Dispatched, Reason, Result,
     apps::ExportKind,
     call::{Caller, Questions},
     desktop::WindowSelector,
@@ -21,14 +21,14 @@ use tonic::{Request, Response, Status};
 
 use crate::{
     Daemon, checks,
-    guard::open,
+    guard::{destination, open},
     requests,
     updates::{self, Streamed},
     wire::{self, Reply, reply, status},
 };
 
 /// A request that cannot be understood is a refusal like any other.
-async fn parsed<T>(gate: &Gate, caller: &Caller, parsed: Result<T>) -> std::result::Result<T, Status> {
+pub async fn parsed<T>(gate: &Gate, caller: &Caller, parsed: Result<T>) -> std::result::Result<T, Status> {
     match parsed {
         Ok(value) => Ok(value),
         Err(error) => Err(status(gate.calls.refuse(caller, error).await)),
@@ -36,7 +36,11 @@ async fn parsed<T>(gate: &Gate, caller: &Caller, parsed: Result<T>) -> std::resu
 }
 
 /// The same for an action, whose error says that no input went out.
-async fn parsed_action<T>(gate: &Gate, caller: &Caller, action: Result<T>) -> std::result::Result<T, Status> {
+pub async fn parsed_action<T>(
+    gate: &Gate,
+    caller: &Caller,
+    action: Result<T>,
+) -> std::result::Result<T, Status> {
     parsed(gate, caller, action.map_err(|error| error.or_dispatched(Dispatched::None))).await
 }
 
@@ -52,7 +56,7 @@ impl Daemon {
 }
 
 /// Where the core tells of each question, and those as the caller is sent them.
-fn questions() -> (Questions, impl Stream<Item = Box<pb::Approval>>) {
+pub fn questions() -> (Questions, impl Stream<Item = Box<pb::Approval>>) {
     let (sender, mut asked) = mpsc::channel(16);
     (
         sender,
@@ -314,6 +318,7 @@ impl AutomationService for Daemon {
     }
 
     async fn identify(&self, request: Request<pb::IdentifyRequest>) -> Reply<pb::IdentifyResponse> {
+        self.checked(destination(&request)?.named.as_deref().map(str::parse::<DesktopName>).transpose())?;
         reply(Ok(pb::IdentifyResponse { client: open(request)?.0.client }))
     }
 

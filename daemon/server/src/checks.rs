@@ -11,20 +11,21 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::{
     audit::{self, Audit},
-    clients, logins,
+    clients, journal, logins,
     state_file::{self, Fault, key_remedy, set_aside},
     store, stored_policy,
 };
 
 type Check = fn(&Path) -> std::result::Result<(), Fault>;
 
-/// Every JSON file in the state folder, with the check of its contents.
-const STATE_FILES: [(&str, Check); 6] = [
+/// The state folder's files apart from the audit record, each with the check of its contents.
+const STATE_FILES: [(&str, Check); 7] = [
     ("policy.json", |path| stored_policy::read(path).map(drop)),
     (store::ANSWERS_FILE, check_list::<StandingAnswer>),
     ("grants.json", check_list::<Grant>),
     (clients::FILE, check_list::<clients::Token>),
     (logins::FILE, check_list::<logins::Secret>),
+    (journal::FILE, journal::check),
     // Its fields are the platform's, which asks the person again if it cannot use them.
     ("portal.json", |path| state_file::read::<IgnoredAny>(path).map(drop)),
 ];
@@ -72,8 +73,10 @@ pub async fn repair(home: &Home, audit: &Audit) -> Result<Vec<String>> {
     for (name, check) in STATE_FILES {
         let path = home.state_dir.join(name);
         if let Err(Fault::Damaged(_)) = check(&path) {
-            let folder = set_aside(&home.state_dir, std::slice::from_ref(&path))
-                .map_err(|error| Fault::from(error).into_error("move", &path))?;
+            let names = if name == journal::FILE { &journal::FILES[..] } else { &[name] };
+            let folder =
+                set_aside(&home.state_dir, &Vec::from_iter(names.iter().map(|it| home.state_dir.join(it))))
+                    .map_err(|error| Fault::from(error).into_error("move", &path))?;
             repairs.push(format!("moved {name} to {}", folder.display()));
         }
     }

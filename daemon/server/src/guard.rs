@@ -44,8 +44,13 @@ const MAX_READS: usize = 12;
 const MAX_OUTPUTS_PER_CLIENT: usize = 10;
 const MAX_OUTPUTS: usize = 40;
 
+/// Each holds its sheet.
+const MAX_JOBS_PER_CLIENT: usize = 8;
+const MAX_JOBS: usize = 12;
+
 const TIMEOUT: Duration = Duration::from_secs(20);
 
+const JOBS: &str = "/foreclick.v1.JobService/";
 const AUTOMATION: &str = "/foreclick.v1.AutomationService/";
 
 /// How a call is limited.
@@ -57,6 +62,8 @@ enum Class {
     Long,
     /// It is long, and its reply is a program's output.
     Program,
+    /// It is long, and its request can be large.
+    Job,
     /// Its reply can be large.
     Read,
     Quick,
@@ -81,6 +88,9 @@ fn class_of(path: &str) -> Class {
     if path.starts_with(APPROVER) {
         return Class::Unlimited;
     }
+    if path.starts_with(JOBS) {
+        return Class::Job;
+    }
     path.strip_prefix(AUTOMATION).and_then(class_of_client_call).unwrap_or(Class::Quick)
 }
 
@@ -91,6 +101,7 @@ struct Guard {
     calls: Slots,
     reads: Slots,
     outputs: Slots,
+    jobs: Slots,
 }
 
 pub fn layer(daemon: Arc<Daemon>) -> impl Layer<Routes, Service = Guarded> + Clone {
@@ -99,6 +110,7 @@ pub fn layer(daemon: Arc<Daemon>) -> impl Layer<Routes, Service = Guarded> + Clo
         calls: Slots::new(MAX_CALLS_PER_CLIENT, MAX_CALLS),
         reads: Slots::new(MAX_READS_PER_CLIENT, MAX_READS),
         outputs: Slots::new(MAX_OUTPUTS_PER_CLIENT, MAX_OUTPUTS),
+        jobs: Slots::new(MAX_JOBS_PER_CLIENT, MAX_JOBS),
     });
     layer_fn(move |routes: Routes| {
         let timed = BoxCloneSyncService::new(ServiceBuilder::new().timeout(TIMEOUT).service(routes.clone()));
@@ -107,7 +119,7 @@ pub fn layer(daemon: Arc<Daemon>) -> impl Layer<Routes, Service = Guarded> + Clo
         BoxCloneSyncService::new(service_fn(move |request: Request<Body>| {
             let class = class_of(request.uri().path());
             let service = match class {
-                Class::Unlimited | Class::Long | Class::Program => untimed.clone(),
+                Class::Unlimited | Class::Long | Class::Program | Class::Job => untimed.clone(),
                 Class::Read | Class::Quick => timed.clone(),
             };
             guard.clone().admit(class, service, request).boxed()
@@ -147,7 +159,7 @@ impl Guard {
                 Ok(held) => held,
                 Err(error) => return Ok(refusal(error)),
             };
-        if matches!(class, Class::Long | Class::Program) {
+        if matches!(class, Class::Long | Class::Program | Class::Job) {
             request = request.map(with_deadline);
         }
         let named = request
@@ -179,6 +191,10 @@ impl Guard {
                         .error(full.describe("commands whose output is not all read"), "Read it, or hang up.")
                 })?;
                 Held { during_call: None, until_sent: vec![call()?, output] }
+            }
+            Class::Job => {
+                let job = self.jobs.try_take(client).map_err(|full| busy(full.describe("jobs under way")))?;
+                Held { during_call: None, until_sent: vec![call()?, job] }
             }
             Class::Read => {
                 let call = call()?;
@@ -232,7 +248,7 @@ pub fn open<T>(request: tonic::Request<T>) -> std::result::Result<(Caller, T), S
     Ok((caller.ok_or_else(|| crate::internal("a request came past the guard"))?, request.into_inner()))
 }
 
-fn destination<T>(request: &tonic::Request<T>) -> std::result::Result<Destination, Status> {
+pub fn destination<T>(request: &tonic::Request<T>) -> std::result::Result<Destination, Status> {
     let destination = request.extensions().get().cloned();
     Ok(destination.ok_or_else(|| crate::internal("a request came past the guard"))?)
 }

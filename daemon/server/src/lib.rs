@@ -10,10 +10,13 @@ mod clock;
 mod config;
 mod connection;
 mod guard;
+mod jobs;
+mod journal;
 mod logins;
 mod overlay;
 mod requests;
 mod rfb;
+mod runs;
 mod service;
 mod state_file;
 mod store;
@@ -35,12 +38,12 @@ use foreclick_core::{
 };
 pub use foreclick_proto::home::{Home, open_log};
 use foreclick_proto::{
-    FILE_DESCRIPTOR_SET,
+    FILE_DESCRIPTOR_SET, MAX_JOB_BYTES,
     home::{ensure_key, sibling_program},
     transport::{Instance, socket_path},
     v1::{
         Error, approver_service_server::ApproverServiceServer,
-        automation_service_server::AutomationServiceServer,
+        automation_service_server::AutomationServiceServer, job_service_server::JobServiceServer,
     },
 };
 use tokio::sync::Notify;
@@ -55,12 +58,13 @@ const MAX_CALLS_PER_CONNECTION: u32 = 2_048;
 /// A client that never reads its stream must not keep the daemon from ending.
 const SHUTDOWN_GRACE: Duration = Duration::from_secs(1);
 
-/// What both services work with.
+/// What the services work with.
 struct Daemon {
     home: Home,
     desktops: Arc<Desktops>,
     views: views::Views,
     audit: Arc<audit::Audit>,
+    journals: journal::Journals,
     clients: clients::Clients,
     logins: Arc<logins::Logins>,
     strangers: strangers::Strangers,
@@ -101,6 +105,7 @@ pub async fn serve(
     let overlay = Arc::new(overlay::Overlay::start(overlay_program, Default::default()));
     let is_the_first_start = !home.policy_file().exists() && !audit.has_had_a_policy().await;
     let store = Arc::new(store::Files::new(home.clone(), is_the_first_start));
+    let journals = journal::Journals::new(&home.state_dir, clock.clone());
     let gate = Gate::start(Ports { desktop, overlay, audit: audit.clone(), store, clock }).await;
     note_stored_policy(&home, &audit).await;
     let daemon = Arc::new(Daemon {
@@ -112,6 +117,7 @@ pub async fn serve(
         views: Default::default(),
         home,
         audit,
+        journals,
         event_streams: Slots::new(MAX_EVENT_STREAMS_PER_CLIENT, MAX_EVENT_STREAMS),
         shutdown: Notify::new(),
     });
@@ -124,6 +130,7 @@ pub async fn serve(
     let (health, health_service) = tonic_health::server::health_reporter();
     health.set_serving::<AutomationServiceServer<Daemon>>().await;
     health.set_serving::<ApproverServiceServer<Daemon>>().await;
+    health.set_serving::<JobServiceServer<Daemon>>().await;
     let ending = Notify::new();
     let server = tonic::transport::Server::builder()
         .max_concurrent_streams(MAX_CALLS_PER_CONNECTION)
@@ -137,6 +144,7 @@ pub async fn serve(
         .add_service(
             ApproverServiceServer::from_arc(daemon.clone()).max_decoding_message_size(MAX_REQUEST_BYTES),
         )
+        .add_service(JobServiceServer::from_arc(daemon.clone()).max_decoding_message_size(MAX_JOB_BYTES))
         .serve_with_incoming_shutdown(
             futures_util::stream::unfold(listener, connection::accept),
             ending.notified(),

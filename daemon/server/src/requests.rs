@@ -62,23 +62,22 @@ pub fn read_condition(query: &Query, condition: Option<pb::Condition>) -> Result
     Condition::new(query, gone, value, timeout_secs)
 }
 
-pub fn read_plan(steps: Vec<pb::Step>) -> Result<Plan> {
-    let read = |pb::Step { query, action, wait, may_do_nothing }| {
-        let (window, query) = read_query(query)?;
-        let work = match (read_action(Some(action.unwrap_or_default()))?, wait) {
-            (action, None) => Work::Act { action, may_do_nothing },
-            (None, wait) => Work::Wait(read_condition(&query, wait)?),
-            _ => {
-                return Err(Reason::BadRequest.error("the step both acts and waits", "Make two steps of it."));
-            }
-        };
-        Ok(Step { window, query, work })
+pub fn read_step(pb::Step { query, action, wait, may_do_nothing }: pb::Step) -> Result<Step> {
+    let (window, query) = read_query(query)?;
+    let work = match (read_action(Some(action.unwrap_or_default()))?, wait) {
+        (action, None) => Work::Act { action, may_do_nothing },
+        (None, wait) => Work::Wait(read_condition(&query, wait)?),
+        _ => return Err(Reason::BadRequest.error("the step both acts and waits", "Make two steps of it.")),
     };
+    Ok(Step { window, query, work })
+}
+
+pub fn read_plan(steps: Vec<pb::Step>) -> Result<Plan> {
     Plan::new(
         steps
             .into_iter()
             .enumerate()
-            .map(|(index, step)| read(step).map_err(|error| error.in_step(index)))
+            .map(|(index, step)| read_step(step).map_err(|error| error.in_step(index)))
             .collect::<Result<_>>()?,
     )
 }

@@ -3,6 +3,7 @@
 mod action;
 mod error;
 mod role;
+pub mod template;
 
 pub use action::{ActionType, Direction};
 pub use error::{Dispatched, Error, Reason, Result, within};

@@ -2,6 +2,7 @@
 
 mod pending;
 mod replies;
+mod saved_plans;
 mod schema;
 mod tools;
 mod wording;

@@ -17,7 +17,7 @@ use tokio::sync::watch;
 use super::{
     pending::Progress,
     replies::{self, Reply},
-    schema,
+    saved_plans, schema,
     wording::for_a_model,
 };
 use crate::{
@@ -37,6 +37,8 @@ pub enum Name {
     Act,
     Wait,
     Plan,
+    SavedPlans,
+    StartPlan,
     Survey,
     Menu,
     Scripts,
@@ -123,6 +125,14 @@ fn describe(name: Name) -> Tool {
              It stops at an error or at a step that changes nothing in view, and says which steps ran. So give `may_do_nothing` \
              to each step whose effect may not show, such as Copy, Save, an arrow key or a calculator's operator. Prefer it when you know the labels ahead.",
         )),
+        Name::SavedPlans => reading_tool::<Nothing>(
+            name,
+            "List the plans that the person has saved, with the columns that each needs.",
+        ),
+        Name::StartPlan => acting_tool::<saved_plans::Start>(
+            name,
+            "Run a saved plan under one approval, once for each row of values.",
+        ),
         Name::Survey => reading_tool::<Survey>(
             name,
             "Measure how apps can be controlled: by script, by their tree of controls, by menu, or only by pixels.",
@@ -218,6 +228,11 @@ async fn run(
             let ended = plan::follow(cli, steps, on_question, on_step).await;
             progress.send_modify(|it| it.done.extend(last_opened));
             ended?;
+            progress.borrow().done.clone()
+        }
+        Name::SavedPlans => schema::parse(arguments).map(|Nothing {}| saved_plans::list(cli))?,
+        Name::StartPlan => {
+            saved_plans::start(cli, schema::parse(arguments)?, progress).await?;
             progress.borrow().done.clone()
         }
         Name::Survey => {

@@ -10,6 +10,7 @@ pub use foreclick_model::{ActionType, Direction};
 pub use pointing::Pointing;
 pub(crate) use pointing::numbers;
 pub use request::ActionRequest;
+pub(crate) use request::{label, typeable};
 use serde::{Deserialize, Serialize};
 
 use crate::{
@@ -229,6 +230,10 @@ impl Action {
             Self::SetValue(option) if element.role == Role::ComboBox && !element.is(State::Editable) => {
                 Ok(Self::Select(Some(option.clone())))
             }
+            Self::SetValue(text) if element.role == Role::CheckBox => match values::yes_or_no(text) {
+                Some(is_ticked) => if is_ticked { Self::Check } else { Self::Uncheck }.fitted_to(element),
+                None => unfit(&format!("cannot be {}", quote(text)), "Give yes or no."),
+            },
             Self::Select(None) if holds_options => {
                 unfit("has several options", "Name the option, in the text.")
             }

@@ -190,7 +190,7 @@ fn phrase(text: &str) -> Result<String> {
     typeable(text)
 }
 
-fn label(text: &str) -> Result<String> {
+pub(crate) fn label(text: &str) -> Result<String> {
     match text.trim() {
         label if (1..=MAX_LABEL_CHARS).contains(&label.chars().count()) => Ok(label.to_owned()),
         _ => Err(Reason::BadRequest.error(
@@ -212,7 +212,7 @@ fn path(written: &str) -> Result<Vec<String>> {
     labels.into_iter().map(label).collect()
 }
 
-fn typeable(text: &str) -> Result<String> {
+pub(crate) fn typeable(text: &str) -> Result<String> {
     let text = text.replace("\r\n", "\n");
     let length = text.chars().count();
     if length > MAX_TEXT_CHARS {

@@ -19,6 +19,15 @@ pub(crate) fn number(text: &str) -> Option<f64> {
     text.trim().parse::<f64>().ok().filter(|number| number.is_finite())
 }
 
+/// As sheets have it for a check box. An empty cell is a no.
+pub(crate) fn yes_or_no(text: &str) -> Option<bool> {
+    match text.trim().to_lowercase().as_str() {
+        "yes" | "y" | "true" | "1" | "on" | "checked" | "예" | "네" => Some(true),
+        "no" | "n" | "false" | "0" | "off" | "unchecked" | "" | "아니요" | "아니오" => Some(false),
+        _ => None,
+    }
+}
+
 pub(super) fn check(element: &Element, text: &str) -> Result<()> {
     let has_keys = text.contains(['\n', '\t']);
     let hint = match element.accepts {

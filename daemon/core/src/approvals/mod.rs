@@ -26,6 +26,7 @@ use crate::{
     ports::Clock,
     prompt::{Answer, Choices, Code, Offer, Prompt, PromptKind, Subject, candidate_outlines},
     recorder::Recorder,
+    risk::Risk,
     scene_reader::ReadPorts,
     scheduler::{InputLock, Scheduler},
     stop::StopToken,
@@ -74,6 +75,8 @@ impl fmt::Display for Approver {
 pub(crate) struct Approved {
     subject: Subject,
     approver: Approver,
+    /// The risks that its plan has shown for it.
+    foreseen: Vec<Risk>,
     surface: Option<Window>,
     stop: StopToken,
 }
@@ -107,9 +110,15 @@ impl Approved {
 pub(crate) struct ApprovedPlan {
     pub channel: Channel,
     id: String,
+    /// The risks that the question showed for the step at hand.
+    foreseen: Vec<Risk>,
 }
 
 impl ApprovedPlan {
+    pub fn for_a_step_shown_with(&self, risks: &[Risk]) -> Self {
+        Self { foreseen: risks.to_vec(), ..self.clone() }
+    }
+
     pub fn id(&self) -> &str {
         &self.id
     }
@@ -136,7 +145,8 @@ impl Approvals {
     ) -> Result<Approved> {
         if let Some(approver) = self.standing_approver(&request).await? {
             let stop = call.stop.on_behalf_of(&request.subject.client);
-            return Ok(Approved { subject: request.subject, approver, surface: None, stop });
+            let foreseen = request.plan.map(|plan| plan.foreseen).unwrap_or_default();
+            return Ok(Approved { subject: request.subject, approver, foreseen, surface: None, stop });
         }
         let session_id = request.subject.session_id.clone();
         let _turn = tokio::select! {
@@ -207,7 +217,7 @@ impl Approvals {
             self.take_up(call, &subject, taken, response.channel).await?;
             let approver = Approver::Person(response.channel);
             let stop = call.stop.on_behalf_of(&subject.client);
-            return Ok(Approved { subject, approver, surface, stop });
+            return Ok(Approved { subject, approver, foreseen: Vec::new(), surface, stop });
         }
     }
 
@@ -223,7 +233,7 @@ impl Approvals {
 
     pub async fn approve_plan(&self, call: &Call, prompt: Prompt) -> Result<ApprovedPlan> {
         let id = prompt.id.clone();
-        Ok(ApprovedPlan { channel: self.ask_alone(call, prompt).await?, id })
+        Ok(ApprovedPlan { channel: self.ask_alone(call, prompt).await?, id, foreseen: Vec::new() })
     }
 
     /// Puts a question that has no control to the person, and says where the yes came from.

@@ -36,7 +36,7 @@ pub(crate) struct Response {
 
 pub(crate) enum Delivery {
     Taken(Box<Prompt>),
-    /// The question is not armed yet.
+    /// The question is not armed yet, or the key has only turned its page.
     TooEarly,
 }
 
@@ -98,8 +98,20 @@ impl PendingApproval {
         }
     }
 
-    pub(super) fn note_painted(&self) {
+    /// How often the caption's page has been turned.
+    pub(super) fn turns(&self) -> usize {
+        lock(&self.0).waiting.as_ref().map_or(0, |waiting| waiting.prompt.turns)
+    }
+
+    pub(super) fn turn_page(&self) {
         if let Some(waiting) = &mut lock(&self.0).waiting {
+            waiting.prompt.turns += 1;
+        }
+    }
+
+    /// `turns` says which page that was.
+    pub(super) fn note_painted(&self, turns: usize) {
+        if let Some(waiting) = lock(&self.0).waiting.as_mut().filter(|it| it.prompt.turns == turns) {
             waiting.armed_at.get_or_insert(Instant::now() + ARMING_DELAY);
         }
     }
@@ -139,6 +151,12 @@ impl PendingApproval {
             }
             Err(error) => Err(error),
             Ok(()) if is_yes && waiting.armed_at.is_none_or(|at| given_at < at) => Ok(Delivery::TooEarly),
+            // The console and a terminal show all of it at once, and the code is on the last page.
+            Ok(()) if is_yes && response.channel == Channel::Keys && !waiting.prompt.has_shown_all() => {
+                waiting.prompt.turns += 1;
+                waiting.armed_at = None;
+                Ok(Delivery::TooEarly)
+            }
             Ok(()) => {
                 let _ = waiting.respond.send(response);
                 return Ok(Delivery::Taken(Box::new(waiting.prompt)));

@@ -37,6 +37,7 @@ impl Approvals {
             | PromptKind::Resume
             | PromptKind::Unmask
             | PromptKind::Policy
+            | PromptKind::Desktop
             | PromptKind::Token => true,
         };
         can && self.main().ports.focus.desktop().await.is_err_and(|it| it.reason == Reason::NoDisplay)

@@ -21,6 +21,9 @@ use crate::{
 /// How often the countdown is repainted and the target looked at again.
 const REFRESH: Duration = Duration::from_millis(250);
 
+/// The time for each further page of a long caption.
+const PAGE_TIME: Duration = Duration::from_secs(15);
+
 /// What a question puts on the overlay.
 pub(super) struct Question {
     pub prompt: Prompt,
@@ -89,8 +92,9 @@ impl Approvals {
             ));
         }
         let settings = question.prompt.settings.clone();
-        let deadline = Instant::now() + settings.timeout_secs.duration();
-        question.prompt.expires_at = self.clock.now() + settings.timeout_secs.duration();
+        let time = settings.timeout_secs.duration() + PAGE_TIME * (question.prompt.pages().len() as u32 - 1);
+        let deadline = Instant::now() + time;
+        question.prompt.expires_at = self.clock.now() + time;
         question.prompt.keys_can_approve = self.hotkeys.can_approve().await;
         lock.note_question();
         call.tell_of_question(&question.prompt);
@@ -108,7 +112,7 @@ impl Approvals {
                 error = withdrawn => Err(error),
                 response = response => response.map(Ending::Answered).map_err(Error::internal),
                 () = sleep_until(deadline) => Err(Reason::ApprovalTimeout.error(
-                    format!("nobody answered within {} s", settings.timeout_secs.0),
+                    format!("nobody answered within {} s", time.as_secs()),
                     "No answer means no. Tell the person what you need, then try again.",
                 )),
                 changed = self.keep_showing(question, deadline) => changed.map(Ending::Changed),
@@ -134,10 +138,17 @@ impl Approvals {
     /// Keeps the outlines on their controls, until the window's contents change. It fails once a control is no
     /// longer what was asked about.
     async fn keep_showing(&self, question: Question, deadline: Instant) -> Result<Changed> {
-        let Question { prompt, owner, mut others } = question;
+        let Question { mut prompt, owner, mut others } = question;
+        let mut next_turn = Instant::now() + PAGE_TIME;
         let mut places = prompt.subject.as_ref().map(|subject| subject.binding.places()).unwrap_or_default();
         let mut console: Option<Rect> = None;
         loop {
+            // A page that turned by itself could make a key that was meant to turn it approve.
+            if !prompt.approves_by_key() && Instant::now() >= next_turn {
+                next_turn = Instant::now() + PAGE_TIME;
+                self.pending.turn_page();
+            }
+            prompt.turns = self.pending.turns();
             let mut outlines = prompt.subject.as_ref().map(|it| it.outlines(places)).unwrap_or_default();
             outlines.extend(others.iter().cloned());
             if let Some(console) = console {
@@ -151,7 +162,7 @@ impl Approvals {
                 let highlights = Highlights { outlines, caption: Some(caption), keep_clear: console };
                 self.overlay.spotlight(&owner, highlights).await?;
             }
-            self.pending.note_painted();
+            self.pending.note_painted(prompt.turns);
             sleep(REFRESH).await;
             if !prompt.is_on_a_screen && prompt.subject.is_none() {
                 continue;

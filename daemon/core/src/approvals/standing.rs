@@ -11,6 +11,7 @@ use crate::{
     grant::{Grant, StandingAnswer},
     policy::RuleVerdict,
     prompt::{Offer, Subject},
+    risk::Risk,
     stop::StopToken,
 };
 
@@ -33,7 +34,18 @@ impl Standing {
 
 impl Approvals {
     async fn rule_verdict(&self, binding: &Binding) -> Result<RuleVerdict> {
-        let (risks, stakes) = (binding.risks(), binding.stakes());
+        self.rule_verdict_apart_from(binding, &[]).await
+    }
+
+    /// Whether all that makes it ask are risks that the person has been shown, and has said yes to.
+    async fn is_foreseen(&self, binding: &Binding, foreseen: &[Risk]) -> Result<bool> {
+        Ok(!foreseen.is_empty()
+            && self.rule_verdict_apart_from(binding, foreseen).await? != RuleVerdict::MustAsk)
+    }
+
+    async fn rule_verdict_apart_from(&self, binding: &Binding, foreseen: &[Risk]) -> Result<RuleVerdict> {
+        let (mut risks, stakes) = (binding.risks(), binding.stakes());
+        risks.retain(|risk| !foreseen.contains(risk));
         let verdict = self.policy.rule_verdict(binding.app(), binding.window(), &risks, &stakes).await?;
         let Some(end) = binding.destination().filter(|end| end.window.app != *binding.app()) else {
             return Ok(verdict);
@@ -69,6 +81,11 @@ impl Approvals {
     pub async fn standing(&self, request: &Request) -> Result<Standing> {
         let subject = &request.subject;
         Ok(match (self.rule_verdict(&subject.binding).await?, &request.plan) {
+            (RuleVerdict::MustAsk, Some(plan))
+                if self.is_foreseen(&subject.binding, &plan.foreseen).await? =>
+            {
+                Standing::Plan(plan.id.clone())
+            }
             (RuleVerdict::MustAsk, _) => Standing::Person,
             (RuleVerdict::Allowed, _) => Standing::Rule,
             (RuleVerdict::AllowedOnceAnswered, _) if self.is_familiar(subject) => Standing::Rule,
@@ -100,7 +117,7 @@ impl Approvals {
         let is_familiar = || self.is_familiar(&approved.subject);
         let stands = match (&approved.approver, verdict) {
             (Approver::Person(_), _) => true,
-            (_, RuleVerdict::MustAsk) => false,
+            (_, RuleVerdict::MustAsk) => self.is_foreseen(approved.binding(), &approved.foreseen).await?,
             (Approver::Plan(_), _) | (Approver::Rule, RuleVerdict::Allowed) => true,
             (Approver::Rule, _) => verdict == RuleVerdict::AllowedOnceAnswered && is_familiar(),
             (Approver::Grant(id), _) => self.policy.grants.stands(id) && is_familiar(),

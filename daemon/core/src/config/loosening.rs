@@ -85,6 +85,7 @@ impl Config {
             // These decide what a control is called, and so whether it counts as risky.
             (self.overrides != old.overrides, "an [[override]]"),
             (self.icons != old.icons, "an [[icon]]"),
+            (self.audit.pictures && !old.audit.pictures, "audit.pictures = true"),
             (days(self) < days(old), "audit.retention_days"),
         ];
         let looser = settings.into_iter().filter(|(is_looser, _)| *is_looser);

@@ -327,11 +327,13 @@ pub struct Privacy {
 pub struct Audit {
     /// 0 keeps everything.
     pub retention_days: u32,
+    /// Keep a blanked picture of each action's target, for reports.
+    pub pictures: bool,
 }
 
 impl Default for Audit {
     fn default() -> Self {
-        Self { retention_days: 365 }
+        Self { retention_days: 365, pictures: false }
     }
 }
 

@@ -278,6 +278,7 @@ impl<'a> Masker<'a> {
             desktop: prompt.desktop.clone(),
             client: prompt.client.clone(),
             summary: self.text(&prompt.summary),
+            facts: prompt.facts.iter().map(|(heading, text)| (heading.clone(), self.text(text))).collect(),
             steps: prompt.steps.iter().map(|step| self.text(step)).collect(),
             subject: prompt.subject.as_ref().map(|subject| self.subject(subject)),
             settings: prompt.usable_settings(),

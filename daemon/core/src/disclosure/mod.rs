@@ -138,6 +138,11 @@ impl Discloser {
         Masker::new(self.level(), &self.shared.id_key)
     }
 
+    /// No override lifts its level.
+    pub fn masker_for_the_record(&self) -> Masker<'_> {
+        self.shared.masker()
+    }
+
     pub fn whole_lines(&self, stream: &mut OutputStream) -> Option<MaskedBytes> {
         stream.take_lines(self.level())
     }

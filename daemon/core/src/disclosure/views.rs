@@ -142,6 +142,7 @@ pub struct PromptView {
     pub desktop: DesktopName,
     pub client: String,
     pub summary: Masked,
+    pub facts: Vec<(String, Masked)>,
     pub steps: Vec<Masked>,
     pub subject: Option<SubjectView>,
     pub settings: ApprovalSettings,

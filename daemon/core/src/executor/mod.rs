@@ -8,6 +8,7 @@ mod long_lists;
 mod menus;
 mod options;
 mod prepare;
+mod record;
 mod scroll;
 mod verification;
 
@@ -171,11 +172,14 @@ impl Executor {
         if let (Verdict::Mismatch(actual), Some(field)) = (verdict, control) {
             return Err(value::mismatch(field, actual).or_dispatched(executed.dispatched()));
         }
+        let value = self.note_outcome(call, subject, &executed.verification);
         let result = Entry {
+            client: subject.client.clone(),
+            value,
             effect: verdict.effect().to_string(),
             dispatched: executed.dispatched().to_string(),
             detail: format!("{} changes, {} new windows", changes.len(), new_windows.len()),
-            ..entry(AuditEvent::Executed)
+            ..call.entry_with_facts(AuditEvent::Executed)
         };
         self.recorder.record_or_log(result).await;
         Ok(executed)

@@ -176,9 +176,8 @@ impl Executor {
     ) -> Result<Recorded> {
         self.wait_for_quiet_keyboard(lock, TYPING_PAUSE).await?;
         self.policy.verdict_on_window(window).await?;
-        let Entry { client, session_id, .. } = call.entry(event);
         self.recorder
-            .record(Entry { client, session_id, app: window.app.name.clone(), ..Entry::new(event) })
+            .record(Entry { app: window.app.name.clone(), ..call.entry(event).in_same_step(event) })
             .await
     }
 

@@ -1,12 +1,11 @@
 //! The four steps in one call, for an action or for a program.
 
-use std::sync::Arc;
+use std::{future::ready, sync::Arc};
 
 use super::{Acted, Confirmation, Gate, Proposal, confirm::Grounds};
 use crate::{
     Error, Result,
     action::{Action, ActionType},
-    approvals::ApprovedPlan,
     apps::command::Request,
     call::{Call, Caller, Purpose, Questions},
     commands::{RunResult, RunUpdates},
@@ -43,8 +42,12 @@ impl Gate {
     ) -> Reply<Acted> {
         let call = self.calls.begin(caller, Purpose::Action).with_questions(questions);
         call.describe_action(action.as_ref());
-        if let Aim::Query(window, _) = &aim {
+        call.join_stretch(true);
+        let mut grounds = Grounds::default();
+        if let Aim::Query(window, query) = &aim {
             call.describe_window(window);
+            call.describe_query(query);
+            grounds.said = Some(query.clone());
         }
         let gate = self.clone();
         let work = |call: Arc<Call>| async move {
@@ -66,7 +69,7 @@ impl Gate {
                     gate.open_session(&call, None, gate.reader.recall(&call, &scene_id, &element_id)).await?
                 }
             };
-            Ok(gate.complete(&call, &cycle, &session, action, None).await?.0)
+            Ok(gate.complete(&call, &cycle, &session, action, grounds, ready(Ok(()))).await?.0)
         };
         call.run_to_its_end(work).await
     }
@@ -85,6 +88,7 @@ impl Gate {
             about.app.clone_from(&request.program);
             about.action = ActionType::Run.to_string();
         });
+        call.join_stretch(true);
         let gate = self.clone();
         let work = |call: Arc<Call>| async move {
             let admitted = gate.commands.admit(&call, request, timeout_secs).await?;
@@ -94,8 +98,16 @@ impl Gate {
             let found = Found::not_running(vec![candidate], command.app.clone());
             let session =
                 gate.open_session(&call, None, async { Ok((found, ReadingId::new(&*gate.clock))) }).await?;
-            let (_, executed) =
-                gate.complete(&call, &cycle, &session, Some(Action::Run(command.line())), None).await?;
+            let (_, executed) = gate
+                .complete(
+                    &call,
+                    &cycle,
+                    &session,
+                    Some(Action::Run(command.line())),
+                    Grounds::default(),
+                    ready(Ok(())),
+                )
+                .await?;
             drop(cycle);
             let Product::Job(job) = executed.product else {
                 return Err(Error::internal("the program left no job").into());
@@ -153,14 +165,15 @@ impl Gate {
         self.open_proposed(call, &Proposal { window, query, ttl_secs: None, needs_focus }, action).await
     }
 
-    /// Takes a session through the three steps that are left.
+    /// Takes a session through the three steps that are left. `before_input` runs once it has its ticket.
     pub(super) async fn complete(
         &self,
         call: &Call,
         _cycle: &CycleLock,
         session: &Arc<Session>,
         action: Option<Action>,
-        plan: Option<ApprovedPlan>,
+        grounds: Grounds,
+        before_input: impl Future<Output = Result<()>>,
     ) -> Outcome<(Acted, Executed)> {
         let steps = async {
             self.verdict_on(session).await?;
@@ -174,8 +187,9 @@ impl Gate {
                 ticket_ttl_secs: None,
             };
             let grounds =
-                Grounds { is_a_guess: positions.len() > 1 || best.loose, plan, executes_next: true };
+                Grounds { is_a_guess: positions.len() > 1 || best.loose, executes_next: true, ..grounds };
             let ticket = self.decide(call, session, confirmation, grounds).await?;
+            before_input.await?;
             self.redeem(call, session, &ticket).await
         };
         let outcome = self.or_end(call, session, Box::pin(steps)).await;

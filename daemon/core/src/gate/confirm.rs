@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::sleep;
 
-use super::Gate;
+use super::{Gate, lasting};
 use crate::{
     Reason, Result,
     action::Action,
@@ -13,8 +13,10 @@ use crate::{
     call::{Call, Caller, Purpose},
     deadline::Deadline,
     disclosure::views::Reply,
+    facts::Facts,
     overlay::Overlay,
     prompt::{Choice, Choices},
+    rank::Query,
     reader::phrase,
     scene::Scene,
     scheduler::{InputLock, Precedence},
@@ -43,6 +45,10 @@ pub(super) struct Grounds {
     pub plan: Option<ApprovedPlan>,
     /// The ticket will be spent at once.
     pub executes_next: bool,
+    /// How the caller has named the control.
+    pub said: Option<Query>,
+    /// A job has its plan already, so its steps need no lasting names.
+    pub is_in_a_job: bool,
 }
 
 impl Gate {
@@ -58,6 +64,7 @@ impl Gate {
         let work = |call: Arc<Call>| async move {
             let session = gate.open_for_reading(&call, &key).await?;
             let confirmation = confirmation?;
+            call.join_stretch(true);
             call.describe_action(confirmation.action.as_ref());
             gate.decide(&call, &session, confirmation, Grounds::default()).await
         };
@@ -77,17 +84,24 @@ impl Gate {
         self.policy.verdict().await?;
         let highlighted = session.highlighted()?;
         let presented = highlighted.presented;
-        let executes_next = grounds.executes_next;
-        let request = self.bind(call, session, highlighted, &confirmation, grounds).await?;
+        let request = self.bind(call, session, highlighted, &confirmation, &grounds).await?;
+        let choices = request.choices.clone();
         session.begin_deciding()?;
         call.describe_subject(&request.subject);
+        call.describe_facts(|facts| *facts = lasting::facts_of(&request.subject));
 
         let decided = async {
             let (approved, lock) = self.get_approval(call, session, request, presented).await?;
             let is_the_persons = matches!(approved.approver(), Approver::Person(_));
             let precedence =
-                if executes_next || is_the_persons { Precedence::Always } else { Precedence::Once };
-            Ok(self.issue(call, &lock, session, approved, life, precedence).await?)
+                if grounds.executes_next || is_the_persons { Precedence::Always } else { Precedence::Once };
+            let mut facts = lasting::facts_of(approved.subject());
+            if !grounds.is_in_a_job {
+                let keys = lasting::plan_step(call, &choices, approved.subject(), grounds.said.as_ref());
+                facts.plan_step = keys.into_iter().map(|(key, value)| (key.to_owned(), value)).collect();
+            }
+            self.keep_picture(call, &approved).await;
+            Ok(self.issue(call, &lock, session, (approved, facts), life, precedence).await?)
         };
         self.or_end(call, session, Box::pin(decided)).await
     }
@@ -99,7 +113,7 @@ impl Gate {
         session: &Session,
         highlighted: Highlighted,
         confirmation: &Confirmation,
-        grounds: Grounds,
+        grounds: &Grounds,
     ) -> Outcome<Request> {
         let Highlighted { scene, mut candidates, .. } = highlighted;
         let masker = call.masker();
@@ -144,7 +158,7 @@ impl Gate {
             destination,
         };
         let subject = choices.subject(index + 1)?;
-        Ok(Request { choices, subject, is_a_guess: grounds.is_a_guess, plan: grounds.plan })
+        Ok(Request { choices, subject, is_a_guess: grounds.is_a_guess, plan: grounds.plan.clone() })
     }
 
     async fn get_approval(
@@ -196,7 +210,7 @@ impl Gate {
         call: &Call,
         _lock: &InputLock,
         session: &Arc<Session>,
-        approved: Approved,
+        (approved, facts): (Approved, Facts),
         life: Duration,
         precedence: Precedence,
     ) -> Result<Ticket> {
@@ -219,7 +233,14 @@ impl Gate {
         };
         let ticket = unsigned.issue(&key, self.now(), deadline.announced());
         let head_start = self.scheduler.head_start(precedence);
-        session.confirm(Issued { ticket: ticket.clone(), deadline, approved, baseline, head_start })?;
+        session.confirm(Issued {
+            ticket: ticket.clone(),
+            deadline,
+            approved,
+            facts,
+            baseline,
+            head_start,
+        })?;
         self.sessions.make_room(session);
         tokio::spawn(watch_ticket(self.overlay.clone(), session.clone(), call.stop.clone(), life));
         Ok(ticket)

@@ -40,6 +40,7 @@ impl Gate {
         let gate = self.clone();
         let work = |call: Arc<Call>| async move {
             let session = gate.open_for_reading(&call, &key).await?;
+            call.join_stretch(true);
             let redeemed = gate.redeem(&call, &session, &ticket?).await;
             gate.executor.loans.end(&call).await;
             Ok(redeemed?.0)
@@ -58,6 +59,7 @@ impl Gate {
         let approved = &issued.approved;
         call.describe_subject(approved.subject());
         call.describe(|about| about.approver = approved.approver().to_string());
+        call.describe_facts(|facts| facts.clone_from(&issued.facts));
         call.fail_as(AuditEvent::ExecutionFailed);
         let (target, frame) = (approved.binding().target(), approved.binding().window().map(|it| it.bounds));
         let carried_out = async { Ok(self.carry_out(call, session, issued).await?) };
@@ -102,7 +104,7 @@ impl Gate {
     }
 
     async fn carry_out(&self, call: &Call, session: &Session, issued: Issued) -> Result<Executed> {
-        let Issued { ticket, deadline, approved, baseline, head_start } = issued;
+        let Issued { ticket, deadline, approved, baseline, head_start, .. } = issued;
         let lock = timeout(deadline.time_left(), self.scheduler.lock_input_unqueued(&call.stop)).await;
         let lock = lock.map_err(|_| ticket.expired())??;
         drop(head_start);

@@ -4,11 +4,17 @@
 mod act;
 mod confirm;
 mod execute;
+mod first_screen;
 mod highlight;
+mod job;
+mod lasting;
 mod picture;
 mod plan;
 mod propose;
+mod row;
+mod scope;
 mod start;
+mod step;
 #[cfg(test)]
 mod tests;
 mod text;
@@ -20,8 +26,11 @@ use tokio::sync::watch;
 pub use act::Aim;
 pub use confirm::Confirmation;
 pub use execute::Acted;
-pub use plan::{StepResult, StepUpdates};
+pub use first_screen::Rehearsal;
+pub use job::{JobRequest, JobUpdate, JobUpdates};
+pub use plan::StepUpdates;
 pub use propose::{Proposal, Proposed};
+pub use step::StepResult;
 
 use crate::{
     Reason, Result,
@@ -37,6 +46,7 @@ use crate::{
     ports::Clock,
     reader::Reader,
     recorder::Recorder,
+    runs::Runs,
     scene_reader::ReadPorts,
     scheduler::Scheduler,
     sessions::{Session, SessionEvents, SessionKey, SessionState, SessionView, Sessions},
@@ -65,6 +75,18 @@ pub struct Gate {
 impl Gate {
     pub fn now(&self) -> Timestamp {
         self.clock.now()
+    }
+
+    pub fn runs(&self) -> &Runs {
+        &self.recorder.runs
+    }
+
+    pub fn desktop(&self) -> &crate::DesktopName {
+        &self.policy.desktop
+    }
+
+    pub fn language(&self) -> crate::config::Language {
+        self.policy.language()
     }
 
     /// Counts up when a question comes or goes, and with each audit record.

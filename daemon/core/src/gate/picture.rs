@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::Gate;
 use crate::{
     Result,
+    approvals::Approved,
     audit::{AuditEvent, Entry},
     call::{Call, Caller, Purpose},
     deadline::Deadline,
@@ -32,6 +33,20 @@ impl Gate {
             Ok(picture)
         };
         call.run_to_its_end(work).await
+    }
+
+    /// Keeps a picture of the target for reports, if the person wants those. An action never fails for the lack of one.
+    pub(super) async fn keep_picture(&self, call: &Call, approved: &Approved) {
+        let wanted =
+            approved.binding().as_control().filter(|_| self.policy.config_or_default().audit.pictures);
+        let Some(control) = wanted.filter(|_| !approved.subject().may_be_secret()) else { return };
+        let kept = async {
+            let image = self.reader.picture_around(call, &control.window, control.element.visible).await?;
+            self.health.audit.keep_picture(&approved.subject().session_id, image).await
+        };
+        if let Err(error) = Box::pin(kept).await {
+            tracing::warn!(reason = %error.reason, "a step has no picture");
+        }
     }
 
     async fn get_leave_for_pictures(&self, call: &Call, app: &App) -> Result<()> {

@@ -27,6 +27,7 @@ use crate::{
     ports::{AuditLog, Clock, Environment, OverlayDriver},
     reader::Reader,
     recorder::Recorder,
+    runs::Runs,
     scene_reader::ReadPorts,
     scheduler::Scheduler,
     sessions::{SessionState, Sessions},
@@ -59,7 +60,7 @@ impl Gate {
     pub async fn start(ports: Ports) -> Arc<Self> {
         let Ports { desktop, overlay: overlay_driver, audit, store, clock } = ports;
         let (presses, pressed) = mpsc::channel(64);
-        let recorder = Arc::new(Recorder::new(audit.clone()));
+        let recorder = Arc::new(Recorder::new(audit.clone(), Runs::new(clock.clone())));
         let hotkeys = Arc::new(HotkeyGrabs::new(desktop.keyboard.clone(), presses));
         let policy = Arc::new(Policy::load(store, clock.clone(), recorder.clone(), hotkeys.clone()).await);
         let disclosure = Arc::new(Disclosure::new(recorder.clone()));

@@ -17,7 +17,7 @@ use crate::{
 const TEXT_CHARS: usize = 300;
 
 impl Language {
-    fn say<T>(self, english: T, korean: T) -> T {
+    pub fn say<T>(self, english: T, korean: T) -> T {
         if self == Self::Korean { korean } else { english }
     }
 }
@@ -38,9 +38,11 @@ impl Caption {
         );
         let request = || {
             let summary = (language.say("Request", "요청").to_owned(), clip(&prompt.summary, TEXT_CHARS));
-            std::iter::once(summary)
-                .chain((1..).zip(&prompt.steps).map(|(number, step)| (format!("{number}."), step.clone())))
-                .collect()
+            let mut pages = prompt.pages();
+            let (count, page) = (pages.len(), prompt.turns % pages.len());
+            let place = (count > 1)
+                .then(|| (language.say("Page", "쪽").to_owned(), format!("{} / {count}", page + 1)));
+            std::iter::once(summary).chain(pages.swap_remove(page)).chain(place).collect()
         };
         let mut rows: Vec<_> =
             prompt.subject.as_ref().map_or_else(request, |subject| rows(subject, language));
@@ -57,7 +59,7 @@ impl Caption {
     }
 }
 
-pub(super) fn verb(action: ActionType, language: Language) -> &'static str {
+pub fn verb(action: ActionType, language: Language) -> &'static str {
     match action {
         ActionType::Click => language.say("Click", "클릭"),
         ActionType::DoubleClick => language.say("Double-click", "두 번 클릭"),
@@ -98,9 +100,7 @@ fn rows(subject: &Subject, language: Language) -> Vec<(String, String)> {
         (action, Some(detail)) => format!("{}: {detail}", verb(action.action_type(), language)),
         (action, None) => verb(action.action_type(), language).to_owned(),
     };
-    let role = language
-        .say(None, korean_role(target.role()))
-        .map_or_else(|| target.role().as_str().replace('_', " "), Into::into);
+    let role = role_name(target.role().as_str(), language);
     let label = if target.label().is_empty() { String::new() } else { quote(target.label()) };
     let number = if subject.choices.is_empty() { String::new() } else { format!("  #{}", subject.number) };
     let text = match (&subject.binding.action(), subject.text()) {
@@ -160,7 +160,7 @@ fn footer(prompt: &Prompt, language: Language) -> Vec<String> {
     let ApprovalSettings { keys, channels, .. } = &prompt.settings;
     let mut lines = Vec::new();
     let Hotkeys { approve, deny, stop, .. } = keys;
-    let approves_by_key = channels.has(Channel::Keys) && prompt.keys_can_approve;
+    let approves_by_key = prompt.approves_by_key();
     if channels.has(Channel::Keys) && !approves_by_key {
         lines.push(
             language
@@ -168,9 +168,11 @@ fn footer(prompt: &Prompt, language: Language) -> Vec<String> {
         );
     }
     if approves_by_key {
+        let (english, korean) =
+            if prompt.has_shown_all() { ("approves", "승인") } else { ("turns the page", "다음 쪽") };
         lines.push(language.say(
-            format!("{approve} approves · {deny} denies · {stop} stops all"),
-            format!("{approve} 승인 · {deny} 거부 · {stop} 모두 중지"),
+            format!("{approve} {english} · {deny} denies · {stop} stops all"),
+            format!("{approve} {korean} · {deny} 거부 · {stop} 모두 중지"),
         ));
         if let Some(last @ 2..) = prompt.subject.as_ref().map(|subject| subject.choices.len().min(9)) {
             let digits = format!("{}1…{last}", keys.pick);
@@ -191,6 +193,12 @@ fn footer(prompt: &Prompt, language: Language) -> Vec<String> {
     let in_a_terminal = language.say("In a terminal", "터미널에서");
     if channels.has(Channel::Terminal) {
         lines.push(format!("{in_a_terminal}: foreclick approve {}", prompt.id));
+    } else if channels.has(Channel::Code) && !prompt.has_shown_all() {
+        lines.push(
+            language
+                .say("The code for a terminal is on the last page", "터미널용 코드는 마지막 쪽에 있습니다")
+                .to_owned(),
+        );
     } else if channels.has(Channel::Code) {
         lines.push(format!("{in_a_terminal}: foreclick approve --code {}", prompt.code.for_the_caption()));
     }
@@ -218,7 +226,7 @@ fn describe_offer(offer: Offer, settings: &ApprovalSettings, language: Language)
     })
 }
 
-fn risk_words(risk: Risk, language: Language) -> &'static str {
+pub(super) fn risk_words(risk: Risk, language: Language) -> &'static str {
     match risk {
         Risk::Deletes => language.say("may delete something", "삭제될 수 있음"),
         Risk::Sends => language.say("may send something", "전송될 수 있음"),
@@ -234,6 +242,13 @@ fn risk_words(risk: Risk, language: Language) -> &'static str {
         }
         Risk::Unseen => language.say("the window's controls cannot be read", "창의 내용을 읽을 수 없음"),
     }
+}
+
+/// A role in words, from its name on the wire.
+pub fn role_name(role: &str, language: Language) -> String {
+    let korean = Role::from_name(role).and_then(korean_role);
+    let english = || if role == Role::DockItem.as_str() { "app".to_owned() } else { role.replace('_', " ") };
+    language.say(None, korean).map_or_else(english, Into::into)
 }
 
 fn korean_role(role: Role) -> Option<&'static str> {

@@ -2,11 +2,14 @@
 
 mod caption;
 mod code;
+mod facts;
 mod subject;
 
 use strum::Display;
 
+pub use caption::{role_name, verb};
 pub(crate) use code::Code;
+pub(crate) use facts::Fact;
 pub use subject::Offer;
 pub(crate) use subject::{Choice, Choices, Destination, Subject, candidate_outlines};
 
@@ -14,6 +17,7 @@ use crate::{
     DesktopName, Reason, Result,
     config::{ApprovalSettings, Channel},
     crypto::random_hex,
+    plan::{MAX_LINES, lines_of},
     time::Timestamp,
 };
 
@@ -52,6 +56,8 @@ pub(crate) struct Prompt {
     pub client: String,
     pub summary: String,
     pub subject: Option<Subject>,
+    /// What a job's question says before its steps, each with a heading.
+    pub facts: Vec<(String, String)>,
     /// A plan's steps, in words.
     pub steps: Vec<String>,
     pub settings: ApprovalSettings,
@@ -61,6 +67,8 @@ pub(crate) struct Prompt {
     /// False where the person has no screen, and so neither a caption nor keys.
     pub is_on_a_screen: bool,
     pub armed: bool,
+    /// How often the caption's page has been turned.
+    pub turns: usize,
     /// The system can tell the person's keys from a program's.
     pub keys_can_approve: bool,
     pub replaced_unanswered: bool,
@@ -75,15 +83,42 @@ impl Prompt {
             client: client.to_owned(),
             summary,
             subject: None,
+            facts: Vec::new(),
             steps: Vec::new(),
             settings: settings.clone(),
             expires_at: Timestamp::default(),
             desktop: DesktopName::default(),
             is_on_a_screen: true,
             armed: false,
+            turns: 0,
             keys_can_approve: true,
             replaced_unanswered: false,
         }
+    }
+
+    /// The facts and the steps, as the caption shows them. There is at least one page.
+    pub fn pages(&self) -> Vec<Vec<(String, String)>> {
+        let steps = (1..).zip(&self.steps).map(|(number, step)| (format!("{number}."), step.clone()));
+        let (mut pages, mut page, mut used) = (Vec::new(), Vec::new(), 0);
+        for row in self.facts.iter().cloned().chain(steps) {
+            let lines = lines_of(&row.1);
+            if used + lines > MAX_LINES && !page.is_empty() {
+                pages.push(std::mem::take(&mut page));
+                used = 0;
+            }
+            used += lines;
+            page.push(row);
+        }
+        pages.push(page);
+        pages
+    }
+
+    pub fn has_shown_all(&self) -> bool {
+        self.turns + 1 >= self.pages().len()
+    }
+
+    pub fn approves_by_key(&self) -> bool {
+        self.settings.channels.has(Channel::Keys) && self.keys_can_approve
     }
 
     /// Without the channels through which no yes can come.

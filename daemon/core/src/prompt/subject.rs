@@ -8,7 +8,6 @@ use crate::{
     action::{Action, Phrase, Pointing},
     audit::Entry,
     binding::{Binding, ControlBinding, Places, place_in},
-    chord::Key,
     config::Language,
     geometry::{Point, Rect},
     ports::{Outline, Tone},
@@ -22,6 +21,7 @@ use crate::{
 const MAX_LISTED_CHOICES: usize = 20;
 
 /// A session's highlighted candidates, and the action that is asked for one of them.
+#[derive(Clone)]
 pub(crate) struct Choices {
     pub session_id: String,
     pub client: String,
@@ -34,6 +34,7 @@ pub(crate) struct Choices {
 }
 
 /// The control that a drag ends on, or that its last point is measured in.
+#[derive(Clone)]
 pub(crate) struct Destination {
     pub element: Element,
     /// The reading of its window, if that is another than the one that the drag starts in.
@@ -272,17 +273,19 @@ impl Subject {
         entry.action = self.describe_action(masking);
     }
 
-    /// The action for the audit record. What may be a password is left out: a terminal or a window
-    /// that cannot be read may be asking for one.
-    fn describe_action(&self, masking: Masking) -> String {
-        let action = self.binding.action();
+    /// Whether what it enters may be a password: a terminal or a window that cannot be read may be asking for one.
+    pub fn may_be_secret(&self) -> bool {
         let is_secretive =
             |risk: &Risk| matches!(risk, Risk::Password | Risk::Terminal | Risk::Unseen | Risk::Clipboard);
-        let may_be_secret =
-            self.binding.risks().iter().any(is_secretive) && !matches!(action, Action::Run(_));
+        self.binding.risks().iter().any(is_secretive) && !matches!(self.binding.action(), Action::Run(_))
+    }
+
+    /// The action for the audit record, without what may be a password.
+    fn describe_action(&self, masking: Masking) -> String {
+        let action = self.binding.action();
+        let may_be_secret = self.may_be_secret();
         let mut parts = vec![action.action_type().to_string()];
-        let types_a_character =
-            matches!(&action, Action::Key(chord) if matches!(chord.key, Key::Character(_)));
+        let types_a_character = matches!(&action, Action::Key(chord) if chord.is_a_character());
         if !(may_be_secret && types_a_character) {
             parts.extend(self.detail());
         }

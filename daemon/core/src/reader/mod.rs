@@ -12,6 +12,7 @@ mod references;
 mod search;
 mod survey;
 mod text;
+mod values;
 mod wait;
 
 use std::sync::Arc;
@@ -25,8 +26,8 @@ pub(crate) use search::menus_called;
 pub use survey::{ProbesView, Surveyed};
 use text::KeptTexts;
 pub use text::{TextRequest, TextView};
-pub(crate) use wait::Awaited;
 pub use wait::Waited;
+pub(crate) use wait::{Awaited, describe_wait};
 
 use crate::{
     Reason, Result,

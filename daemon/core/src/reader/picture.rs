@@ -118,12 +118,29 @@ impl Reader {
         Ok(call.finish(taken.await).await?.0)
     }
 
+    /// A blanked picture of a control with what is around it.
+    pub(crate) async fn picture_around(&self, call: &Call, window: &Window, control: Rect) -> Result<Image> {
+        const AROUND: (i32, i32) = (140, 50);
+        let (image, ..) = self.take_blanked(call, window).await?;
+        let Rect { x, y, width, height } = control;
+        let around = Rect::new(x - AROUND.0, y - AROUND.1, width + 2 * AROUND.0, height + 2 * AROUND.1);
+        Ok(image.cropped(around.intersection(image.bounds())))
+    }
+
     async fn take_picture(
         &self,
         call: &Call,
         window: &Window,
         how: Telling,
     ) -> Result<(Picture, Arc<Scene>)> {
+        let (image, blanked, scene) = self.take_blanked(call, window).await?;
+        let (bounds, region) = (image.bounds(), image.bounds().relative_to(window.bounds));
+        let view = self.present_part(call, scene.clone(), how, |_| true);
+        Ok((Picture { image, bounds, region, blanked, scene: view }, scene))
+    }
+
+    /// The picture, what is blanked in it, and the window as it was right afterwards.
+    async fn take_blanked(&self, call: &Call, window: &Window) -> Result<(Image, Vec<Rect>, Arc<Scene>)> {
         call.discloser.begin_read(&window.app.name).await?;
         let reader = self.scene_reader();
         // What moves while the picture is taken is blanked in both places.
@@ -145,17 +162,7 @@ impl Reader {
         for region in &blanked {
             image.erase(*region);
         }
-        let (bounds, region) = (image.bounds(), image.bounds().relative_to(window.bounds));
-        Ok((
-            Picture {
-                image,
-                bounds,
-                region,
-                blanked,
-                scene: self.present_part(call, scene.clone(), how, |_| true),
-            },
-            scene,
-        ))
+        Ok((image, blanked, scene))
     }
 
     fn sensitive_regions(&self, scene: &Scene) -> Result<Vec<Rect>> {

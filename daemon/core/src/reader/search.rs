@@ -83,7 +83,7 @@ impl Reader {
     }
 
     /// The control that a query means, with the scene that has it, if it leaves no doubt.
-    pub(super) async fn the_one(
+    pub(crate) async fn the_one(
         &self,
         call: &Call,
         tree: Arc<Scene>,

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use serde_json::json;
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::Reader;
@@ -11,16 +12,17 @@ use crate::{
     desktop::WindowSelector,
     disclosure::views::{ElementView, Reply, WindowView},
     plan::{Condition, Until},
+    privacy::names_a_password,
     rank::{self, Query},
     scene::{State, walk::Extent},
     text::{plain, quote},
 };
 
 /// A window that animates is read no more often than this.
-const REST: Duration = Duration::from_millis(25);
+pub(super) const REST: Duration = Duration::from_millis(25);
 
 /// A window without a tree sends no events, so it is looked at this often.
-const UNANNOUNCED: Duration = Duration::from_millis(750);
+pub(super) const UNANNOUNCED: Duration = Duration::from_millis(750);
 
 /// How long past its timeout a wait may queue for its last look.
 const LAST_LOOK: Duration = Duration::from_secs(5);
@@ -64,7 +66,17 @@ impl Reader {
         condition: &Condition,
     ) -> Reply<Waited> {
         let call = self.begin(caller, window);
-        call.finish(self.wait_for(&call, window, query, condition, Awaited::Literal).await).await
+        let waited = self.wait_for(&call, window, query, condition, Awaited::Literal).await;
+        // Among a client's actions, a wait is a step of their run.
+        let has_ended = waited.as_ref().err().is_none_or(|error| error.reason == Reason::WaitTimeout);
+        if has_ended && call.join_stretch(waited.is_err()) {
+            describe_wait(&call, query, condition, waited.as_ref().ok());
+            match &waited {
+                Ok(_) => call.record_observation(String::new()).await,
+                Err(error) => call.record_failure(error).await,
+            }
+        }
+        call.finish(waited).await
     }
 
     pub(crate) async fn wait_for(
@@ -161,6 +173,41 @@ impl Reader {
         let elements = rank::rivals(&matches).iter().map(|it| masker.element(&it.element)).collect();
         Ok(Seen { window: Some(self.window_view(call, &window)), elements })
     }
+}
+
+/// Says what the call waits for, in its record.
+pub(crate) fn describe_wait(call: &Call, query: &Query, condition: &Condition, waited: Option<&Waited>) {
+    let found = waited.and_then(|it| it.element.as_ref());
+    let app = waited.and_then(|it| it.window.as_ref()).map(|window| window.app_name.clone());
+    let by_reference = found.filter(|_| query.reference.is_some());
+    let words =
+        query.instruction.clone().or_else(|| by_reference.map(|it| it.label.to_string())).unwrap_or_default();
+    let role = query.role.or(by_reference.map(|it| it.role)).map(|it| it.to_string()).unwrap_or_default();
+    let value = match &condition.until {
+        Until::Value(value) if !names_a_password(&words) => Some(value.clone()),
+        _ => None,
+    };
+    call.describe(|about| {
+        about.action = "wait".to_owned();
+        about.instruction.clone_from(&words);
+        about.app = app.unwrap_or_else(|| about.app.clone());
+    });
+    let keys = [
+        ("wait", json!(words)),
+        ("role", json!(role)),
+        ("exact", json!(query.is_exact || by_reference.is_some_and(|it| !it.label.is_empty()))),
+        ("gone", json!(condition.until == Until::Gone)),
+        ("value", json!(value)),
+        ("timeout", json!(condition.timeout.as_secs())),
+    ];
+    // A control that has gone has left no name.
+    let is_nameless = query.reference.is_some() && found.is_none();
+    call.describe_facts(|facts| {
+        facts.action = if condition.until == Until::Gone { "wait_gone" } else { "wait" }.to_owned();
+        facts.argument = value.clone().unwrap_or_default();
+        facts.plan_step =
+            keys.into_iter().filter(|_| !is_nameless).map(|(key, it)| (key.to_owned(), it)).collect();
+    });
 }
 
 impl Awaited {

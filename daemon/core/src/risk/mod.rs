@@ -16,7 +16,7 @@ pub use harmless::is_a_mild_press;
 pub use marks::is_painted_as_destructive;
 pub use programs::{is_a_harmless_program, of_program};
 pub use stakes::{Stakes, Unfamiliar};
-pub use words::{of_script, of_words};
+pub use words::{is_an_assent, of_script, of_words};
 
 use crate::{
     Word,
@@ -44,6 +44,10 @@ pub enum Risk {
     /// The clipboard is the person's, and no app's.
     Clipboard,
 }
+
+/// The risks that one yes to a job can cover for all of its rows. Any other asks each time.
+pub const FORESEEABLE: [Risk; 6] =
+    [Risk::Deletes, Risk::Sends, Risk::Pays, Risk::Commits, Risk::Destructive, Risk::Closes];
 
 /// Each of the risks once, in the order in which they are shown.
 pub fn in_order(risks: &[Risk]) -> Vec<Risk> {

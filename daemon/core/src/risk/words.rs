@@ -207,6 +207,11 @@ impl Terms {
     }
 }
 
+/// Whether the words say yes to what a dialog asks.
+pub fn is_an_assent(words: &str) -> bool {
+    ASSENTS.is_mentioned_in(words)
+}
+
 /// The risks that a label's words name.
 pub fn of_words(label: &str) -> Vec<Risk> {
     let (spaced, bare) = (spaced(label), bare(label));

@@ -91,6 +91,7 @@ pub(crate) struct Issued {
     pub ticket: Ticket,
     pub deadline: Deadline,
     pub approved: Approved,
+    pub facts: crate::facts::Facts,
     /// The window before the action, to compare with afterwards.
     pub baseline: Option<Arc<Scene>>,
     pub head_start: HeadStart,

@@ -35,7 +35,7 @@ pub const FILES: [&str; 5] = [WAL, "audit.db-shm", DATABASE, HEAD, KEYS];
 pub const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;
 
 /// In their order in the table. Each format has the first so many.
-pub const COLUMNS: [&str; 16] = [
+pub const COLUMNS: [&str; 22] = [
     "seq",
     "at",
     "key_id",
@@ -52,6 +52,12 @@ pub const COLUMNS: [&str; 16] = [
     "dispatched",
     "detail",
     "desktop",
+    "run",
+    "row",
+    "step",
+    "instruction",
+    "value",
+    "facts",
 ];
 
 /// Each leads from one format to the next, starting with an empty database.
@@ -68,6 +74,13 @@ const MIGRATIONS: [&str; 2] = [
     COMMIT;",
     "BEGIN;
     ALTER TABLE records ADD COLUMN desktop TEXT NOT NULL DEFAULT '';
+    ALTER TABLE records ADD COLUMN run TEXT NOT NULL DEFAULT '';
+    ALTER TABLE records ADD COLUMN row TEXT NOT NULL DEFAULT '';
+    ALTER TABLE records ADD COLUMN step TEXT NOT NULL DEFAULT '';
+    ALTER TABLE records ADD COLUMN instruction TEXT NOT NULL DEFAULT '';
+    ALTER TABLE records ADD COLUMN value TEXT NOT NULL DEFAULT '';
+    ALTER TABLE records ADD COLUMN facts TEXT NOT NULL DEFAULT '';
+    CREATE INDEX records_by_run ON records (run);
     PRAGMA user_version = 2;
     COMMIT;",
 ];
@@ -106,6 +119,12 @@ pub fn read_record(row: &Row) -> rusqlite::Result<Record> {
             dispatched: row.get("dispatched")?,
             detail: row.get("detail")?,
             desktop: row.get("desktop")?,
+            run: row.get("run")?,
+            row: row.get("row")?,
+            step: row.get("step")?,
+            instruction: row.get("instruction")?,
+            value: row.get("value")?,
+            facts: row.get("facts")?,
         },
     })
 }
@@ -242,7 +261,7 @@ impl Chain {
         let place: [&dyn ToSql; 4] = [&seq, &at, &key_id, &record.link.mac];
         let values = place.into_iter().chain(fields.iter().map(|field| field as &dyn ToSql));
         self.db
-            .prepare_cached("INSERT INTO records VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?,?,?,?)")?
+            .prepare_cached(&format!("INSERT INTO records VALUES ({})", ["?"; COLUMNS.len()].join(",")))?
             .execute(params_from_iter(values))?;
         Ok(record.link)
     }

@@ -2,6 +2,8 @@
 
 mod backup;
 mod chain;
+pub mod pictures;
+mod runs;
 #[cfg(test)]
 mod tests;
 mod verify;
@@ -16,18 +18,23 @@ use async_trait::async_trait;
 use foreclick_core::{
     DesktopName, Error, Reason, Result,
     audit::{AuditEvent, Entry, Record},
+    image::Image,
     ports::{AuditLog, Clock, Diagnosable},
     time::Timestamp,
 };
 use rusqlite::ErrorCode;
 use tokio::sync::{Mutex, RwLock};
 
-use crate::state_file::{Fault, set_aside};
+use crate::{
+    journal::Journals,
+    state_file::{Fault, set_aside},
+};
 use chain::Chain;
 pub use chain::FILES;
+pub use runs::RunRecords;
 pub use verify::Report;
 
-type Attempt<T> = std::result::Result<T, Fault>;
+pub type Attempt<T> = std::result::Result<T, Fault>;
 
 /// How long the daemon's exit waits for the checkpoint. With the rest of the exit, it is less than `down` waits.
 const CLOSING_TIME: Duration = Duration::from_secs(10);
@@ -321,6 +328,14 @@ impl AuditLog for Audit {
     }
 
     async fn prune(&self, cutoff: Timestamp) -> Result<()> {
-        self.with_chain(0, move |chain, now| chain.prune(cutoff, now)).await
+        let folder = self.folder.clone();
+        self.with_chain(0, move |chain, now| chain.prune(cutoff, now)).await?;
+        pictures::prune(&folder, cutoff);
+        Journals::new(&folder, self.clock.clone()).prune(cutoff).await
+    }
+
+    async fn keep_picture(&self, session_id: &str, image: Image) -> Result<()> {
+        let (folder, session_id) = (self.folder.clone(), session_id.to_owned());
+        self.off_thread(move || pictures::keep(&folder, &session_id, &image)).await
     }
 }

@@ -8,6 +8,7 @@ use foreclick_core::{
     Word,
     audit::{Entry, Record},
     desktops::DesktopView,
+    disclosure::Masked,
     disclosure::views::{
         self, CandidateView, ChangeView, ControlView, ElementView, ErrorView, ExecutionView, PromptView,
         SceneView, WindowView,
@@ -16,6 +17,7 @@ use foreclick_core::{
     geometry::Rect,
     grant::{Grant, StandingAnswer},
     health::{self, Finding},
+    image::Image,
     reader::{FoundView, Picture, TextView, Waited},
     sessions::{Event, SessionView},
     text::clip,
@@ -174,19 +176,19 @@ pub fn scene(scene: SceneView) -> pb::Scene {
     }
 }
 
+pub fn png(image: &Image) -> Result<Vec<u8>, png::EncodingError> {
+    let (mut png, size) = (Vec::new(), image.bounds());
+    let mut encoder = png::Encoder::new(&mut png, size.width.cast_unsigned(), size.height.cast_unsigned());
+    encoder.set_color(png::ColorType::Rgb);
+    encoder.set_compression(png::Compression::Fast);
+    encoder.write_header()?.write_image_data(image.pixels().as_flattened())?;
+    Ok(png)
+}
+
 pub async fn picture(
     Picture { image, bounds, blanked, scene: view, .. }: Picture,
 ) -> Result<pb::GetPictureResponse, Status> {
-    let size = image.bounds();
-    let encode = move || {
-        let mut png = Vec::new();
-        let mut encoder =
-            png::Encoder::new(&mut png, size.width.cast_unsigned(), size.height.cast_unsigned());
-        encoder.set_color(png::ColorType::Rgb);
-        encoder.set_compression(png::Compression::Fast);
-        encoder.write_header()?.write_image_data(image.pixels().as_flattened())?;
-        Ok::<_, png::EncodingError>(png)
-    };
+    let encode = move || png(&image);
     let png = tokio::task::spawn_blocking(encode).await.map_err(crate::internal)?.map_err(crate::internal)?;
     let blanked = blanked.into_iter().map(rect).collect();
     Ok(pb::GetPictureResponse { png, bounds: Some(rect(bounds)), blanked, scene: Some(scene(view)) })
@@ -268,7 +270,12 @@ pub fn step(number: usize, ran: StepResult) -> pb::StepResult {
             pb::StepResult { result: Some(result(*execution)), session_id: Some(session_id), ..step }
         }
         StepResult::Waited(it) => pb::StepResult { waited: Some(waited(*it)), ..step },
+        StepResult::Value(value) => pb::StepResult { value: Some(value.into()), ..step },
     }
+}
+
+pub fn facts(facts: Vec<(String, Masked)>) -> Vec<pb::Fact> {
+    facts.into_iter().map(|(heading, text)| pb::Fact { heading, text: text.into() }).collect()
 }
 
 /// The two ticket types have the same fields.
@@ -313,6 +320,7 @@ pub fn approval(prompt: PromptView) -> pb::Approval {
         client: prompt.client,
         desktop: prompt.desktop.unless_main(),
         summary: prompt.summary.into(),
+        facts: facts(prompt.facts),
         steps: names(prompt.steps),
         armed: prompt.armed,
         replaced_unanswered: prompt.replaced_unanswered,
@@ -403,6 +411,12 @@ pub fn record(Record { link, at, key_id, entry }: Record) -> pb::AuditRecord {
         dispatched,
         detail,
         desktop,
+        run,
+        row,
+        step,
+        instruction,
+        value,
+        facts,
     } = entry;
     let (seq, mac, at) = (link.seq, link.mac, at.to_string());
     pb::AuditRecord {
@@ -422,6 +436,12 @@ pub fn record(Record { link, at, key_id, entry }: Record) -> pb::AuditRecord {
         key_id,
         mac,
         desktop,
+        run_id: run,
+        row: row.parse().ok(),
+        step: step.parse().ok(),
+        instruction,
+        value,
+        facts,
     }
 }
 

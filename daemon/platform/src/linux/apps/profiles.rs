@@ -74,7 +74,10 @@ pub fn additions(installed: &Installed, profiles: &Path) -> Additions {
         }
         Some(Family::Chromium) => {
             let flags = ["--no-first-run", "--no-default-browser-check", "--force-renderer-accessibility"];
-            [format!("--user-data-dir={}", folder.display())].into_iter().chain(flags.map(String::from)).collect()
+            [format!("--user-data-dir={}", folder.display())]
+                .into_iter()
+                .chain(flags.map(String::from))
+                .collect()
         }
         Some(Family::LibreOffice) => vec![format!("-env:UserInstallation={}", libreoffice_profile(profiles))],
         Some(Family::JEdit) => vec!["-noserver".to_owned()],
@@ -97,7 +100,8 @@ pub fn stand_ins(all: &[Installed], profiles: &Path) -> Vec<(String, String)> {
         let line: Vec<String> = words.map(|word| format!("'{}'", word.replace('\'', r"'\''"))).collect();
         let script = format!("#!/bin/sh\nexec {} \"$@\"\n", line.join(" "));
         let own = Path::new(program).file_name().and_then(|name| name.to_str());
-        let is_the_default = default_browser.is_some() && std::fs::canonicalize(program).ok() == default_browser;
+        let is_the_default =
+            default_browser.is_some() && std::fs::canonicalize(program).ok() == default_browser;
         let names = own.into_iter().chain(is_the_default.then_some(DEFAULT_BROWSER));
         scripts.extend(names.map(|name| (name.to_owned(), script.clone())));
     }

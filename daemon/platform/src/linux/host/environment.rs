@@ -72,7 +72,10 @@ pub fn session(record: &Record, folder: &Path, profiles: &Path) -> Session {
         ("DCONF_PROFILE", text(&folder.join(SETTINGS_FILE))),
         ("GTK_MODULES", entries::gtk_modules()),
         // These are for an app that another one starts.
-        ("PATH", format!("{}:{}", text(&stand_ins), variable("PATH").unwrap_or_else(|| "/usr/bin:/bin".into()))),
+        (
+            "PATH",
+            format!("{}:{}", text(&stand_ins), variable("PATH").unwrap_or_else(|| "/usr/bin:/bin".into())),
+        ),
         ("BROWSER", text(&stand_ins.join(profiles::DEFAULT_BROWSER))),
         (profiles::MOZILLA_PROFILE, text(&record.scratch.join(STRAY_PROFILE))),
         ("XDG_DATA_DIRS", format!("{}:{}", text(&record.scratch), entries::shared_data_folders())),

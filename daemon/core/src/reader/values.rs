@@ -1,0 +1,193 @@
+//! The value of a control, for a job's `expect` and `read` steps.
+
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::{
+    Reader,
+    wait::{REST, UNANNOUNCED},
+};
+use crate::{
+    Reason, Result,
+    action::values::yes_or_no,
+    call::Call,
+    desktop::WindowSelector,
+    disclosure::Masked,
+    rank::{self, Query},
+    scene::{Accepts, Element, Role, Scene, State, walk::Extent},
+    text::{clip, plain, quote},
+    verify::value::is_same_value,
+};
+
+/// What may stand between a caption and its value in one text.
+const AFTER_A_CAPTION: [char; 4] = [':', '：', '#', '='];
+
+/// A control, and its value, which is unmasked.
+pub(crate) struct Held {
+    pub control: Element,
+    value: String,
+}
+
+impl Held {
+    fn of(control: &Element) -> Self {
+        let value = match &control.value {
+            _ if control.is_checkable() => {
+                if control.is(State::Checked) {
+                    "yes"
+                } else {
+                    "no"
+                }
+            }
+            Some(value) => value,
+            None if control.role.is_field() => "",
+            None => &control.label,
+        };
+        Self { control: control.clone(), value: value.to_owned() }
+    }
+
+    /// As the whole text is masked, since a value may be known only by its caption.
+    pub fn masked(&self, call: &Call) -> Masked {
+        let whole = call.masker().text(self.control.text());
+        let is_a_part = !self.control.is_checkable() && self.value != self.control.text();
+        if is_a_part && *whole != *self.control.text() { whole } else { call.masker().text(&self.value) }
+    }
+
+    fn is(&self, call: &Call, wanted: &str) -> Result<bool> {
+        let Self { control, value } = self;
+        if control.is_checkable() {
+            return Ok(yes_or_no(wanted) == Some(control.is(State::Checked)));
+        }
+        let (shown, is_hidden) = (self.masked(call), *self.masked(call) != **value);
+        call.discloser.admit_labels(&[wanted.to_owned()], [value.as_str()].into_iter())?;
+        // Only a value that has counted as a guess may be told right or wrong.
+        if is_hidden && *call.masker().text(wanted) != *shown {
+            return Ok(false);
+        }
+        let is_formatted = matches!(control.role, Role::SpinButton | Role::Slider)
+            || matches!(control.accepts, Accepts::Moment(_));
+        Ok(plain(value) == plain(wanted)
+            || (is_formatted && !is_hidden && is_same_value(value, wanted, control.role)))
+    }
+}
+
+/// The text or the field that follows a caption on its line.
+fn after_caption<'a>(scene: &'a Scene, caption: &Element) -> Option<&'a Element> {
+    let (own, middle) = (caption.bounds, caption.bounds.center());
+    let follows = |it: &&Element| {
+        (matches!(it.role, Role::Text | Role::Cell) || it.role.is_field())
+            && it.bounds.x > middle.x
+            && (it.bounds.y..it.bounds.y + it.bounds.height).contains(&middle.y)
+            && it.bounds.x + 2 >= own.x + own.width
+    };
+    scene.elements().iter().filter(follows).min_by_key(|it| it.bounds.x)
+}
+
+/// What has the value that a query names.
+fn find(call: &Call, scene: &Scene, query: &Query) -> Result<Option<Held>> {
+    let words = plain(query.instruction.as_deref().unwrap_or_default());
+    let caption = words.trim_end_matches(AFTER_A_CAPTION).trim_end().to_lowercase();
+    let ambiguous = || {
+        Reason::Ambiguous
+            .error(format!("several controls fit {}", quote(&words)), "Add its role or its place.")
+    };
+
+    // As in "Order number: 1042". Only the masked text is searched.
+    let in_one_text = |it: &Element| {
+        let shown = plain(&call.masker().text(&it.label));
+        let (before, _) =
+            shown.split_once(AFTER_A_CAPTION).filter(|_| matches!(it.role, Role::Text | Role::Heading))?;
+        let (_, value) = it.label.split_once(AFTER_A_CAPTION)?;
+        let value = value.trim_start_matches(AFTER_A_CAPTION).trim().to_owned();
+        (before.trim_end().to_lowercase() == caption && !value.is_empty())
+            .then(|| Held { control: it.clone(), value })
+    };
+    let ranked = call.discloser.rank(scene, query)?;
+    let sure = rank::rivals(&ranked).iter().filter(|it| !it.loose).map(|it| &it.element).collect::<Vec<_>>();
+    if sure.iter().all(|it| matches!(it.role, Role::Text | Role::Heading)) {
+        let mut texts: Vec<Held> = scene.elements().iter().filter_map(in_one_text).collect();
+        texts.dedup_by(|inner, outer| scene.is_within(&inner.control, &outer.control));
+        match texts.len() {
+            0 => {}
+            1 => return Ok(texts.pop()),
+            _ => return Err(ambiguous()),
+        }
+    }
+    let control = match sure[..] {
+        [] => return Ok(None),
+        [only] => only,
+        _ => return Err(ambiguous()),
+    };
+    let is_a_caption = control.value.is_none()
+        && !control.role.is_field()
+        && !control.is_checkable()
+        && rank::is_same_label(&control.label, &caption);
+    Ok(if is_a_caption { after_caption(scene, control) } else { Some(control) }.map(Held::of))
+}
+
+impl Reader {
+    /// The value of the control, once that is there and, if a value is `wanted`, has it.
+    pub(crate) async fn value(
+        &self,
+        call: &Call,
+        window: &WindowSelector,
+        query: &Query,
+        wanted: Option<&str>,
+        timeout: Duration,
+    ) -> Result<Held> {
+        let deadline = Instant::now() + timeout;
+        let mut changes = self.ports.finder.changes();
+        loop {
+            changes.mark_unchanged();
+            let error =
+                match call.stop.unless_interrupted(Box::pin(self.look_up(call, window, query))).await? {
+                    Ok(held) if wanted.map_or(Ok(true), |wanted| held.is(call, wanted))? => return Ok(held),
+                    Ok(held) => {
+                        let [actual, wanted] =
+                            [&*held.masked(call), wanted.unwrap_or_default()].map(|it| quote(&clip(it, 200)));
+                        let cause =
+                            format!("{} is {actual}, and {wanted} was expected", held.control.describe());
+                        Reason::ValueMismatch.error(cause, "Look at the app, and correct it or the data.")
+                    }
+                    Err(error) if is_passing(error.reason) => error,
+                    Err(error) => return Err(error),
+                };
+            if Instant::now() >= deadline {
+                return Err(error);
+            }
+            sleep(REST).await;
+            let next = timeout_at(deadline.min(Instant::now() + UNANNOUNCED), changes.changed());
+            let _ = call.stop.unless_interrupted(next).await?;
+        }
+    }
+
+    async fn look_up(&self, call: &Call, selector: &WindowSelector, query: &Query) -> Result<Held> {
+        let window = self.resolve(call, selector).await?;
+        let in_view =
+            self.scene_reader().made_legible(self.read(call, &window, &Extent::Whole).await?).await?;
+        let mut held = find(call, &in_view, query)?;
+        if held.is_none() && in_view.has_tree() {
+            held = find(call, &*self.read(call, &window, &Extent::Everything).await?, query)?;
+        }
+        let held = held.ok_or_else(|| {
+            let words = quote(query.instruction.as_deref().unwrap_or_default());
+            let hint =
+                "Give the label of a field, or the caption before a text. The scene shows what is there.";
+            Reason::NoMatch.error(format!("{} has no value called {words}", window.describe()), hint)
+        })?;
+        if held.control.is(State::Password) || held.control.is(State::Truncated) {
+            let cause = format!(
+                "{} is a password or a long text, whose value cannot be had",
+                held.control.describe()
+            );
+            return Err(Reason::CandidateInvalid.error(cause, "Take the step out."));
+        }
+        Ok(held)
+    }
+}
+
+/// An app that is busy or changing may well be done in time.
+fn is_passing(reason: Reason) -> bool {
+    use Reason::*;
+    matches!(reason, NoMatch | NotFound | AppUnresponsive | FocusDrift | SceneDrift)
+}
