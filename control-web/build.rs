@@ -16,7 +16,7 @@ fn main() -> Result<(), Box<dyn Error>> {
                 }
                 Some("html") => "text/html",
                 Some("css") => "text/css",
-                Some("js") => "text/javascript",
+                Some("js" | "mjs") => "text/javascript",
                 Some("svg") => "image/svg+xml",
                 _ => continue,
             };

@@ -6,7 +6,6 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { after, afterEach, before, test } from 'node:test';
 
-import './emulator.test.js';
 import { Stage, waitFor, xdotool } from './stage.js';
 
 const stage = new Stage();
@@ -33,8 +32,10 @@ async function inspect(instruction) {
 
 const terminalInput = () => page.getByLabel('Terminal input');
 
-const terminalShows = (pattern) =>
-  waitFor(pattern, async () => pattern.exec(await page.locator('.output').innerText()));
+const terminalText = async () =>
+  (await page.locator('.xterm-rows > div').allTextContents()).join('\n').replaceAll('\u00a0', ' ');
+
+const terminalShows = (pattern) => waitFor(pattern, async () => pattern.exec(await terminalText()));
 
 const allowShell = (rules = '') =>
   stage.configure(
@@ -52,8 +53,9 @@ async function runShell(words) {
 async function assertTerminalBlocked(words) {
   await stage.visit('terminal');
   assert.match(await page.locator('#why-not').innerText(), words);
-  for (const control of [stage.button('Run'), page.getByLabel('Program'), terminalInput()])
+  for (const control of [stage.button('Run'), page.getByLabel('Program')])
     assert.ok(await control.isDisabled());
+  assert.ok(!(await terminalInput().isEditable()));
   await stage.visit('inspector');
 }
 
@@ -227,7 +229,7 @@ test('the terminal asks first, then passes on keys and sizes, and shows only tex
   await runShell('');
   await card().getByText('Can run any command').waitFor();
   assert.match(await card().innerText(), /Run sh.*Command\s+sh\s.*taking whatever the client types/s);
-  assert.ok(await terminalInput().isDisabled());
+  assert.ok(!(await terminalInput().isEditable()));
   await stage.audit('terminal-question');
   await stage.button('Approve').click();
   await page.locator('.screen textarea:focus').waitFor();
@@ -246,18 +248,18 @@ test('the terminal asks first, then passes on keys and sizes, and shows only tex
   );
   const [, rows, columns] = await terminalShows(/was (\d+) (\d+)/);
   await stage.audit('terminal');
-  await page.locator('.terminal').evaluate((it) => (it.style.width = '50%'));
+  await page.locator('.commands').evaluate((it) => (it.style.width = '50%'));
   const [, narrower] = await terminalShows(new RegExp(`^${rows} (\\d+)$`, 'm'));
   assert.ok(narrower < columns / 2);
 
   await page.keyboard.press('Control+c');
   await terminalShows(/\^C\s+[#$]/);
   await page.keyboard.press('Shift+Tab');
-  await page.locator('.output:focus').waitFor();
+  await page.locator('.commands .buttons button:focus').waitFor();
   await page.keyboard.press('Tab');
   await page.keyboard.type('exit 3\n');
   await page.getByText('Exit code 3').waitFor();
-  assert.ok(await terminalInput().isDisabled());
+  assert.ok(!(await terminalInput().isEditable()));
 });
 
 test('a command ends with End, with its page and with the verdict', async () => {
@@ -273,7 +275,7 @@ test('a command ends with End, with its page and with the verdict', async () => 
     await end();
     await waitFor('the command to end', () => !existsSync(`/proc/${pid}`));
   }
-  await page.locator('.terminal [data-reason="exec_disabled"]').waitFor();
+  await page.locator('.commands [data-reason="exec_disabled"]').waitFor();
   stage.configure('enabled = true');
 });
 

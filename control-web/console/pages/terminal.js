@@ -98,8 +98,11 @@ export function terminal() {
 
   const form = h('form', { onsubmit }, fields, h('div', { class: 'buttons' }, start, end));
   return {
-    element: h('div', { class: 'terminal' }, form, why, screen.element, result),
+    element: h('div', { class: 'commands' }, form, why, screen.element, result),
     update,
-    leave: () => run?.end(),
+    leave() {
+      run?.end();
+      screen.close();
+    },
   };
 }

@@ -1,153 +1,93 @@
-// Shows a terminal as text, and takes what is typed into it.
+// Shows a terminal with xterm.js, and takes what is typed into it.
 
-import { fill, h } from '../dom.js';
+import { h } from '../dom.js';
+import { FitAddon } from '../vendor/addon-fit.mjs';
+import { Terminal } from '../vendor/xterm.mjs';
 import { say } from '../words/index.js';
-import { Emulator } from './emulator.js';
-import { SCROLLBACK } from './grid.js';
-import { forKey, forPaste } from './keys.js';
+import { divertStyles } from './strict-styles.js';
 
-const RULER = '0'.repeat(20);
+/** The most that the daemon takes. */
+const LARGEST = { columns: 1_000, rows: 500 };
 
-/**
- * @param {import('./grid.js').Cell[]} cells
- * @param {number} [cursor] Its column, if it is on this line.
- */
-function drawLine(cells, cursor = -1) {
-  const end =
-    Math.max(
-      cursor,
-      cells.findLastIndex((cell) => cell.text !== ' ' || cell.isReversed),
-    ) + 1;
-  /** @type {{ look: string, text: string }[]} */
-  const runs = [];
-  cells.slice(0, end).forEach(({ text, isReversed }, x) => {
-    const isWide = cells[x + 1]?.text === '';
-    const look = [isWide && 'wide', isReversed && 'reversed', x === cursor && 'cursor']
-      .filter(Boolean)
-      .join(' ');
-    const last = runs.at(-1);
-    if (last && (!text || (last.look === look && !isWide))) last.text += text;
-    else runs.push({ look, text });
-  });
-  return h('div', {}, ...runs.map(({ look, text }) => (look ? h('span', { class: look }, text) : text)));
-}
+/** The commands for titles, links and the clipboard. A program's output stays text. */
+const IGNORED_COMMANDS = [0, 1, 2, 8, 52];
 
 /** @param {{ typed: (input: string) => void, resized: (size: TerminalSize) => void }} listener */
 export function terminalScreen({ typed, resized }) {
-  const [history, rows, ruler] = [
-    h('div'),
-    h('div'),
-    h('span', { class: 'ruler', 'aria-hidden': 'true' }, RULER),
-  ];
-  const output = h(
-    'div',
-    { class: 'output', role: 'log', 'aria-live': 'off', 'aria-label': say.output, tabindex: 0, onclick },
-    history,
-    rows,
-  );
-  // A real field, so that input methods and a phone's keyboard work.
-  const keyboard = h('textarea', {
-    rows: 1,
-    'aria-label': say.terminalInput,
-    placeholder: say.terminalKeys,
-    autocapitalize: 'off',
-    autocomplete: 'off',
-    spellcheck: 'false',
-    onkeydown,
-    onpaste,
-    oninput: (/** @type {InputEvent} */ event) => event.isComposing || sendText(),
-    oncompositionend: sendText,
+  Terminal.strings.promptLabel = say.terminalInput;
+  Terminal.strings.tooMuchOutput = say.tooMuchOutput;
+  const terminal = new Terminal({
+    disableStdin: true,
+    fontFamily: "ui-monospace, 'DejaVu Sans Mono', Consolas, monospace",
+    fontSize: 13,
+    logLevel: 'off',
+    minimumContrastRatio: 4.5,
+    scrollback: 1_000,
+    // Dark in both themes, as programs choose their colours for that.
+    theme: { background: '#101218', foreground: '#e9ebf0' },
   });
-  /** @type {Emulator | undefined} */
-  let emulator;
-  let frame = 0;
-
-  function onclick() {
-    if (getSelection()?.isCollapsed) keyboard.focus();
-  }
-
-  /** @param {string} input */
-  function send(input) {
-    typed(input);
-    output.scrollTop = output.scrollHeight;
-  }
-
-  function sendText() {
-    if (keyboard.value) send(forPaste(keyboard.value, false));
-    keyboard.value = '';
-  }
+  const [fitter, holder] = [new FitAddon(), h('div', { class: 'output' })];
+  terminal.loadAddon(fitter);
+  for (const command of IGNORED_COMMANDS) terminal.parser.registerOscHandler(command, () => true);
+  terminal.onData(typed);
+  terminal.onResize(({ cols, rows }) => terminal.options.disableStdin || resized({ columns: cols, rows }));
+  terminal.attachCustomKeyEventHandler(isForTheTerminal);
+  const restoreStyles = divertStyles();
 
   /** @param {KeyboardEvent} event */
-  function onkeydown(event) {
-    const input = forKey(event, emulator?.modes.applicationCursor ?? false);
-    if (input === undefined) return;
-    event.preventDefault();
-    send(input);
+  function isForTheTerminal({ key, shiftKey }) {
+    if (!terminal.options.disableStdin) return !(key === 'Tab' && shiftKey);
+    // With no program, it keeps only the keys that scroll.
+    return shiftKey && ['PageUp', 'PageDown'].includes(key);
   }
 
-  /** @param {ClipboardEvent} event */
-  function onpaste(event) {
-    event.preventDefault();
-    send(forPaste(event.clipboardData?.getData('text/plain') ?? '', emulator?.modes.bracketsPastes ?? false));
+  function fit() {
+    if (!holder.isConnected) return;
+    // It measures its font as it opens, so it must be on the page by then.
+    if (!terminal.element) terminal.open(holder);
+    const room = fitter.proposeDimensions();
+    if (!room?.cols || !room.rows) return;
+    terminal.resize(Math.min(room.cols, LARGEST.columns), Math.min(room.rows, LARGEST.rows));
   }
+  const watcher = new ResizeObserver(fit);
+  watcher.observe(holder);
 
-  /** @returns {TerminalSize} What fits, within what the daemon takes. */
-  function size() {
-    const [cell, area] = [ruler.getBoundingClientRect(), output];
-    return {
-      columns: Math.min(Math.max(Math.floor((area.clientWidth * RULER.length) / cell.width), 2), 1_000),
-      rows: Math.min(Math.max(Math.floor(area.clientHeight / cell.height), 1), 500),
-    };
-  }
-
-  function draw() {
-    frame = 0;
-    if (!emulator) return;
-    const { main, grid, modes } = emulator;
-    const isAtTheEnd = output.scrollHeight - output.scrollTop - output.clientHeight < ruler.offsetHeight;
-    history.append(...main.scrolledOff.splice(0).map((line) => drawLine(line)));
-    while (history.childElementCount > SCROLLBACK) history.firstChild?.remove();
-    const cursor = modes.showsCursor && !keyboard.disabled ? Math.min(grid.x, grid.columns - 1) : -1;
-    fill(rows, ...grid.lines.map((line, y) => drawLine(line, y === grid.y ? cursor : -1)));
-    if (isAtTheEnd) output.scrollTop = output.scrollHeight;
-  }
-  const drawSoon = () => (frame ||= requestAnimationFrame(draw));
-
-  const watcher = new ResizeObserver(() => {
-    const now = size();
-    if (!emulator || keyboard.disabled) return;
-    if (now.columns === emulator.grid.columns && now.rows === emulator.grid.rows) return;
-    emulator.resize(now);
-    resized(now);
-    drawSoon();
+  // Not the default, since xterm.js then drops what an on-screen keyboard types.
+  /** @type {HTMLInputElement} */
+  const readsAloud = h('input', {
+    type: 'checkbox',
+    onchange: () => (terminal.options.screenReaderMode = readsAloud.checked),
   });
+  const foot = h(
+    'div',
+    { class: 'foot detail' },
+    h('span', {}, say.terminalKeys),
+    h('label', {}, readsAloud, say.forScreenReaders),
+  );
 
   return {
-    element: h('div', { class: 'screen' }, ruler, output, keyboard),
-    /** Empties it, and returns its size. */
+    element: h('div', {}, h('div', { class: 'screen' }, holder), foot),
+    /** @returns {TerminalSize} Its size, once it has been emptied. */
     clear() {
-      const now = size();
-      emulator = new Emulator(now, typed);
-      fill(history);
-      drawSoon();
-      return now;
+      // In turn with the output, so that nothing of the last program is drawn after it.
+      terminal.write('\x1bc');
+      fit();
+      return { columns: terminal.cols, rows: terminal.rows };
     },
     /** @param {Uint8Array} bytes */
-    write(bytes) {
-      emulator?.write(bytes);
-      drawSoon();
-    },
+    write: (bytes) => terminal.write(bytes),
     /** @param {boolean} isOn */
     takeInput(isOn) {
-      if (keyboard.disabled === !isOn) return;
-      const hadFocus = document.activeElement === keyboard;
-      keyboard.disabled = !isOn;
-      if (hadFocus) output.focus({ preventScroll: true });
-      // Observing reports at once, so a change of size meanwhile is not lost.
-      if (isOn) watcher.observe(output);
-      else watcher.disconnect();
-      drawSoon();
+      if (terminal.options.disableStdin === !isOn) return;
+      terminal.options.disableStdin = !isOn;
+      // The size may have changed while the question waited.
+      if (isOn) resized({ columns: terminal.cols, rows: terminal.rows });
     },
-    focus: () => keyboard.focus(),
+    focus: () => terminal.focus(),
+    close() {
+      watcher.disconnect();
+      terminal.dispose();
+      restoreStyles();
+    },
   };
 }

@@ -115,9 +115,10 @@ export const en = {
   end: 'End',
   terminalAdvice:
     'Only programs in `exec.allowed_commands` run, with no shell. Leaving this page ends the command.',
-  output: 'Output',
   terminalInput: 'Terminal input',
-  terminalKeys: 'Type here. Shift+Tab leaves.',
+  terminalKeys: 'Shift+Tab leaves the terminal, and Ctrl+Shift+V pastes.',
+  forScreenReaders: 'Screen reader mode',
+  tooMuchOutput: 'There is too much output to announce. Move through the lines to read it.',
   /** @param {number} code */
   exited: (code) => `Exit code ${code}`,
   endedByYou: 'You ended it',

@@ -105,9 +105,10 @@ export const ko = {
   end: '끝내기',
   terminalAdvice:
     '`exec.allowed_commands`에 있는 프로그램만 셸 없이 실행됩니다. 이 페이지를 떠나면 명령이 끝납니다.',
-  output: '출력',
   terminalInput: '터미널 입력',
-  terminalKeys: '여기에 입력. 나가기: Shift+Tab',
+  terminalKeys: '터미널에서 나가려면 Shift+Tab, 붙여 넣으려면 Ctrl+Shift+V를 누르세요.',
+  forScreenReaders: '화면 낭독기 모드',
+  tooMuchOutput: '출력이 너무 많아 모두 읽을 수 없습니다. 줄을 이동하며 읽으세요.',
   exited: (code) => `종료 코드 ${code}`,
   endedByYou: '명령을 끝냈습니다',
 
