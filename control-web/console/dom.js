@@ -65,7 +65,7 @@ export function foreign(text, limit = Infinity) {
  * @param {...Child} children
  */
 export function fill(container, ...children) {
-  // The keyboard's place survives in the control with the same key, or else in the container.
+  // The keyboard's place survives in the control with the same key.
   const focused = container.contains(document.activeElement) ? document.activeElement : null;
   container.replaceChildren(...present(children));
   if (!focused || focused === document.activeElement) return;
@@ -73,8 +73,7 @@ export function fill(container, ...children) {
   const successor = [...container.querySelectorAll('[data-key]')].find(
     (it) => it.getAttribute('data-key') === key,
   );
-  const place = successor ?? container.closest('[tabindex]');
-  if (place instanceof HTMLElement) place.focus({ preventScroll: true });
+  if (successor instanceof HTMLElement) successor.focus({ preventScroll: true });
 }
 
 /**

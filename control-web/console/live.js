@@ -15,6 +15,10 @@ export const live = {
   approval: null,
   /** Counts up whenever what the daemon holds may have changed. */
   changes: 0,
+  /** When the latest status was asked for, by `performance.now()`. */
+  askedAt: 0,
+  /** Counts up each time that the daemon is reached anew. */
+  connections: 0,
 };
 
 /** @returns {Problem | null} Why nothing can be asked of the daemon now. */
@@ -34,12 +38,15 @@ export function verdict() {
 }
 
 async function refresh() {
-  const signal = AbortSignal.timeout(STATUS_PATIENCE_MS);
+  const [signal, askedAt] = [AbortSignal.timeout(STATUS_PATIENCE_MS), performance.now()];
   const [status, { approvals }] = await Promise.all([
     call('GET /api/automation/status', { signal }),
     call('GET /api/console/approvals', { signal }),
   ]);
-  Object.assign(live, { status, failure: null, approval: approvals[0] ?? null });
+  if (!live.status) live.connections += 1;
+  // Not all of a status is in the summaries.
+  if (JSON.stringify(status) !== JSON.stringify(live.status)) live.changes += 1;
+  Object.assign(live, { status, askedAt, failure: null, approval: approvals[0] ?? null });
 }
 
 /**
@@ -69,14 +76,16 @@ export async function follow(changed) {
 
 /**
  * Makes an `update` that loads anew after each change, one load at a time.
- * @param {() => Promise<void>} load
+ * @param {() => Promise<boolean>} load Says whether all is well. If not, each heartbeat tries again, since
+ *   nothing announces the end of a failure.
  */
 export function reloading(load) {
-  let [loaded, isLoading] = [-1, false];
+  let [loaded, triedAt, isWell, isLoading] = [-1, 0, true, false];
+  const isDue = () => loaded !== live.changes || (!isWell && triedAt !== live.askedAt);
   return async () => {
-    while (live.status && loaded !== live.changes && !isLoading) {
-      [loaded, isLoading] = [live.changes, true];
-      await load().finally(() => (isLoading = false));
+    while (live.status && isDue() && !isLoading) {
+      [loaded, triedAt, isLoading] = [live.changes, live.askedAt, true];
+      isWell = await load().finally(() => (isLoading = false));
     }
   };
 }

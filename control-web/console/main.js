@@ -3,9 +3,10 @@
 import { problemOf, signIn } from './api.js';
 import { approvalCard } from './approval-card.js';
 import { fill, h } from './dom.js';
+import { ignoreRepeats, keepFocus } from './focus.js';
 import { follow, live } from './live.js';
 import { isSignedIn, keepLogin } from './login.js';
-import { notice, withCode } from './notice.js';
+import { notice, retireNotices, withCode } from './notice.js';
 import { approvals } from './pages/approvals.js';
 import { audit } from './pages/audit.js';
 import { desktops } from './pages/desktops.js';
@@ -15,7 +16,7 @@ import { inspector } from './pages/inspector.js';
 import { survey } from './pages/survey.js';
 import { terminal } from './pages/terminal.js';
 import { applyTheme, banner, header } from './shell.js';
-import { language, say, term } from './words/index.js';
+import { language, say, switchLanguage, term } from './words/index.js';
 
 /** The daemon knows the console by this, and keeps agents out of any window that shows it. */
 const TITLE_MARK = '[Foreclick console]';
@@ -36,21 +37,23 @@ function showSignedOut(problem) {
   fill(document.body, h('main', { class: 'signed-out' }, ...advice, problem && notice(problem)));
 }
 
-function showConsole() {
-  const [top, problems, card] = [header([...PAGES.keys()]), banner(), approvalCard()];
-  const [heading, content] = [h('h1'), h('div')];
-  const main = h('main', { tabindex: -1 }, heading, problems.element, card.element, content);
+/**
+ * Builds everything in the current language.
+ * @param {() => void} switchLanguage
+ */
+function layOut(switchLanguage) {
+  const [heading, content] = [h('h1', { tabindex: -1 }), h('div')];
+  const [problems, card] = [banner(), approvalCard()];
+  const skip = () => (live.approval ? card.focus() : heading.focus());
+  const top = header([...PAGES.keys()], { switchLanguage, skip });
   let name = '';
   /** @type {View | undefined} */
   let page;
 
   function update() {
-    if (!isSignedIn()) {
-      page?.leave?.();
-      return showSignedOut();
-    }
     document.title = `${live.approval ? `● ${say.approvalNeeded}` : term('pages', name)} ${TITLE_MARK}`;
     for (const view of [top, problems, card, page]) view?.update?.();
+    for (const part of [card.element, content]) retireNotices(part);
   }
 
   function navigate() {
@@ -64,12 +67,41 @@ function showConsole() {
     update();
   }
 
-  fill(document.body, top.element, main);
-  addEventListener('hashchange', () => {
-    navigate();
-    main.focus({ preventScroll: true });
-  });
+  function leave() {
+    page?.leave?.();
+    page = undefined;
+    card.leave();
+  }
+
+  document.documentElement.lang = language;
+  fill(document.body, top.element, h('main', {}, heading, problems.element, card.element, content));
   navigate();
+  return { update, navigate, leave, skip };
+}
+
+function showConsole() {
+  let layout = layOut(inOtherLanguage);
+
+  // Without a reload, which needs the server and forgets a login that waits for it.
+  function inOtherLanguage() {
+    layout.leave();
+    switchLanguage();
+    layout = layOut(inOtherLanguage);
+  }
+
+  function update() {
+    if (isSignedIn()) return layout.update();
+    layout.leave();
+    showSignedOut();
+  }
+
+  keepFocus();
+  ignoreRepeats();
+  addEventListener('hashchange', () => {
+    if (!isSignedIn()) return;
+    layout.navigate();
+    layout.skip();
+  });
   void follow(update);
 
   // A browser has six connections for a server, and each console holds one. So the newest takes over.

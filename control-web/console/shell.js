@@ -3,10 +3,13 @@
 import { call, problemOf } from './api.js';
 import { fill, h, showing, svg } from './dom.js';
 import { live, verdict } from './live.js';
-import { notice, withCode } from './notice.js';
-import { language, say, switchLanguage, term } from './words/index.js';
+import { daemonsWords, lostRequest, notice, paragraph, retireNotices } from './notice.js';
+import { language, say, term } from './words/index.js';
 
 const THEME = 'foreclick-theme';
+
+/** Made once, since the header may be built again while the server is down. */
+const ICON = h('img', { src: '/icon.svg', alt: '' });
 
 const isDark = () =>
   (localStorage.getItem(THEME) ?? (matchMedia('(prefers-color-scheme: dark)').matches && 'dark')) === 'dark';
@@ -34,23 +37,24 @@ function themeSwitch() {
   return button;
 }
 
-/** @param {string[]} pages */
-export function header(pages) {
+/**
+ * @param {string[]} pages
+ * @param {{ switchLanguage: () => void, skip: () => void }} listener
+ */
+export function header(pages, { switchLanguage, skip }) {
   const links = pages.map((page) => h('a', { href: `#${page}` }, term('pages', page)));
-  const [state, failure] = [
-    h('span', { role: 'status' }),
-    h('div', { role: 'alert', class: 'stop-failure' }),
-  ];
+  const [state, failure] = [h('span', { role: 'status' }), lostRequest()];
+  failure.element.className = 'stop-failure';
+  const shortcut = h('button', { class: 'skip', onclick: skip });
   // Never disabled: whatever the page believes, a stop is worth trying.
   const stop = () =>
-    call('POST /api/automation/stop', { signal: AbortSignal.timeout(2_000) }).then(
-      () => fill(failure),
-      () => fill(failure, ...withCode(say.stopFailed)),
+    call('POST /api/automation/stop', { signal: AbortSignal.timeout(2_000) }).then(failure.clear, () =>
+      failure.show(say.stopFailed),
     );
   const bar = h(
     'div',
     { class: 'bar' },
-    h('span', { class: 'brand' }, h('img', { src: '/icon.svg', alt: '' }), h('span', {}, 'Foreclick')),
+    h('span', { class: 'brand' }, ICON, h('span', {}, 'Foreclick')),
     h('nav', { 'aria-label': say.navigation }, ...links),
     h(
       'div',
@@ -58,7 +62,12 @@ export function header(pages) {
       state,
       h(
         'button',
-        { class: 'plain', lang: language === 'ko' ? 'en' : 'ko', onclick: switchLanguage },
+        {
+          class: 'plain',
+          lang: language === 'ko' ? 'en' : 'ko',
+          'data-key': 'language',
+          onclick: switchLanguage,
+        },
         say.otherLanguage,
       ),
       themeSwitch(),
@@ -66,7 +75,7 @@ export function header(pages) {
     ),
   );
   return {
-    element: h('header', {}, bar, failure),
+    element: h('header', {}, shortcut, bar, failure.element),
     /** @param {string} current */
     markCurrent(current) {
       links.forEach((link) => (link.ariaCurrent = link.hash === `#${current}` ? 'page' : null));
@@ -77,7 +86,9 @@ export function header(pages) {
       if (state.textContent !== words) state.textContent = words;
       state.className = `state ${reason ?? 'ready'}`;
       links[0]?.classList.toggle('waiting', live.approval !== null);
-      if (live.status?.stopped) fill(failure);
+      shortcut.textContent = live.approval ? say.skipToQuestion : say.skipToPage;
+      if (live.status?.stopped) failure.clear();
+      failure.update();
     },
   };
 }
@@ -98,13 +109,16 @@ export function banner() {
       h(
         'div',
         { class: 'notice warning' },
-        h('div', {}, h('strong', {}, say.configWarning), h('p', { lang: 'en' }, ...withCode(warning))),
+        h('div', {}, h('strong', {}, say.configWarning), paragraph(say.configAdvice), daemonsWords(warning)),
       ),
   ];
   const show = showing(element, build);
   return {
     element,
-    update: () =>
-      show({ problem: verdict(), stopped: live.status?.stopped, warning: live.status?.config_warning }),
+    update() {
+      if (!live.status?.stopped) fill(refusal);
+      retireNotices(refusal);
+      show({ problem: verdict(), stopped: live.status?.stopped, warning: live.status?.config_warning });
+    },
   };
 }

@@ -1,7 +1,7 @@
 // Audit records as a list, newest first, under their days.
 
 import { foreign, h } from './dom.js';
-import { language, say, term } from './words/index.js';
+import { language, say, term, timeOfDay } from './words/index.js';
 
 const TONES = new Map(
   Object.entries({
@@ -14,19 +14,11 @@ const TONES = new Map(
   }),
 );
 
-const DAY = new Intl.DateTimeFormat(language, { dateStyle: 'full' });
-const TIME = new Intl.DateTimeFormat(language, {
-  hour: '2-digit',
-  minute: '2-digit',
-  second: '2-digit',
-  hourCycle: 'h23',
-});
-
 /** @param {AuditRecord} record */
 function entry({ seq, at, event, client, approver, app, target, action, reason, effect, detail, desktop }) {
   const tone = event === 'command_ended' && reason ? 'warning' : TONES.get(event);
   const [verb = '', ...argument] = action.split(' ');
-  const what = [term('actions', verb, verb), ...argument].join(' ');
+  const what = [term('actions', verb, term('requests', verb, verb)), ...argument].join(' ');
   const notes = [
     client,
     app,
@@ -37,8 +29,8 @@ function entry({ seq, at, event, client, approver, app, target, action, reason, 
   ].filter(Boolean);
   return h(
     'li',
-    { class: tone, 'data-event': event },
-    h('time', { datetime: at, title: `#${seq} · ${at}` }, TIME.format(new Date(at))),
+    { class: tone, 'data-event': event, 'data-seq': seq },
+    h('time', { datetime: at, title: `#${seq} · ${at}` }, timeOfDay(new Date(at))),
     h(
       'div',
       {},
@@ -49,7 +41,7 @@ function entry({ seq, at, event, client, approver, app, target, action, reason, 
         ' ',
         foreign(what, 200),
         what && target && ' · ',
-        foreign(target),
+        foreign(say.control(target)),
       ),
       h('p', { class: 'notes' }, ...notes.map((note) => foreign(note))),
       detail && event !== 'executed' && h('p', { class: 'notes', lang: 'en' }, foreign(detail)),
@@ -62,7 +54,8 @@ function entry({ seq, at, event, client, approver, app, target, action, reason, 
  * @param {'h2' | 'h3'} heading
  */
 export function timeline(records, heading) {
-  const days = Map.groupBy(records, ({ at }) => DAY.format(new Date(at)));
+  const date = new Intl.DateTimeFormat(language, { dateStyle: 'full' });
+  const days = Map.groupBy(records, ({ at }) => date.format(new Date(at)));
   return [...days].flatMap(([day, ofDay]) => [
     h(heading, { class: 'day' }, day),
     h('ol', { class: 'timeline panel' }, ...ofDay.map(entry)),

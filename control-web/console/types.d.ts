@@ -12,6 +12,8 @@ interface Problem {
   message: string;
   hint: string;
   dispatched?: string;
+  /** The console's own finding: what it shows is no longer what the window has. */
+  isStale?: boolean;
 }
 
 interface Status {
@@ -105,6 +107,9 @@ interface Candidate {
   score: number;
   ranking_reason: string;
   eligible: boolean;
+  loose: boolean;
+  action_type: string | null;
+  context: string;
 }
 
 interface Change {
@@ -118,6 +123,7 @@ interface Change {
 interface ActionResult {
   effect: string;
   changes: Change[];
+  more_changes: number;
   new_windows: AppWindow[];
   elapsed_ms: number;
 }
@@ -170,6 +176,7 @@ interface AuditRecord {
 interface Check {
   name: string;
   ok: boolean;
+  reason: string | null;
   message: string;
   hint: string | null;
 }

@@ -1,53 +1,16 @@
-// The tests share one stage, and each leaves it as it found it.
+// Every test of the console. Those of the imported topics run first.
 
 import assert from 'node:assert/strict';
-import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { join } from 'node:path';
-import { after, afterEach, before, test } from 'node:test';
+import { test } from 'node:test';
 
-import { Stage, waitFor, xdotool } from './stage.js';
-
-const stage = new Stage();
-let page;
-
-before(async () => {
-  await stage.start();
-  page = stage.page;
-});
-
-afterEach(() => assert.deepEqual(stage.faults.splice(0), []));
-
-after(() => stage.end());
-
-const card = () => page.locator('.approval');
-
-const reasonOf = async (acting) => (await acting).error?.reason;
-
-async function inspect(instruction) {
-  await stage.visit('inspector');
-  await page.getByLabel('Instruction').fill(instruction);
-  await page.locator('.candidates button', { hasText: instruction }).first().waitFor();
-}
-
-const terminalInput = () => page.getByLabel('Terminal input');
-
-const terminalText = async () =>
-  (await page.locator('.xterm-rows > div').allTextContents()).join('\n').replaceAll('\u00a0', ' ');
-
-const terminalShows = (pattern) => waitFor(pattern, async () => pattern.exec(await terminalText()));
-
-const allowShell = (rules = '') =>
-  stage.configure(
-    `enabled = true\nallowed_commands = ["pwd", "sh"]\nworkspaces = ["${stage.home}"]\n${rules}`,
-  );
-
-async function runShell(words) {
-  await stage.visit('terminal');
-  await page.getByLabel('Program').selectOption('sh');
-  await page.getByLabel('Arguments').fill(words);
-  await page.keyboard.press('Enter');
-}
+import './answering.test.js';
+import './freshness.test.js';
+import './inspector.test.js';
+import './terminal.test.js';
+import './words.test.js';
+import { card, inspect, page, reasonOf, stage, terminalInput } from './shared.js';
+import { waitFor, xdotool } from './stage.js';
 
 /** It leaves the inspector open. */
 async function assertTerminalBlocked(words) {
@@ -77,7 +40,7 @@ test('a real click on Approve takes the focus, and the action still happens in t
   await stage.audit('idle');
   const acting = stage.doing('Name', '--text', '안녕 <b>');
   await card().locator('.outline.chosen').waitFor();
-  assert.equal(await card().locator('h2').innerText(), 'Type text Name text field');
+  assert.equal(await card().locator('h2').innerText(), 'Type into the Name text field');
   assert.equal(await card().locator('pre').innerText(), '안녕 <b>');
   await stage.audit('approval');
   await stage.clickOnScreen(stage.button('Approve'));
@@ -148,7 +111,7 @@ test('by keyboard alone, the person picks another control, then denies', async (
 
 test('a grant from the card covers the next action until it is revoked', async () => {
   const acting = stage.doing('Apply');
-  await stage.button('Allow this app for 10 min, and remember this yes').click();
+  await stage.button('Allow this app for 10 minutes, and remember this yes').click();
   await acting;
   await stage.doing('Apply');
   const unfamiliar = stage.doing('Other');
@@ -165,28 +128,6 @@ test('a grant from the card covers the next action until it is revoked', async (
   await stage.button('Revoke all').click();
   await page.getByText('No grants').waitFor();
   assert.deepEqual((await stage.run('grant')).grants, []);
-});
-
-test('the inspector ranks, highlights and executes through the gate', async () => {
-  await inspect('Archive');
-  assert.match(await page.locator('.candidates button').first().innerText(), /label matches/);
-  assert.equal(await page.locator('figcaption').innerText(), '3 sensitive regions blanked');
-  assert.equal(await page.locator('option:is([value=launch], [value=script], [value=run])').count(), 0);
-  await stage.audit('inspector');
-
-  await page.getByRole('treeitem', { name: 'Apply' }).click();
-  await page.keyboard.press('ArrowDown');
-  await page.locator('.subject', { hasText: 'Other' }).waitFor();
-  await stage.button('Highlight').click();
-  await waitFor(
-    'the app to be raised',
-    async () => (await stage.run('windows')).windows[0].app_name === 'gtk_orders',
-  );
-  await stage.clickOnScreen(stage.button('Execute'));
-  await card().getByText('console asks').waitFor();
-  await stage.button('Approve').click();
-  await page.locator('.action').getByText('Verified').waitFor();
-  assert.deepEqual(await stage.effects(), ['press Other']);
 });
 
 test('an app’s text stays text', async () => {
@@ -224,61 +165,6 @@ test('a script’s question shows its argument', async () => {
   }
 });
 
-test('the terminal asks first, then passes on keys and sizes, and shows only text', async () => {
-  allowShell();
-  await runShell('');
-  await card().getByText('Can run any command').waitFor();
-  assert.match(await card().innerText(), /Run sh.*Command\s+sh\s.*taking whatever the client types/s);
-  assert.ok(!(await terminalInput().isEditable()));
-  await stage.audit('terminal-question');
-  await stage.button('Approve').click();
-  await page.locator('.screen textarea:focus').waitFor();
-
-  await page.keyboard.type('echo x');
-  await page.keyboard.press('Backspace');
-  await page.keyboard.insertText('안녕');
-  await page.keyboard.type(
-    String.raw` > typed; printf '\033[2J\033[3;5H\033[7m<b>%s\033[m\n' $(cat typed)` + '\n',
-  );
-  await terminalShows(/^ {4}<b>안녕$/m);
-  assert.equal(readFileSync(join(stage.home, 'typed'), 'utf8'), '안녕\n');
-
-  await page.keyboard.type(
-    'trap "stty size" WINCH; echo was $(stty size); while :; do sleep 9 & wait; done\n',
-  );
-  const [, rows, columns] = await terminalShows(/was (\d+) (\d+)/);
-  await stage.audit('terminal');
-  await page.locator('.commands').evaluate((it) => (it.style.width = '50%'));
-  const [, narrower] = await terminalShows(new RegExp(`^${rows} (\\d+)$`, 'm'));
-  assert.ok(narrower < columns / 2);
-
-  await page.keyboard.press('Control+c');
-  await terminalShows(/\^C\s+[#$]/);
-  await page.keyboard.press('Shift+Tab');
-  await page.locator('.commands .buttons button:focus').waitFor();
-  await page.keyboard.press('Tab');
-  await page.keyboard.type('exit 3\n');
-  await page.getByText('Exit code 3').waitFor();
-  assert.ok(!(await terminalInput().isEditable()));
-});
-
-test('a command ends with End, with its page and with the verdict', async () => {
-  for (const end of [
-    () => stage.button('End').click(),
-    () => stage.visit('approvals'),
-    () => stage.configure('enabled = false'),
-  ]) {
-    allowShell('[[rule]]\napp = "sh"\ndecision = "allow"\nrisky = true');
-    await stage.visit('approvals');
-    await runShell(`-c 'echo "pid $$."; exec cat'`);
-    const [, pid] = await terminalShows(/pid (\d+)\./);
-    await end();
-    await waitFor('the command to end', () => !existsSync(`/proc/${pid}`));
-  }
-  await page.locator('.commands [data-reason="exec_disabled"]').waitFor();
-  stage.configure('enabled = true');
-});
-
 test('the audit page filters the record and reports its chain; the doctor lists its findings', async () => {
   await stage.visit('audit');
   await page.getByText(/The chain of \d+ records is intact/).waitFor();
@@ -287,8 +173,12 @@ test('the audit page filters the record and reports its chain; the doctor lists 
   await page.getByLabel('Event').selectOption('executed');
   await page.getByLabel('Client').fill('console');
   await page.getByLabel('App', { exact: true }).fill('gtk_orders');
-  await waitFor('one record', async () => (await page.locator('.timeline li').count()) === 1);
-  assert.match(await page.locator('.timeline li').innerText(), /Other.*approved by console/s);
+  const others = page.locator('.timeline li').filter({ hasNotText: /^[\d:]+Executed.*consolegtk_orders/ });
+  await waitFor('only those records', async () => (await others.count()) === 0);
+  await page
+    .locator('.timeline li', { hasText: /Other.*approved by console/ })
+    .first()
+    .waitFor();
 
   await stage.visit('doctor');
   await page.locator('[data-check="overlay"]', { hasText: 'Passed' }).waitFor();

@@ -3,6 +3,7 @@
 import assert from 'node:assert/strict';
 import { execFile, execFileSync, spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { join } from 'node:path';
@@ -15,6 +16,9 @@ import { chromium } from 'playwright-core';
 const PROGRAMS = process.env.FORECLICK_PROGRAMS;
 const SCREENSHOTS = join(PROGRAMS, 'screenshots');
 const PATIENCE_MS = 45_000;
+
+/** A refusal, and Chromium's advice on making a password easier for it to save. */
+const EXPECTED_LOG = /^(Failed to load|\[DOM\] Password field)/;
 
 export async function waitFor(what, look) {
   for (const deadline = Date.now() + PATIENCE_MS; ; await sleep(20)) {
@@ -38,9 +42,9 @@ async function freePort() {
   }
 }
 
-function startFixture(name) {
+function startFixture(name, ...args) {
   const script = new URL(`../fixtures/${name}.py`, import.meta.url).pathname;
-  return spawn('/usr/bin/python3', ['-B', script], { stdio: ['pipe', 'pipe', 'ignore'] });
+  return spawn('/usr/bin/python3', ['-B', script, ...args], { stdio: ['pipe', 'pipe', 'ignore'] });
 }
 
 export class Stage {
@@ -102,6 +106,22 @@ export class Stage {
     return { lines, kill: () => app.kill() };
   }
 
+  /** An app with one of each control. `lines` has what it is made to do. */
+  async startSampler() {
+    const app = startFixture('gtk_sampler', '3');
+    const lines = [];
+    createInterface(app.stdout).on('line', (line) => lines.push(line));
+    await waitFor(
+      'the sampler',
+      async () => (await this.run('find', '--app', 'gtk_sampler', 'Go')).candidates,
+    );
+    async function end() {
+      app.kill();
+      await once(app, 'exit');
+    }
+    return { lines, end };
+  }
+
   /** Has the app make a change, and returns what input has made it do since the last call. */
   async effects(command = 'sync') {
     this.app.stdin.write(`${command}\n`);
@@ -137,10 +157,7 @@ export class Stage {
     );
     this.page.setDefaultTimeout(PATIENCE_MS);
     this.page.on('pageerror', (error) => this.faults.push(error.message));
-    this.page.on(
-      'console',
-      (line) => line.text().startsWith('Failed to load') || this.faults.push(line.text()),
-    );
+    this.page.on('console', (line) => EXPECTED_LOG.test(line.text()) || this.faults.push(line.text()));
     await this.stateIs('Ready');
     this.window = await waitFor('the browser’s window', async () => {
       const { windows } = await this.run('windows');
@@ -184,11 +201,16 @@ export class Stage {
     );
   }
 
-  /** Saves the page for a person to look at, and checks it with axe and for sideways scrolling. */
-  async audit(name) {
-    await this.raiseConsole();
+  /** For a person to look at. */
+  async screenshot(name) {
     mkdirSync(SCREENSHOTS, { recursive: true });
     await this.page.screenshot({ path: join(SCREENSHOTS, `console-${name}.png`), fullPage: true });
+  }
+
+  /** Saves the page, and checks it with axe and for sideways scrolling. */
+  async audit(name) {
+    await this.raiseConsole();
+    await this.screenshot(name);
     await this.page.evaluate(axe.source);
     const { violations } = await this.page.evaluate('axe.run({ preload: false })');
     assert.deepEqual(

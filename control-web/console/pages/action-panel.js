@@ -1,19 +1,16 @@
 // Highlights or acts on the element that is chosen in the inspector, through the same gate as any client.
 
-import { call, problemOf } from '../api.js';
+import { problemOf } from '../api.js';
 import { describeControl } from '../approval-card.js';
 import { field, fill, foreign, h, options, showing } from '../dom.js';
 import { outage, verdict } from '../live.js';
 import { notice } from '../notice.js';
 import { say, term } from '../words/index.js';
+import { actOn, chooseFromMenu, highlight } from './acting.js';
 import { describeElement } from './element-tree.js';
 
-const SESSIONS = '/api/automation/gui/sessions';
-const HIGHLIGHT_MS = 4_000;
 const SHOWN_CHANGES = 8;
-const NOT_FOR_ONE_ELEMENT = [
-  'drag',
-  'menu',
+const NOT_OFFERED = [
   'activate_window',
   'maximize_window',
   'close_window',
@@ -25,10 +22,19 @@ const NOT_FOR_ONE_ELEMENT = [
 ];
 const TAKE_TEXT = ['type_text', 'set_value', 'select', 'select_text'];
 
-/** @typedef {{ window_id: string, scene_id: string, element: SceneElement }} Target */
+/** The value of the choice that leaves the action and its text to the instruction. */
+const AS_INSTRUCTED = '';
+
+/** Unlike `off`, this keeps a browser from offering to save a password. */
+export const NEVER_SAVED = { autocomplete: 'one-time-code', spellcheck: 'false' };
+
+/** @typedef {import('./acting.js').Target} Target */
+
+/** @param {SceneElement | undefined} element */
+export const isPassword = (element) => element?.state.includes('password') ?? false;
 
 /** @param {ActionResult} result */
-function report({ effect, changes, new_windows, elapsed_ms }) {
+function report({ effect, changes, more_changes, new_windows, elapsed_ms }) {
   /** @param {Change} change */
   const line = (change) => {
     const sides = [change.before, change.after]
@@ -47,29 +53,60 @@ function report({ effect, changes, new_windows, elapsed_ms }) {
   const windows = new_windows.map(({ window_title }) =>
     h('p', {}, `${say.newWindow} · `, foreign(window_title, 80)),
   );
+  const unlisted = more_changes + Math.max(0, changes.length - SHOWN_CHANGES);
   const title = h('strong', {}, `${term('effects', effect)} · ${elapsed_ms} ms`);
   return h(
     'div',
     { class: `notice ${effect === 'verified' ? 'good' : 'quiet'}` },
-    h('div', {}, title, ...windows, ...changes.slice(0, SHOWN_CHANGES).map(line)),
+    h(
+      'div',
+      {},
+      title,
+      ...windows,
+      ...changes.slice(0, SHOWN_CHANGES).map(line),
+      unlisted > 0 && h('p', {}, say.moreChanges(unlisted)),
+    ),
   );
 }
 
-/** @param {() => void} acted Called once an attempt may have changed the window. */
-export function actionPanel(acted) {
+/**
+ * @param {object} listener
+ * @param {() => void} listener.started Called once an action has been read from the fields.
+ * @param {() => void} listener.acted Called once an attempt may have changed the window.
+ */
+export function actionPanel({ started, acted }) {
   const [subject, why, result] = [
     h('p', { class: 'subject' }),
     h('p', { id: 'why-not', class: 'detail' }),
     h('div', { role: 'status' }),
   ];
+  const instructed = h('option', { value: AS_INSTRUCTED });
   const kind = h(
     'select',
-    { onchange: update },
-    ...options(Object.entries(say.terms.actions).filter(([name]) => !NOT_FOR_ONE_ELEMENT.includes(name))),
+    {
+      onchange: () => {
+        forgetResult();
+        update();
+      },
+    },
+    ...options(Object.entries(say.terms.actions).filter(([name]) => !NOT_OFFERED.includes(name))),
   );
-  const [text, key] = [h('input'), h('input', { placeholder: 'ctrl+s' })];
-  const [textField, keyField] = [field(say.text, text), field(say.key, key)];
-  const highlight = h('button', { onclick: () => attempt(showOnScreen) }, say.highlight);
+  const [text, key, to, menu] = [
+    h('input', NEVER_SAVED),
+    h('input', { placeholder: 'ctrl+s' }),
+    h('input', { placeholder: say.dropExample }),
+    h('input', { placeholder: say.menuExample }),
+  ];
+  const direction = h('select', {}, ...options(Object.entries(say.terms.directions)));
+  /** What an action takes, by its name in the API. */
+  const parts = [
+    { name: 'text', control: text, takers: TAKE_TEXT, row: field(say.text, text) },
+    { name: 'key', control: key, takers: ['key'], row: field(say.key, key) },
+    { name: 'direction', control: direction, takers: ['scroll'], row: field(say.direction, direction) },
+    { name: 'to', control: to, takers: ['drag'], row: field(say.to, to) },
+    { name: 'menu', control: menu, takers: ['menu'], row: field(say.menuPath, menu) },
+  ];
+  const show = h('button', { onclick: () => attempt(showOnScreen) }, say.highlight);
   const execute = h(
     'button',
     { class: 'primary', 'aria-describedby': why.id, onclick: () => attempt(act) },
@@ -77,74 +114,103 @@ export function actionPanel(acted) {
   );
   /** @type {Target | null} */
   let target = null;
-  /** @type {AbortController | null} */
-  let underWay = null;
+  /** @type {string | undefined} */
+  let windowId;
+  let [preparedFor, isUnderWay] = ['', false];
   let clearHighlight = () => {};
 
-  /** @param {(target: Target, signal: AbortSignal) => Promise<void>} work */
+  function forgetResult() {
+    if (!isUnderWay) fill(result);
+  }
+
+  /** @param {() => Promise<void>} work */
   async function attempt(work) {
-    if (!target || underWay) return;
+    if (isUnderWay) return;
     clearHighlight();
-    underWay = new AbortController();
+    isUnderWay = true;
     fill(result);
-    await work(target, underWay.signal).catch((error) => fill(result, notice(problemOf(error))));
-    underWay = null;
+    await work();
+    isUnderWay = false;
   }
 
-  /** @param {Target} chosen */
-  async function showOnScreen({ window_id, element }) {
-    const body = { window_id, target_role: element.role, max_candidates: 1_000, session_ttl_secs: 30 };
-    const { session, capability_token: sessionToken } = await call(`POST ${SESSIONS}`, { body });
-    const timer = setTimeout(() => clearHighlight(), HIGHLIGHT_MS);
-    clearHighlight = () => {
-      clearTimeout(timer);
-      clearHighlight = () => {};
-      // If this fails, the session has ended already or is about to expire.
-      call(`DELETE ${SESSIONS}/${session.session_id}`, { sessionToken }).catch(() => {});
-    };
-    await call(`POST ${SESSIONS}/${session.session_id}/highlight`, {
-      sessionToken,
-      body: { candidate_ids: [element.element_id] },
-    });
+  /** @param {Problem} problem */
+  const explain = (problem) =>
+    problem.isStale || problem.reason === 'not_found' ? h('p', {}, say.staleScene) : notice(problem);
+
+  async function showOnScreen() {
+    try {
+      if (target) clearHighlight = await highlight(target);
+    } catch (error) {
+      fill(result, explain(problemOf(error)));
+      if (problemOf(error).isStale) acted();
+    }
   }
 
-  /** @type {(chosen: Target, signal: AbortSignal) => Promise<void>} */
-  async function act({ scene_id, element }, signal) {
-    const argument = {
-      type_text: { text: text.value },
-      set_value: { text: text.value },
-      select: { text: text.value || undefined },
-      key: { key: key.value },
-    }[kind.value];
-    const body = { scene_id, element_id: element.element_id, action_type: kind.value, ...argument };
-    fill(result, h('p', { class: 'detail' }, say.working));
-    const answer = await call('POST /api/automation/execute-scene-action', { body, signal }).catch(problemOf);
+  function chosenAction() {
+    if (kind.value === AS_INSTRUCTED) return {};
+    // To select with no text is to select the element itself.
+    if (kind.value === 'select' && !text.value) return { action_type: 'select' };
+    const taken = parts.filter(({ takers }) => takers.includes(kind.value));
+    return { action_type: kind.value, ...Object.fromEntries(taken.map((it) => [it.name, it.control.value])) };
+  }
+
+  async function act() {
+    const isMenu = kind.value === 'menu';
+    const acting = isMenu
+      ? windowId && chooseFromMenu(windowId, menu.value)
+      : target && actOn(target, chosenAction());
+    if (!acting) return;
+    // The answer may come after another control has been chosen, so it names its own.
+    const verb = term('actions', kind.value || (target?.found?.candidate.action_type ?? ''));
+    const object = isMenu || !target ? [foreign(menu.value, 120)] : describeControl(target.element);
+    const about = h('p', { class: 'about detail' }, `${verb} · `, ...object);
+    fill(result, about, h('p', { class: 'detail' }, say.working));
+    if (isPassword(target?.element)) text.value = '';
+    started();
+    try {
+      fill(result, about, report((await acting).result));
+    } catch (error) {
+      const problem = problemOf(error);
+      const dispatched = problem.reason === 'daemon_unreachable' ? 'unknown' : undefined;
+      fill(result, about, explain({ dispatched, ...problem }));
+    }
     acted();
-    if (answer.reason === 'not_found') fill(result, h('p', {}, say.staleScene));
-    else fill(result, answer.reason ? notice(answer) : report(answer.result));
   }
 
-  /** @param {SceneElement | undefined} element */
-  const describe = (element) =>
-    element ? describeElement(element) : [h('span', { class: 'detail' }, say.nothingChosen)];
+  /** @param {SceneElement | string} shown */
+  const describe = (shown) =>
+    typeof shown === 'string' ? [h('span', { class: 'detail' }, shown)] : describeElement(shown);
   const showSubject = showing(subject, describe);
   function update() {
-    const refusal = verdict();
-    showSubject(target?.element);
-    textField.hidden = !TAKE_TEXT.includes(kind.value);
-    keyField.hidden = kind.value !== 'key';
-    highlight.disabled = !target || outage() !== null;
-    execute.disabled = !target || refusal !== null;
-    why.textContent = refusal ? term('reasons', refusal.reason, refusal.message) : '';
+    const [refusal, isMenu] = [verdict(), kind.value === 'menu'];
+    showSubject(isMenu ? say.menuOfWindow : (target?.element ?? say.nothingChosen));
+    for (const { row, takers } of parts) row.hidden = !takers.includes(kind.value);
+    show.disabled = !target || isMenu || outage() !== null;
+    execute.disabled = !(isMenu ? windowId : target) || refusal !== null;
+    why.textContent = refusal ? term('reasons', refusal.reason, say.blocked) : '';
+  }
+
+  /** Nothing that was entered for one control may go into another. */
+  function prepare() {
+    for (const input of [text, key, to, menu]) input.value = '';
+    text.type = isPassword(target?.element) ? 'password' : 'text';
+    const implied = target?.found?.candidate.action_type;
+    if (implied) {
+      instructed.textContent = say.asInstructed(term('actions', implied));
+      kind.prepend(instructed);
+      kind.value = AS_INSTRUCTED;
+      return;
+    }
+    instructed.remove();
+    kind.value = target?.element.state.includes('editable') ? 'type_text' : 'click';
   }
 
   const controls = h(
     'div',
     { class: 'fields' },
     field(say.action, kind),
-    textField,
-    keyField,
-    h('div', { class: 'buttons' }, highlight, execute),
+    ...parts.map(({ row }) => row),
+    h('div', { class: 'buttons' }, show, execute),
   );
   return {
     element: h(
@@ -156,15 +222,25 @@ export function actionPanel(acted) {
       result,
     ),
     update,
-    /** @param {Target | null} chosen */
-    aimAt(chosen) {
-      if (chosen && chosen.element.element_id !== target?.element.element_id)
-        kind.value = chosen.element.state.includes('editable') ? 'type_text' : 'click';
-      target = chosen;
+    forgetResult,
+    /** @type {(window: string | undefined, chosen: Target | null) => void} */
+    aimAt(window, chosen) {
+      [windowId, target] = [window, chosen];
+      const aim = JSON.stringify([
+        window,
+        chosen?.element.element_id,
+        isPassword(chosen?.element),
+        chosen?.found?.candidate.action_type,
+      ]);
+      if (aim !== preparedFor) prepare();
+      preparedFor = aim;
       update();
     },
-    leave() {
-      clearHighlight();
+    /** @param {string} path */
+    offerMenu(path) {
+      [kind.value, menu.value, preparedFor] = ['menu', path, ''];
+      update();
     },
+    leave: () => clearHighlight(),
   };
 }

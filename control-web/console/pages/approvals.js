@@ -27,9 +27,10 @@ export function approvals() {
   };
   const show = showing(recent, build);
   const reload = reloading(async () => {
-    /** @type {{ records: AuditRecord[] }} */
-    const { records } = await call('GET /api/console/audit').catch(() => ({ records: [] }));
-    show(records.filter(({ event }) => !MINOR.includes(event)).slice(0, RECENT));
+    /** @type {{ records: AuditRecord[] } | null} */
+    const page = await call('GET /api/console/audit').catch(() => null);
+    show(page?.records.filter(({ event }) => !MINOR.includes(event)).slice(0, RECENT) ?? []);
+    return page !== null;
   });
   return {
     element: h('div', {}, idle, recent),

@@ -1,14 +1,16 @@
 // The audit record, with its filters and the state of its chain.
 
 import { call, problemOf } from '../api.js';
-import { field, fill, foreign, h, options } from '../dom.js';
+import { field, fill, h, options } from '../dom.js';
 import { live, outage, reloading } from '../live.js';
-import { emptiness, notice } from '../notice.js';
+import { daemonsWords, emptiness, notice, paragraph } from '../notice.js';
 import { timeline } from '../timeline.js';
-import { duration, say } from '../words/index.js';
+import { say, timeOfDay } from '../words/index.js';
 
-const PERIODS = [900, 3_600, 86_400, 7 * 86_400];
 const TYPING_PAUSE_MS = 250;
+
+/** @param {Element} element */
+const topOf = (element) => element.getBoundingClientRect().top;
 
 /** @returns {View} */
 function chainStatus() {
@@ -24,7 +26,10 @@ function chainStatus() {
       const { ok, records, problems } = await call('GET /api/console/audit/verify');
       const findings = [
         h('strong', {}, ok ? say.chainIntact(records) : say.chainBroken),
-        ...problems.map((problem) => h('p', { lang: 'en' }, foreign(problem))),
+        // Verifying reads every record, so it is not repeated for each new one.
+        paragraph(say.verifiedAt(timeOfDay(new Date()))),
+        !ok && paragraph(say.chainAdvice),
+        ...problems.map(daemonsWords),
       ];
       fill(
         element,
@@ -46,45 +51,81 @@ function chainStatus() {
 export function audit() {
   const event = h('select', {}, ...options([['', say.all], ...Object.entries(say.terms.events)]));
   const [client, app] = [h('input', { type: 'search' }), h('input', { type: 'search' })];
-  const period = h(
-    'select',
-    {},
-    ...options([['', say.all], ...PERIODS.map((seconds) => [String(seconds), say.last(duration(seconds))])]),
-  );
+  const period = h('select', {}, ...options([['', say.all], ...Object.entries(say.terms.periods)]));
   const [chain, list] = [chainStatus(), h('div', {}, say.loading)];
-  const older = h('button', { class: 'more', hidden: true, onclick: () => load(cursor) }, say.older);
+  const older = h('button', { class: 'more', hidden: true, onclick: () => inTurn(loadOlder) }, say.older);
   /** @type {AuditRecord[]} */
   let records = [];
   /** @type {number | null} */
   let cursor = null;
-  let [latestLoad, isPaging, typing] = [0, false, 0];
+  let [turn, isPaging, typing] = [Promise.resolve(true), false, 0];
+  const failure = h('div', { role: 'alert' });
 
-  /** @param {number | null} from */
-  async function load(from) {
-    const thisLoad = ++latestLoad;
+  /**
+   * Each load builds on the one before.
+   * @param {() => Promise<void>} load
+   */
+  function inTurn(load) {
+    turn = turn.then(async () => {
+      const problem = await load().catch(problemOf);
+      fill(failure, problem ? notice(problem) : null);
+      if (!problem) draw();
+      return !problem;
+    });
+    return turn;
+  }
+
+  function filter() {
     const since = period.value && new Date(Date.now() - Number(period.value) * 1_000).toISOString();
-    const filter = { event: event.value, client: client.value.trim(), app: app.value.trim(), since };
-    const page = await call('GET /api/console/audit', { query: { ...filter, cursor: from } }).catch(
-      problemOf,
-    );
-    if (thisLoad !== latestLoad) return;
-    if (!page.records) return fill(list, notice(page));
-    [records, cursor, isPaging] = [
-      [...(from ? records : []), ...page.records],
-      page.next_cursor,
-      from !== null,
-    ];
+    return { event: event.value, client: client.value.trim(), app: app.value.trim(), since };
+  }
+  let applied = filter();
+
+  /** @type {(from: number | null) => Promise<{ records: AuditRecord[], next_cursor: number | null }>} */
+  const pageFrom = (from) => call('GET /api/console/audit', { query: { ...applied, cursor: from } });
+
+  async function loadOlder() {
+    if (cursor === null) return;
+    const page = await pageFrom(cursor);
+    [records, cursor, isPaging] = [[...records, ...page.records], page.next_cursor, true];
+  }
+
+  /** Someone who is reading older records keeps them, under the new ones. */
+  async function loadNewest() {
+    if (!isPaging) applied = filter();
+    const top = isPaging ? records[0] : undefined;
+    let page = await pageFrom(null);
+    const newest = [...page.records];
+    while (top && page.next_cursor !== null && newest.every(({ seq }) => seq > top.seq)) {
+      page = await pageFrom(page.next_cursor);
+      newest.push(...page.records);
+    }
+    if (top && newest.some(({ seq, at }) => seq === top.seq && at === top.at))
+      records = [...newest.filter(({ seq }) => seq > top.seq), ...records];
+    else [records, cursor, isPaging] = [newest, page.next_cursor, false];
+  }
+
+  function draw() {
     const none = emptiness(
       say.noRecords,
-      Object.values(filter).some(Boolean) ? say.noMatchingRecords : say.noRecordsAdvice,
+      Object.values(applied).some(Boolean) ? say.noMatchingRecords : say.noRecordsAdvice,
     );
+    const beingRead =
+      scrollY > list.offsetTop && [...list.querySelectorAll('li')].find((it) => topOf(it) > 0);
+    const place = beingRead && { seq: beingRead.dataset.seq, top: topOf(beingRead) };
     fill(list, ...(records.length > 0 ? timeline(records, 'h2') : [none]));
     older.hidden = cursor === null;
+    const same = place && list.querySelector(`[data-seq="${place.seq}"]`);
+    if (same) scrollBy(0, topOf(same) - place.top);
   }
 
   function filterChanged() {
     clearTimeout(typing);
-    typing = setTimeout(() => load(null), TYPING_PAUSE_MS);
+    const startAnew = () => {
+      isPaging = false;
+      return loadNewest();
+    };
+    typing = setTimeout(() => inTurn(startAnew), TYPING_PAUSE_MS);
   }
   const fields = [
     field(say.event, event),
@@ -93,10 +134,9 @@ export function audit() {
     field(say.period, period),
   ];
   const filters = h('fieldset', { class: 'fields', oninput: filterChanged }, ...fields);
-  // Someone who is reading older records is not thrown back to the newest.
-  const reload = reloading(async () => (isPaging ? undefined : load(null)));
+  const reload = reloading(() => inTurn(loadNewest));
   return {
-    element: h('div', {}, chain.element, filters, list, older),
+    element: h('div', {}, chain.element, filters, failure, list, h('div', {}, older)),
     update() {
       filters.disabled = older.disabled = outage() !== null;
       chain.update?.();

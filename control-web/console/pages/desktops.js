@@ -122,14 +122,16 @@ export function desktops(wanted) {
     try {
       /** @type {{ desktops: Desktop[] }} */
       const { desktops: all } = await call('GET /api/console/desktops');
-      if (hasLeft) return;
+      if (hasLeft) return true;
       wanted ??= all[0]?.name;
       controls.hidden = all.length === 0;
       showTabs(all.map(({ name }) => name));
       fill(refusal);
       show(all.find(({ name }) => name === wanted));
+      return true;
     } catch (error) {
       fill(refusal, notice(problemOf(error)));
+      return false;
     }
   });
   return {

@@ -19,7 +19,7 @@ function ofGrant({ grant_id, client, app, actions, uses_left, expires_at, deskto
 
 /** @type {(answer: StandingAnswer) => Row} */
 function ofAnswer({ answer_id, client, app, control }) {
-  return { id: answer_id, client, app, notes: [control, say.fromNowOn] };
+  return { id: answer_id, client, app, notes: [say.control(control), say.fromNowOn] };
 }
 
 /** @returns {View} */
@@ -67,8 +67,10 @@ export function grants() {
       known = await call('GET /api/console/grants');
       fill(refusal);
       tick();
+      return true;
     } catch (error) {
       fill(refusal, notice(problemOf(error)));
+      return false;
     }
   });
   return {

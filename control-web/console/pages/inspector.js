@@ -1,33 +1,41 @@
 // One window: its picture beside its tree, and what an instruction would mean in it.
 
 import { call, problemOf } from '../api.js';
-import { field, fill, h, options, spelledOut, svg } from '../dom.js';
+import { field, fill, foreign, h, options, spelledOut, svg } from '../dom.js';
 import { live, outage } from '../live.js';
-import { emptiness, notice, sentence, withCode } from '../notice.js';
+import { daemonsWords, emptiness, notice, sentence } from '../notice.js';
 import { drawPicture, loadPicture, outline } from '../picture.js';
 import { say, term } from '../words/index.js';
-import { actionPanel } from './action-panel.js';
+import { NEVER_SAVED, actionPanel, isPassword } from './action-panel.js';
 import { describeElement, elementTree, outlineOf } from './element-tree.js';
 
 const TYPING_PAUSE_MS = 200;
 const SHOWN_CANDIDATES = 5;
+const MENU_PATH = /\S\s*>\s*\S/;
+
+/** @param {Candidate | undefined} candidate */
+const wouldGetAPassword = (candidate) =>
+  isPassword(candidate?.element) && ['type_text', 'set_value'].includes(candidate?.action_type ?? '');
 
 /** @returns {View} */
 export function inspector() {
   /** @type {HTMLSelectElement} */
-  const windows = h('select', { onchange: read });
+  const windows = h('select', { onchange: switchWindow });
   const instruction = h('input', {
+    ...NEVER_SAVED,
     type: 'search',
     maxlength: 1_000,
     placeholder: say.instructionExample,
     oninput: rankSoon,
   });
   const [sides, ranking, marks] = [h('div', {}, say.loading), h('div', { 'aria-live': 'polite' }), svg('g')];
-  const panel = actionPanel(read);
+  const panel = actionPanel({ started: forgetPassword, acted: read });
   /** @type {{ window_id: string, picture: Picture, tree: ReturnType<typeof elementTree> } | null} */
   let shown = null;
   /** @type {Candidate[]} */
   let candidates = [];
+  /** The instruction that they were found for. */
+  let ranked = '';
   /** @type {string | undefined} */
   let chosenId;
   let followsRanking = false;
@@ -57,11 +65,33 @@ export function inspector() {
     }
   }
 
+  function switchWindow() {
+    forgetPassword();
+    panel.forgetResult();
+    void read();
+  }
+
+  const holdsPassword = () => instruction.type === 'password';
+
+  function forgetPassword() {
+    if (!holdsPassword()) return;
+    [instruction.value, instruction.type] = ['', 'search'];
+    dropRanking();
+    choose(chosenId);
+  }
+
+  /** With any that is still on its way. */
+  function dropRanking() {
+    latestRank += 1;
+    [candidates, ranked] = [[], ''];
+    fill(ranking);
+  }
+
   /** @param {HTMLElement} explanation */
   function showInstead(explanation) {
-    [shown, candidates] = [null, []];
+    shown = null;
     fill(sides, explanation);
-    fill(ranking);
+    dropRanking();
     choose(undefined);
   }
 
@@ -80,7 +110,7 @@ export function inspector() {
     );
     const tree = elementTree(picture.scene, (element) => pick(element.element_id));
     const remark = picture.problem
-      ? withCode(sentence(picture.problem.message))
+      ? [say.noPictureHere, daemonsWords(sentence(picture.problem.message))]
       : [picture.blanked.length > 0 && say.blanked(picture.blanked.length)];
     const frame = h(
       'div',
@@ -92,7 +122,7 @@ export function inspector() {
       h(
         'div',
         { class: 'sides panel' },
-        h('figure', {}, frame, h('figcaption', {}, h('span', {}, ...remark))),
+        h('figure', {}, frame, h('figcaption', {}, h('div', {}, ...remark))),
         tree.element,
       ),
     );
@@ -103,6 +133,9 @@ export function inspector() {
 
   function rankSoon() {
     followsRanking = true;
+    if (!instruction.value) forgetPassword();
+    dropRanking();
+    panel.forgetResult();
     choose(undefined);
     clearTimeout(typing);
     typing = setTimeout(() => rank(true), TYPING_PAUSE_MS);
@@ -121,28 +154,47 @@ export function inspector() {
         ? await call('POST /api/automation/find', { body }).catch(problemOf)
         : { candidates: [] };
     if (thisRank !== latestRank) return;
-    candidates = found.candidates ?? [];
+    [candidates, ranked] = [found.candidates ?? [], body.instruction];
+    // It stays hidden until it is emptied, and goes to no other kind of field.
+    if (wouldGetAPassword(candidates[0])) instruction.type = 'password';
+    if (holdsPassword()) candidates = candidates.filter(wouldGetAPassword);
+    const isMenuPath = !holdsPassword() && MENU_PATH.test(ranked) && candidates.every(({ loose }) => loose);
+    if (isMenuPath && followsRanking) {
+      candidates = [];
+      panel.offerMenu(ranked.trim());
+      return;
+    }
     const rows = h(
       'ol',
       { class: 'candidates panel', 'aria-label': say.candidates },
       ...candidates.map(candidateRow),
     );
-    fill(ranking, found.reason ? notice(found) : candidates.length > 0 && rows);
+    if (holdsPassword())
+      fill(ranking, h('p', { class: 'detail' }, say.instructionHidden), candidates.length > 0 && rows);
+    else fill(ranking, found.reason ? notice(found) : candidates.length > 0 && rows);
     choose(followsRanking && !chosenId ? candidates[0]?.element.element_id : chosenId);
     // The window has changed since its picture was taken.
-    if (isNewInstruction && candidates.some(({ element }) => !elementOf(element.element_id))) await read();
+    const isNew = (/** @type {Candidate} */ { element }) =>
+      !element.state.includes('offscreen') && !elementOf(element.element_id);
+    if (isNewInstruction && candidates.some(isNew)) await read();
   }
 
   /** @type {(candidate: Candidate, index: number) => HTMLElement} */
-  function candidateRow({ element, score, ranking_reason }, index) {
+  function candidateRow({ element, score, ranking_reason, context }, index) {
     const reasons = ranking_reason
       .split(', ')
       .map((reason) => h('span', {}, term('rankings', reason, reason)));
+    const hasNamesake = candidates.filter((it) => it.element.label === element.label).length > 1;
     const button = h(
       'button',
       { 'data-key': element.element_id, onclick: () => pick(element.element_id) },
       h('span', { class: 'number' }, String(index + 1)),
-      h('span', { class: 'name' }, ...describeElement(element)),
+      h(
+        'span',
+        { class: 'name' },
+        ...describeElement(element),
+        hasNamesake && h('span', { class: 'detail' }, ' · ', foreign(context, 60)),
+      ),
       h('span', { class: 'notes' }, ...reasons),
       h('span', { class: 'score', title: say.score }, score.toFixed(2)),
     );
@@ -158,16 +210,25 @@ export function inspector() {
    */
   function pick(id) {
     followsRanking = false;
+    if (id !== chosenId) panel.forgetResult();
     choose(id);
+    if (holdsPassword() || !wouldGetAPassword(candidates.find((it) => it.element.element_id === id))) return;
+    instruction.type = 'password';
+    dropRanking();
+    void rank(false);
   }
 
   /** @param {string | undefined} id */
   function choose(id) {
     chosenId = id;
-    const element = elementOf(id);
+    // One that is out of view need not be in the picture's scene.
+    const candidate = candidates.find((it) => it.element.element_id === id);
+    const element = candidate?.element ?? elementOf(id);
+    const found = candidate && { instruction: ranked, candidate };
     panel.aimAt(
+      shown?.window_id,
       shown && element
-        ? { window_id: shown.window_id, scene_id: shown.picture.scene.scene_id, element }
+        ? { window_id: shown.window_id, scene_id: shown.picture.scene.scene_id, element, found }
         : null,
     );
     ranking
@@ -178,7 +239,9 @@ export function inspector() {
     const number = candidates.findIndex((candidate) => candidate.element.element_id === id) + 1;
     const others = candidates.map(
       (candidate, index) =>
-        candidate.eligible && outline(candidate.element.bbox_abs, 'candidate', bounds, index + 1),
+        candidate.eligible &&
+        !candidate.element.state.includes('offscreen') &&
+        outline(candidate.element.bbox_abs, 'candidate', bounds, index + 1),
     );
     fill(
       marks,

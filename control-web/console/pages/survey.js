@@ -3,7 +3,7 @@
 import { call, problemOf } from '../api.js';
 import { field, fill, foreign, h } from '../dom.js';
 import { live, outage } from '../live.js';
-import { emptiness, notice, withCode } from '../notice.js';
+import { daemonsWords, emptiness, notice, paragraph } from '../notice.js';
 import { say, term } from '../words/index.js';
 
 /** A second for each of the most apps that a survey takes. */
@@ -55,11 +55,11 @@ function finding({ name, program, tier, summary, unattended, caps, notes, probes
   );
   const limits = caps.map((cap, index) =>
     h(
-      'p',
+      'div',
       { class: 'cap', 'data-cap': cap },
       h('strong', {}, term('caps', cap)),
-      ' ',
-      h('span', { lang: 'en' }, ...withCode(notes[index] ?? '')),
+      paragraph(term('capAdvice', cap, '')),
+      daemonsWords(notes[index] ?? ''),
     ),
   );
   return h(
@@ -101,8 +101,10 @@ export function survey() {
     update() {
       // Findings from before an outage say nothing about now.
       findings.hidden = query.disabled = outage() !== null;
-      if (!live.status) isAsked = false;
-      else if (!isAsked) void measure();
+      if (!live.status) {
+        isAsked = false;
+        fill(findings);
+      } else if (!isAsked) void measure();
     },
   };
 }

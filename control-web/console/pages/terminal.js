@@ -51,21 +51,18 @@ export function terminal() {
       folder: (!folder.disabled && folder.value.trim()) || undefined,
       size: screen.clear(),
     };
-    run = new Run((problem) => fill(result, notice(problem)));
+    run = new Run((problem) => fill(result, problem && notice(problem)));
     fill(result, h('p', { class: 'detail' }, say.working));
     update();
-    end.focus({ preventScroll: true });
     function started() {
       fill(result);
       update();
       screen.focus();
     }
     const ending = await run.follow(body, { started, output: screen.write });
-    const isOnEnd = document.activeElement === end;
     run = null;
     fill(result, describeEnding(ending));
     update();
-    if (isOnEnd) program.focus({ preventScroll: true });
   }
 
   /** @param {string[]} names */
@@ -92,7 +89,7 @@ export function terminal() {
     fields.disabled = start.disabled = refusal !== null || run !== null || program.length === 0;
     end.disabled = run === null;
     screen.takeInput(refusal === null && run !== null && run.hasStarted);
-    showWhy(refusal ? term('reasons', refusal.reason, refusal.message) : say.terminalAdvice);
+    showWhy(refusal ? term('reasons', refusal.reason, say.blocked) : say.terminalAdvice);
   }
   const showWhy = showing(why, withCode);
 

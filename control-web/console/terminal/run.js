@@ -16,7 +16,7 @@ export class Run {
   #isFeeding = false;
   #refused;
 
-  /** @param {(problem: Problem) => void} refused Is told of input that did not arrive. */
+  /** @param {(problem: Problem | null) => void} refused Is told of input that did not arrive, and null once some has. */
   constructor(refused) {
     this.#refused = refused;
   }
@@ -78,6 +78,7 @@ export class Run {
       [this.#input, this.#size] = [this.#input.slice(input.length), undefined];
       try {
         await call(`${TERMINALS}/${this.#id}`, { body, signal });
+        if (input && !signal.aborted) this.#refused(null);
       } catch (error) {
         // What follows a gap could mean something else.
         this.#input = '';

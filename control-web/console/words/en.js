@@ -9,7 +9,11 @@ export const en = {
   ready: 'Ready',
   blocked: 'Blocked',
   refused: 'That did not work',
+  notFinished: 'That did not finish',
+  causeEnded: 'What was in the way has ended, so you can try again.',
   configWarning: 'The saved configuration is not in force',
+  skipToQuestion: 'Go to the question',
+  skipToPage: 'Go to the page',
   signedOut: 'You are signed out',
   signInAdvice: 'Run `foreclick console` in a terminal. Each link works once, within two minutes.',
   signOut: 'Sign out',
@@ -19,7 +23,9 @@ export const en = {
 
   asks: ' asks for your approval',
   /** @param {string} verb @param {Node} control */
-  actionOn: (verb, control) => [verb, ' ', control],
+  actionOn: (verb, control) => [`${verb} the `, control],
+  /** @param {string} verb @param {Node} name */
+  actionOnName: (verb, name) => [`${verb} `, name],
   approvalNeeded: 'Approval needed',
   /** @param {number} seconds */
   timeLeft: (seconds) => `${seconds} s left`,
@@ -47,6 +53,12 @@ export const en = {
   /** @param {string} yes @param {string} no */
   keysToo: (yes, no) => `On the keyboard, \`${yes}\` approves and \`${no}\` denies.`,
   notAChannel: '`approval.channels` leaves out the console, so here you can only deny.',
+  menuIsOpen: 'A menu is open, and a click here would close it',
+  /** @param {string} yes @param {string} no */
+  useTheKeys: (yes, no) =>
+    `That would end this question, so use the keys: \`${yes}\` approves and \`${no}\` denies.`,
+  noKeysForMenu:
+    'That would end this question. Add `keys` to `approval.channels`, or have the client give the whole path with `menu`.',
   pictureOfTarget: 'The window, with the control in question outlined',
   wholeWindow: 'Whole window',
   /** @param {number} count */
@@ -82,11 +94,24 @@ export const en = {
   pictureOfWindow: 'The window, with a box around each element',
   elements: 'Elements',
   /** @param {number} count */
-  moreElements: (count) => `${count} more are not listed. An instruction still finds them.`,
+  moreElements: (count) =>
+    count === 1
+      ? 'One more is not listed. An instruction still finds it.'
+      : `${count} more are not listed. An instruction still finds them.`,
   candidates: 'Candidates',
   score: 'Score',
   nothingChosen: 'Choose an element in the picture or the tree, or type an instruction.',
   action: 'Action',
+  /** @param {string} action */
+  asInstructed: (action) => `${action}, as instructed`,
+  instructionHidden: 'The instruction has a password, so it is hidden until you empty it or execute it.',
+  direction: 'Direction',
+  dropExample: 'For example: Archive',
+  menuPath: 'Menu path',
+  menuExample: 'For example: File > Save As',
+  menuOfWindow: 'A command in this window’s menus, by its whole path.',
+  /** @param {number} count */
+  moreChanges: (count) => `And ${count} more ${count === 1 ? 'change' : 'changes'}`,
   highlight: 'Highlight',
   execute: 'Execute',
   working: 'Under way. If it needs your approval, the question appears above.',
@@ -127,15 +152,16 @@ export const en = {
   client: 'Client',
   period: 'Period',
   all: 'All',
-  /** @param {string} span */
-  last: (span) => `Last ${span}`,
   noRecords: 'No records',
   noRecordsAdvice: 'Every action and every refusal is recorded here.',
   noMatchingRecords: 'Nothing fits these filters. Names must be given whole.',
   older: 'Show older records',
   /** @param {number} count */
-  chainIntact: (count) => `The chain of ${count} records is intact`,
+  chainIntact: (count) => `The chain of ${count} ${count === 1 ? 'record' : 'records'} is intact`,
+  /** @param {string} time */
+  verifiedAt: (time) => `Verified at ${time}.`,
   chainBroken: 'The chain has been tampered with',
+  chainAdvice: 'Do not rely on the records that are named below. `foreclick doctor` says what to do.',
   verifyAgain: 'Verify again',
   /** @param {string} who */
   approvedBy: (who) => `approved by ${who}`,
@@ -154,6 +180,7 @@ export const en = {
 
   checkAgain: 'Check again',
   passed: 'Passed',
+  off: 'Off',
   failed: 'Failed',
   daemon: 'This daemon',
   version: 'Version',
@@ -161,7 +188,23 @@ export const en = {
   masking: 'Masking',
   openSessions: 'Open sessions',
 
+  // Other languages put these before the daemon's own words, or in their place. English needs none.
+  configAdvice: '',
+  noPictureHere: '',
+  /** @type {(cause: string) => string} */
+  causeAlone: () => '',
+  /** @type {(cause: string, nextStep: string) => string} */
+  checkFailed: () => '',
+  /** @type {(kind: string, english: string) => string} */
+  summary: () => '',
+  /** @param {string} english As in `the button "Save"`. */
+  control: (english) => english,
+  /** @type {(action: string, english: string) => string} */
+  detailOf: (_, english) => english,
+
   terms: {
+    periods: { 900: 'Last 15 minutes', 3600: 'Last hour', 86400: 'Last 24 hours', 604800: 'Last 7 days' },
+    directions: { down: 'Down', up: 'Up', left: 'Left', right: 'Right' },
     pages: {
       approvals: 'Approvals',
       desktops: 'Desktops',
@@ -210,6 +253,9 @@ export const en = {
       limit_exceeded: 'That is over a limit',
       busy: 'Foreclick is busy',
       unauthorized: 'Not signed in',
+      ticket_invalid: 'The approval is no longer valid',
+      wrong_state: 'That step is out of turn',
+      internal: 'Foreclick has a fault',
       origin_denied: 'That address is not allowed',
     },
     advice: {
@@ -251,6 +297,14 @@ export const en = {
       launch: 'Launch',
       script: 'Call the script',
       run: 'Run',
+    },
+    // Where a question's verb differs from the action's name.
+    verbs: {
+      type_text: 'Type into',
+      key: 'Press a key in',
+      set_value: 'Set the value of',
+      select_option: 'Select an option in',
+      select_text: 'Select text in',
     },
     contexts: { launch: 'Command', run: 'Runs' },
     requests: {
@@ -354,7 +408,13 @@ export const en = {
     // The API's own words are English already.
     things: {},
     askers: {},
-    roles: {},
+    roles: /** @type {Record<string, string>} */ ({ unknown: 'control' }),
+    nextSteps: {},
+    whenPassed: {},
+    whenOff: {},
+    whenFailed: {},
+    capAdvice: {},
+    maskings: {},
     elementStates: {},
     changes: {},
     rankings: {},

@@ -1,4 +1,4 @@
-// The console's language, which is fixed for the life of the page.
+// The console's language, and numbers and times in it.
 
 import { en } from './en.js';
 import { ko } from './ko.js';
@@ -7,13 +7,14 @@ const CHOICE = 'foreclick-language';
 
 const preferred = localStorage.getItem(CHOICE) ?? navigator.languages.find((tag) => /^(en|ko)\b/.test(tag));
 
-export const language = preferred?.startsWith('ko') ? 'ko' : 'en';
+export let language = preferred?.startsWith('ko') ? 'ko' : 'en';
 
-export const say = language === 'ko' ? ko : en;
+export let say = language === 'ko' ? ko : en;
 
+/** Whatever is on the page must then be built again. */
 export function switchLanguage() {
-  localStorage.setItem(CHOICE, language === 'ko' ? 'en' : 'ko');
-  location.reload();
+  [language, say] = language === 'ko' ? ['en', en] : ['ko', ko];
+  localStorage.setItem(CHOICE, language);
 }
 
 /**
@@ -31,13 +32,17 @@ export function duration(seconds) {
   const [amount, unit] =
     seconds < 60
       ? [seconds, 'second']
-      : seconds < 7_200
+      : seconds < 7_200 && seconds !== 3_600
         ? [seconds / 60, 'minute']
         : [seconds / 3_600, 'hour'];
-  return new Intl.NumberFormat(language, { style: 'unit', unit, unitDisplay: 'short' }).format(
+  return new Intl.NumberFormat(language, { style: 'unit', unit, unitDisplay: 'long' }).format(
     Math.round(amount),
   );
 }
+
+/** @param {Date} time */
+export const timeOfDay = (time) =>
+  [time.getHours(), time.getMinutes(), time.getSeconds()].map((it) => String(it).padStart(2, '0')).join(':');
 
 /** @param {string} time */
 export const secondsUntil = (time) => Math.max(0, Math.ceil((Date.parse(time) - Date.now()) / 1_000));

@@ -1,3 +1,5 @@
+import { control, detailOf, explanations, summary } from './ko-daemon.js';
+
 /** @type {typeof import('./en.js').en} */
 export const ko = {
   otherLanguage: 'English',
@@ -11,6 +13,10 @@ export const ko = {
   blocked: '차단됨',
   refused: '요청을 처리하지 못했습니다',
   configWarning: '저장된 설정이 적용되지 않았습니다',
+  notFinished: '작업을 끝내지 못했습니다',
+  causeEnded: '원인이 해소되었으므로 다시 시도할 수 있습니다.',
+  skipToQuestion: '승인 요청으로 이동',
+  skipToPage: '본문으로 이동',
   signedOut: '로그아웃되었습니다',
   signInAdvice: '터미널에서 `foreclick console`을 실행하세요. 링크는 2분 안에 한 번만 사용할 수 있습니다.',
   signOut: '로그아웃',
@@ -19,7 +25,9 @@ export const ko = {
   loading: '불러오는 중…',
 
   asks: '의 승인 요청',
-  actionOn: (verb, control) => [control, ' ', verb],
+  // A particle joins the word before it.
+  actionOn: (verb, target) => [target, /^(에|에서|의) /.test(verb) ? verb : ` ${verb}`],
+  actionOnName: (verb, name) => [name, ` ${verb}`],
   approvalNeeded: '승인 필요',
   timeLeft: (seconds) => `${seconds}초 남음`,
   app: '앱',
@@ -43,6 +51,11 @@ export const ko = {
   pickAnother: '일치하는 대상이 여러 개입니다. 어느 것인가요?',
   keysToo: (yes, no) => `키보드로 승인하려면 \`${yes}\`, 거부하려면 \`${no}\` 키를 누르세요.`,
   notAChannel: '`approval.channels`에 콘솔이 없으므로 여기서는 거부만 할 수 있습니다.',
+  menuIsOpen: '메뉴가 열려 있어 이곳을 클릭하면 메뉴가 닫힙니다',
+  useTheKeys: (yes, no) =>
+    `그러면 이 요청도 취소되므로 키보드로 답하세요. 승인은 \`${yes}\`, 거부는 \`${no}\`입니다.`,
+  noKeysForMenu:
+    '그러면 이 요청도 취소됩니다. `approval.channels`에 `keys`를 추가하거나, 클라이언트가 `menu`로 전체 경로를 지정하게 하세요.',
   pictureOfTarget: '대상에 테두리가 표시된 창',
   wholeWindow: '창 전체',
   blanked: (count) => `민감한 영역 ${count}곳을 가렸습니다`,
@@ -78,6 +91,14 @@ export const ko = {
   score: '점수',
   nothingChosen: '화면이나 트리에서 요소를 고르거나 지시를 입력하세요.',
   action: '동작',
+  asInstructed: (action) => `지시대로 ${action}`,
+  instructionHidden: '지시에 비밀번호가 있어 모두 지우거나 실행할 때까지 가립니다.',
+  direction: '방향',
+  dropExample: '예: 보관함',
+  menuPath: '메뉴 경로',
+  menuExample: '예: 파일 > 다른 이름으로 저장',
+  menuOfWindow: '이 창의 메뉴 명령을 전체 경로로 지정합니다.',
+  moreChanges: (count) => `그 밖의 변화 ${count}건`,
   highlight: '화면에 표시',
   execute: '실행',
   working: '진행 중입니다. 승인이 필요하면 위에 요청이 표시됩니다.',
@@ -116,13 +137,14 @@ export const ko = {
   client: '클라이언트',
   period: '기간',
   all: '전체',
-  last: (span) => `최근 ${span}`,
   noRecords: '기록이 없습니다',
   noRecordsAdvice: '모든 동작과 거부가 여기에 기록됩니다.',
   noMatchingRecords: '조건에 맞는 기록이 없습니다. 이름은 전체를 입력해야 합니다.',
   older: '이전 기록 보기',
   chainIntact: (count) => `기록 ${count}건의 체인이 온전합니다`,
   chainBroken: '체인이 변조되었습니다',
+  verifiedAt: (time) => `${time}에 검증했습니다.`,
+  chainAdvice: '아래에 나온 기록은 믿을 수 없습니다. 진단 페이지에서 조치 방법을 확인하세요.',
   verifyAgain: '다시 검증',
   approvedBy: (who) => `승인: ${who}`,
 
@@ -138,6 +160,7 @@ export const ko = {
 
   checkAgain: '다시 점검',
   passed: '정상',
+  off: '꺼짐',
   failed: '문제 있음',
   daemon: '데몬 정보',
   version: '버전',
@@ -145,7 +168,20 @@ export const ko = {
   masking: '가림 수준',
   openSessions: '열린 세션',
 
+  configAdvice:
+    '`config.toml`에 오류가 있으면 고치고, 더 많은 것을 허용하는 변경이면 `foreclick reload`로 승인하세요.',
+  noPictureHere: '이 창은 미리 보기를 만들 수 없어 요소의 위치만 표시합니다.',
+  causeAlone: (cause) => cause,
+  checkFailed: (cause, nextStep) => `${cause}. ${nextStep}`,
+  summary: (kind, english) => summary(kind, english, ko.terms),
+  control: (english) => control(english, ko.terms),
+  detailOf: (action, english) => detailOf(action, english, ko.terms),
+
   terms: {
+    ...explanations,
+    periods: { 900: '최근 15분', 3600: '최근 1시간', 86400: '최근 24시간', 604800: '최근 7일' },
+    directions: { down: '아래로', up: '위로', left: '왼쪽으로', right: '오른쪽으로' },
+    maskings: { raw: '가리지 않음', secrets: '비밀 정보만', standard: '표준', strict: '엄격' },
     pages: {
       approvals: '승인',
       desktops: '데스크톱',
@@ -194,11 +230,15 @@ export const ko = {
       limit_exceeded: '한도를 넘었습니다',
       busy: '다른 작업을 처리하는 중입니다',
       unauthorized: '인증되지 않았습니다',
+      ticket_invalid: '승인이 더 이상 유효하지 않습니다',
+      wrong_state: '지금은 할 수 없는 단계입니다',
+      internal: 'Foreclick 내부 오류입니다',
       origin_denied: '허용되지 않은 주소입니다',
     },
     advice: {
       daemon_unreachable: '`foreclick up`으로 시작하세요. 이 페이지는 자동으로 다시 연결됩니다.',
-      stopped: '티켓과 허용 항목은 무효가 되었고, 재개할 때까지 아무것도 실행되지 않습니다.',
+      stopped:
+        '티켓과 허용 항목은 무효가 되었고, 재개할 때까지 아무것도 실행되지 않습니다. 계속하려면 재개 버튼을 누르세요.',
       exec_disabled:
         '읽기와 화면 표시는 사용할 수 있습니다. `foreclick setup --enable-exec`로 실행을 켤 수 있습니다.',
       exec_remote_bind_disabled:
@@ -236,6 +276,13 @@ export const ko = {
       launch: '앱 실행',
       script: '스크립트 호출',
       run: '명령 실행',
+    },
+    verbs: {
+      type_text: '에 텍스트 입력',
+      key: '에서 키 누르기',
+      set_value: '의 값 바꾸기',
+      select_option: '에서 항목 선택',
+      select_text: '에서 텍스트 선택',
     },
     contexts: { launch: '명령', run: '실행 위치' },
     requests: {
@@ -386,6 +433,10 @@ export const ko = {
       terminal: '터미널',
       progress_bar: '진행 표시줄',
       timer: '타이머',
+      scroll_bar: '스크롤 막대',
+      separator: '구분선',
+      password_field: '비밀번호 입력란',
+      unknown: '컨트롤',
     },
     elementStates: {
       checkable: '체크 가능',
@@ -415,6 +466,7 @@ export const ko = {
       'context matches': '맥락 일치',
       'has that place in the order': '지정한 순서',
       'has the role asked for': '요청한 역할',
+      'has that reference': '참조가 일치함',
       'is the window': '창 자체',
       'cannot take that action': '그 동작을 받을 수 없음',
       'can take that action': '그 동작을 받을 수 있음',
