@@ -58,9 +58,9 @@ test('Approve is one Tab from a new question, and the focus then goes back', asy
   await page.getByLabel('Action').last().selectOption('click');
   await stage.button('Execute').press('Enter');
   await focused('.answers');
-  await stage.button('Approve').click({ trial: true });
+  await page.locator('.answers .primary:enabled').waitFor();
   await page.keyboard.press('Enter');
-  await stage.audit('approval-focus');
+  assert.equal(await page.evaluate(() => scrollY), 0);
   await page.keyboard.press('Tab');
   await focused('.answers .primary');
   await page.keyboard.press('Enter');

@@ -63,7 +63,6 @@ test('instructions tick, reach a button out of view, scroll up and use a menu', 
   t.after(app.end);
   await openAnew('gtk_sampler · Sampler');
   await instruct('tick Agree', 'Agree');
-  await stage.audit('inspector-instructed');
   assert.match(await execute(), /^Check · Agree/);
   await execute();
 

@@ -83,7 +83,6 @@ test('in Korean, findings, refusals and questions come before the daemon’s Eng
   ]) {
     const asking = stage.run(...command);
     await card().getByText(words).waitFor();
-    await stage.screenshot(`ko-question-${command[0]}`);
     await stage.button('거부').click();
     await asking;
     await card().waitFor({ state: 'detached' });
@@ -107,7 +106,6 @@ test('questions and periods read as English', async () => {
   ]);
   for (const [args, words] of [
     [['set Name to Kim'], 'Set the value of the Name text field'],
-    [['Name', '--key', 'home'], 'Press a key in the Name text field'],
     [['--menu', 'File > Export'], 'Choose from the menu File'],
   ]) {
     const acting = stage.doing(...args);

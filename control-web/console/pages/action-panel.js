@@ -33,13 +33,20 @@ export const NEVER_SAVED = { autocomplete: 'one-time-code', spellcheck: 'false' 
 /** @param {SceneElement | undefined} element */
 export const isPassword = (element) => element?.state.includes('password') ?? false;
 
+/** @param {string} states As in `enabled focused`. */
+const statesInWords = (states) =>
+  states
+    .split(' ')
+    .map((state) => term('elementStates', state))
+    .join(', ');
+
 /** @param {ActionResult} result */
 function report({ effect, changes, more_changes, new_windows, elapsed_ms }) {
   /** @param {Change} change */
   const line = (change) => {
     const sides = [change.before, change.after]
       .filter((side) => side !== null)
-      .map((side) => foreign(`“${side}”`, 60));
+      .map((side) => foreign(`“${change.kind === 'state' ? statesInWords(side) : side}”`, 60));
     return h(
       'p',
       {},

@@ -439,6 +439,8 @@ export const ko = {
       unknown: '컨트롤',
     },
     elementStates: {
+      enabled: '사용 가능',
+      editable: '편집 가능',
       checkable: '체크 가능',
       expandable: '펼칠 수 있음',
       disabled: '사용 불가',
