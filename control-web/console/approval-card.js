@@ -46,6 +46,7 @@ function details(approval) {
       h('h2', { id: 'question' }, term('requests', approval.kind)),
       summary && h('p', {}, foreign(summary)),
       h('p', { lang: 'en', class: summary !== '' && 'original' }, foreign(approval.summary)),
+      approval.facts.length > 0 && facts(approval.facts.map(({ heading, text }) => [heading, foreign(text)])),
       approval.steps.length > 0 &&
         h('ol', { lang: 'en' }, ...approval.steps.map((step) => h('li', {}, spelledOut(step)))),
     ];

@@ -13,6 +13,7 @@ import { desktops } from './pages/desktops.js';
 import { doctor } from './pages/doctor.js';
 import { grants } from './pages/grants.js';
 import { inspector } from './pages/inspector.js';
+import { runs } from './pages/runs.js';
 import { survey } from './pages/survey.js';
 import { terminal } from './pages/terminal.js';
 import { applyTheme, banner, header } from './shell.js';
@@ -23,7 +24,7 @@ const TITLE_MARK = '[Foreclick console]';
 
 /** @type {Map<string, (subject?: string) => View>} */
 const PAGES = new Map(
-  Object.entries({ approvals, desktops, inspector, survey, terminal, audit, grants, doctor }),
+  Object.entries({ approvals, runs, desktops, inspector, survey, terminal, audit, grants, doctor }),
 );
 
 /** @param {Problem} [problem] */

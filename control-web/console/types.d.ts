@@ -60,6 +60,7 @@ interface Approval {
   grantable: boolean;
   rememberable: boolean;
   grant_secs: number;
+  facts: { heading: string; text: string }[];
   steps: string[];
   detail: string | null;
   replaced_unanswered: boolean;
@@ -218,4 +219,37 @@ interface View {
   element: HTMLElement;
   update?: () => void;
   leave?: () => void;
+}
+
+interface Run {
+  run_id: string;
+  kind: string;
+  client: string;
+  desktop: string;
+  name: string;
+  data_name: string | null;
+  started_at: string;
+  state: string;
+  reason: string;
+  message: string;
+  row: number | null;
+  step: number | null;
+  rows: number;
+  rows_ended: number;
+  resumable: boolean;
+  in_doubt: boolean;
+}
+
+interface RunStep {
+  at: string;
+  row: number | null;
+  step: number | null;
+  outcome: string;
+  instruction: string;
+  action: string;
+  argument: string;
+  role: string;
+  label: string;
+  value: string;
+  reason: string;
 }

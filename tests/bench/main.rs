@@ -2,6 +2,7 @@
 
 mod acting;
 mod desktops;
+mod jobs;
 mod limits;
 mod reading;
 mod web;
@@ -13,6 +14,8 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("stop", acting::stop),
     ("memory", acting::memory),
     ("desktop", desktops::desktop),
+    ("rows", jobs::rows),
+    ("long-job", jobs::long_job),
     ("limits", limits::memory),
     ("ranking", reading::ranking),
     ("highlight", reading::highlight),

@@ -7,6 +7,7 @@ import { test } from 'node:test';
 import './answering.test.js';
 import './freshness.test.js';
 import './inspector.test.js';
+import './runs.test.js';
 import './terminal.test.js';
 import './words.test.js';
 import { card, inspect, page, reasonOf, stage, terminalInput } from './shared.js';

@@ -71,7 +71,7 @@ fn kills_lose_and_repeat_nothing(kills: usize) {
             running.0.wait().unwrap();
         } else {
             foreclick.kill(foreclick.pid());
-            running.finish().refused("daemon_unreachable", 3);
+            running.finish().refused("daemon_unreachable", 6);
             foreclick.run(&["up"]).ok();
         }
         let run = wait_for("the run to end", || {
@@ -188,9 +188,7 @@ fn an_agents_task_is_saved_and_replays_on_a_fresh_start_of_the_app() {
             let is_it = |it: &&Value| it["role"] == role && label.is_none_or(|label| it["label"] == label);
             Some(format!(
                 "@{}",
-                scene["scene"]["elements"].as_array()?.iter().find(is_it)?["ref"]
-                    .as_str()?
-                    .trim_start_matches('@')
+                scene["elements"].as_array()?.iter().find(is_it)?["ref"].as_str()?.trim_start_matches('@')
             ))
         })
     };

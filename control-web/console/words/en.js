@@ -166,6 +166,25 @@ export const en = {
   /** @param {string} who */
   approvedBy: (who) => `approved by ${who}`,
 
+  noRuns: 'No runs',
+  noRunsAdvice: 'Each plan, each job and each stretch of an agent’s actions is a run.',
+  olderRuns: 'Show older runs',
+  allRuns: 'All runs',
+  steps: 'Steps',
+  /** @param {number} count */
+  latestSteps: (count) => `The latest ${count} steps. The report has them all.`,
+  saveReport: 'Save the report',
+  /** @param {number} ended @param {number} rows */
+  rowsEnded: (ended, rows) => `${ended} of ${rows} rows`,
+  /** @param {string} span */
+  aboutLeft: (span) => `about ${span} left`,
+  /** @param {number | null} row @param {number | null} step */
+  placeInRun: (row, step) =>
+    [row && `Row ${row}`, step && `${row ? 'step' : 'Step'} ${step}`].filter(Boolean).join(', '),
+  valueIs: 'Value:',
+  notKnownIfLanded: 'It is not known whether the app has taken it',
+  inDoubt: 'It is not known whether the app has taken that step. Look at the app, and say which is so.',
+
   noGrants: 'No grants',
   noGrantsAdvice:
     'A grant lets one client do harmless actions in one app without asking. Give one from a request, or with `foreclick grant`.',
@@ -206,6 +225,7 @@ export const en = {
     periods: { 900: 'Last 15 minutes', 3600: 'Last hour', 86400: 'Last 24 hours', 604800: 'Last 7 days' },
     directions: { down: 'Down', up: 'Up', left: 'Left', right: 'Right' },
     pages: {
+      runs: 'Runs',
       approvals: 'Approvals',
       desktops: 'Desktops',
       inspector: 'Inspector',
@@ -214,6 +234,21 @@ export const en = {
       audit: 'Audit',
       grants: 'Grants',
       doctor: 'Doctor',
+    },
+    runKinds: { job: 'Job', plan: 'Plan', actions: 'Single actions' },
+    runStates: { running: 'Running', finished: 'Finished', stopped: 'Stopped', interrupted: 'Cut off' },
+    runSteps: {
+      plan: 'Start',
+      wait: 'Wait for',
+      wait_gone: 'Wait for the end of',
+      expect: 'Check the value of',
+      read: 'Read',
+    },
+    decisions: {
+      landed: 'It has: go on',
+      not_landed: 'It has not: do it again',
+      redo_row: 'Start the row again',
+      next_row: 'Leave the row to me',
     },
     states: {
       pending: 'Checking…',
@@ -308,6 +343,7 @@ export const en = {
     },
     contexts: { launch: 'Command', run: 'Runs' },
     requests: {
+      desktop: 'End a desktop',
       plan: 'Run a plan',
       pictures: 'Take pictures',
       grant: 'Give a grant',
@@ -336,6 +372,8 @@ export const en = {
       unknown: 'Effect unknown',
     },
     events: {
+      observed: 'Waited or read',
+      run_ended: 'Run ended',
       scrolled: 'Scrolled to a control',
       plan: 'Plan approved',
       executed: 'Executed',

@@ -83,6 +83,7 @@ export const explanations = {
 
 /** For a summary with no particulars, or one whose wording is not known here. */
 const REQUESTS = {
+  desktop: '에이전트용 데스크톱을 종료합니다. 저장하지 않은 내용이 사라질 수 있습니다.',
   plan: '아래 단계를 차례로 실행합니다.',
   pictures: '앱의 화면을 한동안 찍을 수 있게 합니다.',
   grant: '위험하지 않은 동작을 한동안 묻지 않고 실행하게 합니다.',
@@ -120,8 +121,9 @@ export function summary(kind, english, terms) {
   /** @type {Record<string, [RegExp, (...parts: string[]) => string]>} */
   const wordings = {
     plan: [
-      /^Run (\d+) steps? in (.+)$/,
-      (count, apps) => `${apps}에서 아래 ${count}단계를 차례로 실행합니다.`,
+      /^Run (\d+) steps?(?: for each of (\d+) rows)? in (.+)$/,
+      (count, rows, apps) =>
+        `${apps}에서 ${rows ? `${rows}개 행마다 ` : ''}아래 ${count}단계를 차례로 실행합니다.`,
     ],
     pictures: [
       /^Take pictures of (".*") for (\d+) min$/,

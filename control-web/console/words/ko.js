@@ -148,6 +148,20 @@ export const ko = {
   verifyAgain: '다시 검증',
   approvedBy: (who) => `승인: ${who}`,
 
+  noRuns: '실행 내역이 없습니다',
+  noRunsAdvice: '계획, 작업, 에이전트가 이어서 한 동작이 각각 하나의 실행으로 기록됩니다.',
+  olderRuns: '이전 실행 보기',
+  allRuns: '모든 실행',
+  steps: '단계',
+  latestSteps: (count) => `최근 ${count}개 단계입니다. 전체는 보고서에 있습니다.`,
+  saveReport: '보고서 저장',
+  rowsEnded: (ended, rows) => `${rows}개 행 중 ${ended}개`,
+  aboutLeft: (span) => `약 ${span} 남음`,
+  placeInRun: (row, step) => [row && `${row}행`, step && `${step}단계`].filter(Boolean).join(', '),
+  valueIs: '값:',
+  notKnownIfLanded: '앱에 반영되었는지 알 수 없습니다',
+  inDoubt: '그 단계가 앱에 반영되었는지 알 수 없습니다. 앱을 확인한 뒤 알맞은 것을 고르세요.',
+
   noGrants: '허용 항목이 없습니다',
   noGrantsAdvice:
     '허용 항목이 있으면 클라이언트가 한 앱에서 위험하지 않은 동작을 묻지 않고 실행합니다. 승인 요청이나 `foreclick grant`에서 만들 수 있습니다.',
@@ -183,6 +197,7 @@ export const ko = {
     directions: { down: '아래로', up: '위로', left: '왼쪽으로', right: '오른쪽으로' },
     maskings: { raw: '가리지 않음', secrets: '비밀 정보만', standard: '표준', strict: '엄격' },
     pages: {
+      runs: '실행 내역',
       approvals: '승인',
       desktops: '데스크톱',
       inspector: '검사기',
@@ -191,6 +206,21 @@ export const ko = {
       audit: '감사 기록',
       grants: '허용',
       doctor: '진단',
+    },
+    runKinds: { job: '작업', plan: '계획', actions: '개별 동작' },
+    runStates: { running: '진행 중', finished: '완료', stopped: '중단됨', interrupted: '끊김' },
+    runSteps: {
+      plan: '시작',
+      wait: '기다리기',
+      wait_gone: '사라질 때까지 기다리기',
+      expect: '값 확인',
+      read: '값 읽기',
+    },
+    decisions: {
+      landed: '반영됨: 이어서 하기',
+      not_landed: '반영 안 됨: 다시 하기',
+      redo_row: '이 행을 처음부터',
+      next_row: '이 행은 직접 처리',
     },
     states: {
       pending: '확인 중…',
@@ -286,6 +316,7 @@ export const ko = {
     },
     contexts: { launch: '명령', run: '실행 위치' },
     requests: {
+      desktop: '데스크톱 종료',
       plan: '계획 실행',
       pictures: '화면 찍기',
       grant: '허용 항목 추가',
@@ -314,6 +345,8 @@ export const ko = {
       unknown: '효과를 알 수 없음',
     },
     events: {
+      observed: '대기 또는 읽기',
+      run_ended: '실행 종료',
       scrolled: '대상까지 스크롤',
       plan: '계획 승인',
       executed: '실행됨',

@@ -71,12 +71,47 @@ pub fn rank(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
     if !query.variables.is_empty() {
         return variables::rank_with(scene, query, |scene, query| rank(scene, query, masking));
     }
+    let found = rank_plainly(scene, query, masking);
+    if found.first().is_some_and(|best| !best.loose) {
+        return found;
+    }
+    check_box_to_set(scene, query, masking).unwrap_or(found)
+}
+
+/// A check box can be set to yes or no, but only where no field fits.
+fn check_box_to_set(scene: &Scene, query: &Query, masking: Masking) -> Option<Vec<Candidate>> {
+    let text =
+        query.text_to_enter().filter(|(action, _)| *action == ActionType::SetValue).map(|(_, text)| text);
+    if (text.is_none() && query.action != Some(ActionType::SetValue))
+        || query.role.is_some_and(|it| it != Role::CheckBox)
+    {
+        return None;
+    }
+    let ticking = Query {
+        instruction: query.naming(),
+        role: Some(Role::CheckBox),
+        action: Some(ActionType::Check),
+        ..query.clone()
+    };
+    let mut found = rank_by_label(scene, &ticking, masking);
+    found.retain(|it| {
+        !it.loose && is_same_label(&it.element.label, ticking.instruction.as_deref().unwrap_or_default())
+    });
+    for candidate in &mut found {
+        // So that a field of that name is still looked for out of view.
+        candidate.is_literal = false;
+        candidate.implied = Some(Implied(ActionType::SetValue, text.clone()));
+    }
+    (!found.is_empty()).then_some(found)
+}
+
+fn rank_plainly(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
     if query.is_exact {
         return rank_by_label(scene, query, masking);
     }
-    let printed = literal::as_printed(scene, query, masking);
-    if !printed.is_empty() {
-        return printed;
+    let named = literal::named_outright(scene, query, masking);
+    if !named.is_empty() {
+        return named;
     }
     let labels = Labels::of(scene, masking);
     let interpretations = Interpretation::all(scene, query, masking);
@@ -90,9 +125,9 @@ pub fn rank_by_label(scene: &Scene, query: &Query, masking: Masking) -> Vec<Cand
     if !query.variables.is_empty() {
         return variables::rank_with(scene, query, |scene, query| rank_by_label(scene, query, masking));
     }
-    let printed = literal::as_printed(scene, query, masking);
-    if !printed.is_empty() {
-        return printed;
+    let named = literal::named_outright(scene, query, masking);
+    if !named.is_empty() {
+        return named;
     }
     let labels = Labels::of(scene, masking);
     let interpretations = Interpretation::all(scene, query, masking);

@@ -1,6 +1,6 @@
 //! What the letters of an instruction settle, whatever its words may also mean.
 
-use foreclick_model::passage::cells::cell_name;
+use foreclick_model::passage::cells::cell_place;
 
 use super::{
     Candidate, Query,
@@ -24,8 +24,14 @@ fn folded(label: &str) -> String {
     plain(without_hints(bare(label))).to_lowercase()
 }
 
+/// The controls that the instruction names in a way that needs no ranking.
+pub fn named_outright(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
+    let printed = as_printed(scene, query, masking);
+    if printed.is_empty() { super::places::numbered_row::find(scene, query) } else { printed }
+}
+
 /// The controls that an outline prints as the instruction is written: cut short, masked, or with escapes.
-pub fn as_printed(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
+fn as_printed(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candidate> {
     let written = query.instruction.as_deref().unwrap_or_default().trim();
     let written = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')).unwrap_or(written);
     let unescaped = plain(&written.replace("\\\"", "\"").replace("\\n", " ").replace("\\t", " "));
@@ -48,7 +54,7 @@ pub fn as_printed(scene: &Scene, query: &Query, masking: Masking) -> Vec<Candida
     found.into_iter().take(query.limit).map(|it| certain(it, "label is printed like that")).collect()
 }
 
-fn certain(element: &Element, reason: &str) -> Candidate {
+pub fn certain(element: &Element, reason: &str) -> Candidate {
     Candidate {
         element: element.clone(),
         score: 1.0,
@@ -87,15 +93,15 @@ pub fn settle(scene: &Scene, query: &Query, matches: &mut Vec<Match>) {
     let element = |it: &Scored| &scene.elements()[it.position];
     drop_twins_in_pixels(scene, matches);
     // A spreadsheet's name box shows the address of a cell, and is not that cell.
-    if let Some((row, column)) = query.cell_address() {
-        let address = cell_name(row, column);
-        let only_shows_it = |it: &Element| {
-            it.role.is_field()
-                && it.value.as_deref().is_some_and(|value| value.trim().eq_ignore_ascii_case(&address))
-                && !it.label.eq_ignore_ascii_case(&address)
-        };
-        matches.retain(|(it, _)| !only_shows_it(element(it)));
-    }
+    let naming = query.naming().unwrap_or_default();
+    let only_shows_an_address = |it: &Element| {
+        let address = it.value.as_deref().filter(|value| it.role.is_field() && cell_place(value).is_some());
+        address.is_some_and(|address| {
+            !it.label.eq_ignore_ascii_case(address)
+                && naming.split(|it: char| !it.is_ascii_alphanumeric()).any(|word| word.eq_ignore_ascii_case(address))
+        })
+    };
+    matches.retain(|(it, _)| !only_shows_an_address(element(it)));
 
     // The whole label, as written or in quotes, beats a longer one and the words around it.
     let (whole, in_quotes) = (folded(instruction), quoted(instruction).map(folded));

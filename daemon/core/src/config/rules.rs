@@ -125,13 +125,6 @@ impl Rule {
 }
 
 impl Config {
-    /// Whether an app of that name would be allowed, for one that is not running yet.
-    pub fn allows_by_name(&self, name: &str) -> bool {
-        let app = App { name: name.to_owned(), ..App::default() };
-        self.rules_for(&app, Decision::Allow).next().is_some()
-            && self.rules_for(&app, Decision::Ask).next().is_none()
-    }
-
     /// The same, without the rules that are for other desktops.
     pub fn on(self: Arc<Self>, desktop: &DesktopName) -> Arc<Self> {
         let applies = |rule: &Rule| rule.desktop.as_ref().is_none_or(|it| it == desktop);

@@ -123,9 +123,8 @@ impl Gate {
         risks: &[Vec<Risk>],
     ) -> Result<bool> {
         for (index, JobStep { step, .. }) in job.steps.iter().enumerate() {
-            let Some(window) = scope.places[index].window() else {
-                if risks[index].is_empty() { continue } else { return Ok(true) }
-            };
+            let place = &scope.places[index];
+            let Some(app) = place.as_ruled() else { continue };
             let stakes = match &sightings[index] {
                 Some(Sighting { scene, control, action: Some(action) }) => {
                     Stakes::of_control(scene, control, action)
@@ -133,8 +132,8 @@ impl Gate {
                 _ if risks[index].is_empty() => continue,
                 _ => Stakes::of_menu(&pressed_words(step)),
             };
-            let is_answered = |it: &_| self.policy.answers.cover(call.client(), &window.app, it);
-            match self.policy.rule_verdict(&window.app, Some(window), &risks[index], &stakes).await? {
+            let is_answered = |it: &_| self.policy.answers.cover(call.client(), &app, it);
+            match self.policy.rule_verdict(&app, place.window(), &risks[index], &stakes).await? {
                 RuleVerdict::Allowed => {}
                 RuleVerdict::MustAsk => return Ok(true),
                 _ if stakes.unfamiliar.as_ref().is_none_or(is_answered) => {}

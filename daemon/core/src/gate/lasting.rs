@@ -9,7 +9,7 @@ use crate::{
     facts::Facts,
     prompt::{Choices, Subject},
     rank::{self, Query},
-    risk::FORESEEABLE,
+    risk::{FORESEEABLE, Risk, of_words},
     scene::{Element, Role, Scene, State},
     target::Target,
 };
@@ -55,7 +55,10 @@ fn other_names(scene: &Scene, control: &Element) -> Vec<Option<Query>> {
     let rows = Anchors::choose(scene, control).context(scene, control).row;
     let mut names: Vec<String> = rows.iter().take(2).map(|row| format!("{label} in the {row} row")).collect();
     if column.is_some() {
-        names.extend(ORDINALS.map(|ordinal| format!("{label} in the {ordinal} row")));
+        let above = scene.elements().iter().filter(|it| {
+            it.role == Role::Cell && it.bounds.x == control.bounds.x && it.bounds.y < control.bounds.y
+        });
+        names.insert(0, format!("{label} in row {}", above.count() + 1));
     }
     let twins = scene
         .elements()
@@ -154,13 +157,20 @@ pub(super) fn plan_step(
             ("to_window", json!(end.elsewhere.as_ref().map(|it| &it.window.app.name))),
         ]);
     }
+    // A job's question shows by itself what a step's own words say.
+    let said = [action.labels(), &[subject.binding.target().label().to_owned()]].concat();
+    let is_unforeseen = |risk: &Risk| {
+        FORESEEABLE.contains(risk)
+            && action != Action::CloseWindow
+            && !said.iter().any(|it| of_words(it).contains(risk))
+    };
     let via: Vec<String> = pointing.via.iter().map(ToString::to_string).collect();
     keys.extend([
         ("at", json!(pointing.at.map(|it| it.to_string()))),
         ("to_at", json!(pointing.to_at.map(|it| it.to_string()))),
         ("via", json!(via.join(" "))),
         ("hold", json!(pointing.held.names())),
-        ("risky", json!(subject.binding.risks().iter().any(|risk| FORESEEABLE.contains(risk)))),
+        ("risky", json!(subject.binding.risks().iter().any(is_unforeseen))),
     ]);
     keys
 }

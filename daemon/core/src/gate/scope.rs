@@ -10,7 +10,7 @@ use crate::{
     approvals::ApprovedPlan,
     audit::{AuditEvent, Entry},
     call::Call,
-    desktop::{Desktop, Window, WindowSelector},
+    desktop::{App, Desktop, Window, WindowSelector},
     executor::person_interrupted,
     plan::{Names, Step},
     policy::RuleVerdict,
@@ -50,6 +50,12 @@ impl Place {
             Self::Window(window) => Some(window),
             Self::ToCome(_) | Self::Launcher => None,
         }
+    }
+
+    /// What the rules are asked about beforehand. Each step is judged by its real app all the same.
+    pub fn as_ruled(&self) -> Option<App> {
+        let by_name = || Some(App { name: self.app()?.to_owned(), ..App::default() });
+        self.window().map(|window| window.app.clone()).or_else(by_name)
     }
 
     pub fn app(&self) -> Option<&str> {
@@ -129,11 +135,7 @@ impl Gate {
                     _ => Place::Window(Box::new(window?)),
                 };
                 has_launched |= may_launch && step.launches();
-                scope.needs_person |= match &place {
-                    Place::Window(window) => self.needs_person_in(call, window).await?,
-                    Place::ToCome(name) => !self.policy.config().await?.allows_by_name(name),
-                    Place::Launcher => false,
-                };
+                scope.needs_person |= self.needs_person_in(call, &place).await?;
                 Result::Ok(place)
             };
             let place = look.await.map_err(|error| error.in_step(index))?;
@@ -142,11 +144,12 @@ impl Gate {
         Ok(scope)
     }
 
-    /// Whether even a harmless step in this window would be put to the person.
-    async fn needs_person_in(&self, call: &Call, window: &Window) -> Result<bool> {
-        Ok(match self.policy.rule_verdict(&window.app, Some(window), &[], &Stakes::default()).await? {
+    /// Whether even a harmless step there would be put to the person.
+    async fn needs_person_in(&self, call: &Call, place: &Place) -> Result<bool> {
+        let Some(app) = place.as_ruled() else { return Ok(false) };
+        Ok(match self.policy.rule_verdict(&app, place.window(), &[], &Stakes::default()).await? {
             RuleVerdict::Allowed | RuleVerdict::AllowedOnceAnswered => false,
-            RuleVerdict::Grantable => !self.policy.grants.covers_every_action(call.client(), &window.app),
+            RuleVerdict::Grantable => !self.policy.grants.covers_every_action(call.client(), &app),
             RuleVerdict::MustAsk => true,
         })
     }

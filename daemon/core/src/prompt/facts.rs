@@ -4,7 +4,7 @@ use super::caption::risk_words;
 use crate::{
     config::Language,
     job::Decision,
-    risk::Risk,
+    risk::{FORESEEABLE, Risk},
     text::{clip, quote},
 };
 
@@ -71,7 +71,13 @@ impl Fact {
                         1 => language.say("once", "1회").to_owned(),
                         _ => language.say(format!("{times} times"), format!("{times}회")),
                     };
-                    let risks: Vec<&str> = risks.iter().map(|risk| risk_words(*risk, language)).collect();
+                    let risks: Vec<&str> = match risks == FORESEEABLE {
+                        true => vec![language.say(
+                            "may delete, send, pay or lose work",
+                            "삭제, 전송, 결제되거나 작업이 사라질 수 있음",
+                        )],
+                        false => risks.iter().map(|risk| risk_words(*risk, language)).collect(),
+                    };
                     let text = format!("{}. {}, {times}: {}", step + 1, clip(&words, 120), risks.join(", "));
                     (language.say("Risk", "위험").to_owned(), text)
                 }

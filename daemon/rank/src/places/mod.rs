@@ -5,6 +5,7 @@ mod crossing;
 mod entries;
 mod members;
 mod neighbour;
+pub mod numbered_row;
 mod regions;
 
 use std::rc::Rc;

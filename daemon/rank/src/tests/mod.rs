@@ -8,6 +8,7 @@ mod paraphrases;
 mod places;
 mod recorded;
 mod records;
+mod variables;
 mod vocabulary;
 
 use proptest::prelude::*;

@@ -81,3 +81,25 @@ proptest! {
         prop_assert_eq!(scores(&ranked_in(&controls, instruction)), scores(&ranked_in(FILES, instruction)));
     }
 }
+
+#[test]
+fn a_cell_is_found_by_its_column_and_the_number_of_its_row() {
+    let headers = "table 0 0 300 200\n  header Item 20 0 100 20\n  header Quantity 120 0 100 20";
+    let cells = "\n  cell 20 20 100 20\n  cell 120 20 100 20\n  cell 20 40 100 20\n  cell 120 40 100 20";
+    let found = |more: &str, instruction: &str| {
+        let found = sure_in(&[&format!("{headers}{more}{cells}")], instruction)
+            .filter(|it| it.element.role == Role::Cell);
+        found.map(|it| (it.element.bounds.x, it.element.bounds.y))
+    };
+    for instruction in [
+        "set Quantity in row 2 to 5",
+        "the Quantity cell of the second row",
+        "2행의 Quantity",
+        "row 2, quantity",
+    ] {
+        assert_eq!(found("", instruction), Some((120, 40)), "{instruction}");
+    }
+    let scrolled = "\n  header 7 0 20 20 20\n  header 8 0 40 20 20";
+    assert_eq!([found(scrolled, "Item in row 8"), found(scrolled, "Item in row 1")], [Some((20, 40)), None]);
+    assert_eq!(found("\n  scroll_bar 280 0 20 200", "Item in row 1"), None);
+}

@@ -11,6 +11,7 @@ mod exposure;
 mod faults;
 mod first_time;
 mod interruptions;
+mod jobs;
 mod limits;
 mod plans;
 mod points;
