@@ -98,7 +98,9 @@ pub fn settle(scene: &Scene, query: &Query, matches: &mut Vec<Match>) {
         let address = it.value.as_deref().filter(|value| it.role.is_field() && cell_place(value).is_some());
         address.is_some_and(|address| {
             !it.label.eq_ignore_ascii_case(address)
-                && naming.split(|it: char| !it.is_ascii_alphanumeric()).any(|word| word.eq_ignore_ascii_case(address))
+                && naming
+                    .split(|it: char| !it.is_ascii_alphanumeric())
+                    .any(|word| word.eq_ignore_ascii_case(address))
         })
     };
     matches.retain(|(it, _)| !only_shows_an_address(element(it)));

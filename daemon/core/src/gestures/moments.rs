@@ -82,6 +82,14 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             if highest > 31 {
                 return Ok(YEAR_FIRST);
             }
+            // A step that fell short has met the limit, and a further one would only be waited for in vain.
+            let has_met_the_limit = numbers(&before).first().is_some_and(|was| highest < was + 10);
+            let has_a_year_elsewhere = digit_groups(&now).iter().skip(1).any(|(_, digits)| digits.len() == 4);
+            match highest {
+                13.. if has_a_year_elsewhere => return Ok(DAY_FIRST),
+                12 | 28.. if has_met_the_limit => break,
+                _ => {}
+            }
         }
         match highest {
             28.. => Ok(DAY_FIRST),

@@ -67,7 +67,9 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             self.wait_until_lit().await?;
         }
         self.click(times).await?;
-        if matches!(element.role, Role::ListItem | Role::TreeItem | Role::Cell) {
+        // A drop-down's option goes with its list, so no second click can reach it.
+        let closes_its_list = element.role == Role::ListItem && element.is(State::InPopup);
+        if matches!(element.role, Role::ListItem | Role::TreeItem | Role::Cell) && !closes_its_list {
             sleep(D::CONVENTIONS.double_click_time).await;
         }
         Ok(())
