@@ -124,9 +124,16 @@ fn a_bad_row_is_found_by_a_dry_run_stops_the_job_and_is_corrected() {
     let (plan, data, report) =
         (office.file("customers.toml"), office.file("rows.csv"), office.file("report.html"));
     let rows = "Name;Postcode;Email;Since;Country;Newsletter;Item;Quantity\n<img src=x>;01;;2024-05-06;Japan;no;a;1\nLee;02;;2024-05-07;Peru;yes;b;2\n";
-    fs::write(&data, rows).unwrap();
     let foreclick = &office.app.foreclick;
     let command = |more: &[&str]| foreclick.start(&[&["plan", &plan, "--rows", &data], more].concat());
+    fs::write(&data, rows.replace("2024-05-06", "05/06/2024")).unwrap();
+    assert!(
+        command(&["--dry-run"]).finish().json["problems"][0]["message"]
+            .as_str()
+            .unwrap()
+            .contains("step 4: row 2:")
+    );
+    fs::write(&data, rows).unwrap();
     let checked = command(&["--dry-run"]).finish();
     assert!(
         checked.code != 0

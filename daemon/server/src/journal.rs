@@ -222,7 +222,7 @@ impl Writer {
         let transaction = db.transaction_with_behavior(rusqlite::TransactionBehavior::Immediate)?;
         let (about, stored) = (serde_json::to_string(&self.about)?, serde_json::to_string(progress)?);
         // It counts as having begun with that row only once something has been entered.
-        let first_row = if *progress == Progress::default() { "" } else { &self.first_row };
+        let first_row = if progress.has_begun() { &self.first_row } else { "" };
         let changed = transaction.execute(
             "INSERT INTO jobs VALUES (?1, ?2, ?3, ?4, ?5 + 1, ?6) ON CONFLICT DO UPDATE
              SET about = ?2, first_row = ?3, progress = ?4, revision = ?5 + 1, updated = ?6 WHERE revision = ?5",

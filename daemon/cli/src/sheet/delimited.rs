@@ -65,6 +65,13 @@ pub(super) fn lines(bytes: &[u8], encoding: Option<&str>, columns: &[String]) ->
     if lines.len() == limit {
         return Err(too_many_rows());
     }
+    // Where the header has a space after each separator, so have the rows.
+    let is_spaced =
+        |line: &Line| line.cells.len() > 1 && line.cells[1..].iter().flatten().all(|it| it.starts_with(' '));
+    if header_of(&lines, columns).is_some_and(|(at, _)| is_spaced(&lines[at])) {
+        let cells = lines.iter_mut().flat_map(|line| line.cells.iter_mut().skip(1).flatten());
+        cells.for_each(|cell| *cell = cell.trim_start_matches(' ').to_owned());
+    }
     match lines.pop() {
         Some(last) if last.cells != [Ok(END.to_owned())] => Err(refusal(
             format!("row {} has a quote that is never closed", last.number),

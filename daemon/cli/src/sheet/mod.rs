@@ -59,6 +59,14 @@ impl Line {
         self.cells.iter().all(|cell| cell.as_ref().is_ok_and(|text| text.trim().is_empty()))
     }
 
+    /// `width` is how many columns the header names.
+    fn is_a_total(&self, width: usize) -> bool {
+        const WORDS: [&str; 8] = ["total", "totals", "grand total", "sum", "합계", "총계", "총합계", "계"];
+        let texts: Vec<&String> = self.cells.iter().flatten().filter(|it| !it.trim().is_empty()).collect();
+        texts.len() < width
+            && texts.first().is_some_and(|first| WORDS.contains(&key(first).trim_end_matches(':')))
+    }
+
     fn places_of(&self, column: &str) -> Vec<usize> {
         let wanted = key(column);
         (0..self.cells.len())
@@ -115,6 +123,10 @@ fn rows_of(lines: Vec<Line>, columns: &[String], is_ragged: bool) -> Result<Vec<
     }
     if rows.len() > MAX_ROWS {
         return Err(too_many_rows());
+    }
+    if let Some(total) = rows.last().filter(|last| last.is_a_total(names.len())) {
+        let cause = format!("row {} looks like a total, and would be entered as a record", total.number);
+        return Err(refusal(cause, "Take it out. If it is a record, move it up."));
     }
     let is_filled = |cell: &Cell| cell.as_ref().map_or(true, |it| !it.trim().is_empty());
     let width = header.cells.iter().rposition(is_filled).map_or(0, |last| last + 1);

@@ -27,6 +27,7 @@ fn a_file_as_people_save_it_gives_the_same_cells() {
     ] {
         assert_eq!(cells(rows(text.as_bytes(), None)), expected, "{text:?}");
     }
+    assert_eq!(cells(rows("Name, 우편 번호\nKim, 007".as_bytes(), None)), ["007|Kim"]);
     let utf_16: Vec<u8> =
         format!("\u{feff}{}", separated("\t")).encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(cells(rows(&utf_16, None)), expected);
@@ -52,6 +53,7 @@ fn a_mistake_is_told_with_its_place() {
         ("Name,우편 번호,Note\na,1,\nb,2", "row 3 has 2 cells"),
         ("Name,우편 번호\nKim, Jo,1", "row 2 has 3 cells"),
         ("Name,우편 번호\na,1\nb,\"2\nc,3", "row 3 has a quote"),
+        ("Name,우편 번호,Note\na,1,\n합계,1,", "row 3 looks like a total"),
         ("PK\x03\x04", "not a sound .xlsx"),
     ] {
         let error = rows(text.as_bytes(), None).unwrap_err();

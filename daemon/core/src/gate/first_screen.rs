@@ -5,7 +5,7 @@ use std::{
     sync::Arc,
 };
 
-use super::{Gate, scope::Scope};
+use super::{Gate, row::check_date_is_unambiguous, scope::Scope};
 use crate::{
     Error, Reason, Result,
     action::Action,
@@ -197,10 +197,19 @@ impl Gate {
             ranked.into_iter().find(|it| it.target.as_control() == Some(control)).and_then(|it| it.implied);
         let action = Action::chosen(step.action(), implied.as_ref()).ok().filter(|_| step.acts());
         let step = Step { work: Work::Act { action, may_do_nothing: false }, ..step.clone() };
+        let has_data = step.action().is_some_and(|it| {
+            it.text()
+                .into_iter()
+                .chain(it.labels().iter().map(String::as_str))
+                .any(|it| job.columns().are_in(it))
+        });
         let check = |row: &Row| {
             let Some(action) = job.step_for(&step, row)?.and_then(|it| it.action().cloned()) else {
                 return Ok(());
             };
+            if has_data {
+                check_date_is_unambiguous(control, &action)?;
+            }
             let Action::Select(Some(option)) = action.fitted_to(control)? else { return Ok(()) };
             call.discloser.admit_labels(std::slice::from_ref(&option), options.iter().map(String::as_str))?;
             // A single one often stands in for those that come when the list opens.
@@ -210,12 +219,6 @@ impl Gate {
             let cause = format!("{} has no option {} now", control.describe(), quote(&option));
             Err(Reason::NoMatch.error(cause, "Correct the cell, unless an earlier step brings that option."))
         };
-        let has_data = step.action().is_some_and(|it| {
-            it.text()
-                .into_iter()
-                .chain(it.labels().iter().map(String::as_str))
-                .any(|it| job.columns().are_in(it))
-        });
         let rows = job.rows.iter().take(if has_data { usize::MAX } else { 1 });
         Ok(rows
             .filter_map(|row| check(row).err().map(|error| at(row, "", error)))

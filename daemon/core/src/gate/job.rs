@@ -8,20 +8,23 @@ use super::{
     Gate,
     first_screen::{Rehearsal, foreseen_risks},
     row::{RowUnderWay, field_digest},
-    scope::Scope,
+    scope::{Place, Scope},
     step::StepResult,
 };
 use crate::{
     Error, Reason, Result,
+    action::Action,
     call::{Call, Caller, Purpose, Questions},
+    desktop::Window,
     disclosure::views::Reply,
     job::{Decision, Job, Progress, RowResult, at},
-    plan::Step,
+    plan::{Step, Work},
     ports::Journal,
     prompt::{Fact, Prompt, PromptKind},
-    rank::filled,
+    rank::{Query, filled},
     risk::Risk,
     scene::walk::Extent,
+    scheduler::CycleLock,
     target::{Failure, Outcome},
 };
 
@@ -171,12 +174,19 @@ impl Gate {
         scope.needs_person |= request.decision.is_some()
             || self.would_ask_anyway(call, job, &scope, &sightings, &risks).await?;
         drop(sightings);
-        let prompt = self.job_prompt(call, request, &scope, &start, &risks);
+        let mut prompt = self.job_prompt(call, request, &scope, &start, &risks);
+        let may_be_open = request.stopped_at.as_ref().is_some_and(|it| it.may_have_a_list_open);
+        let has_a_list_open = |place: &Place| may_be_open && place.window().is_some_and(Window::menu_open);
+        let left_open = scope.places.iter().position(has_a_list_open);
+        prompt.facts.extend(left_open.map(|_| Fact::ClosesAList.worded(self.policy.language())));
         self.approve_plan(call, &mut scope, prompt, &job.name).await?;
         // The app may have changed while the person was deciding.
         self.check_is_as_left(call, job, &start).await?;
         // An app's paint says no more than the words that were shown.
         risks.iter_mut().filter(|shown| !shown.is_empty()).for_each(|shown| shown.push(Risk::Destructive));
+        if let Some(index) = left_open {
+            cycle = self.close_list(call, cycle, &mut scope, index).await?;
+        }
 
         let left = request.stopped_at.as_ref().filter(|stopped| stopped.row < start.row);
         let left = left.map(|it| RowResult {
@@ -214,6 +224,23 @@ impl Gate {
             }
         }
         Ok(())
+    }
+
+    /// Presses Esc in the window of that step, unless its list has closed meanwhile.
+    async fn close_list(
+        &self,
+        call: &Call,
+        cycle: CycleLock,
+        scope: &mut Scope,
+        index: usize,
+    ) -> Outcome<CycleLock> {
+        let window = scope.app_of(index);
+        if !self.reader.resolve(call, &window).await?.menu_open() {
+            return Ok(cycle);
+        }
+        let work = Work::Act { action: Some(Action::Key("escape".parse()?)), may_do_nothing: true };
+        let step = Step { window, query: Query::of("")?, work };
+        Box::pin(self.run_step(call, cycle, scope, (index, &step), None, drop)).await
     }
 
     /// A row can go on from its middle only while the app still has its first part.

@@ -9,11 +9,14 @@ use crate::{
     executor::Verification,
     job::{Job, Progress, Row, RowResult, text_to_enter},
     lock,
+    moment::Moment,
+    moment_layout::Layout,
     plan::Step,
     ports::Journal,
     risk::{self, Risk},
     scene::{Element, Handle, Role, State},
     sessions::Session,
+    text::quote,
 };
 
 pub(super) struct RowUnderWay<'a> {
@@ -31,6 +34,7 @@ pub(super) struct StepKind {
     /// Doing it twice is the same as doing it once.
     is_repeatable: bool,
     fills: bool,
+    opens_a_list: bool,
 }
 
 /// It changes with the field's value, and when the app makes the field anew.
@@ -39,7 +43,23 @@ pub(super) fn field_digest(field: &Element) -> String {
     digest(&[&field.handle.0, field.value.as_deref().unwrap_or_default(), is_checked])
 }
 
-pub(super) fn is_repeatable(action: &Action, control: Option<&Element>) -> bool {
+/// A field would take 03/04/2027 in its own order, which need not be the sheet's.
+pub(super) fn check_date_is_unambiguous(control: &Element, action: &Action) -> Result<()> {
+    const EXAMPLE: &str = "2027-03-14";
+    match action.text() {
+        Some(text) if Layout::of(control, EXAMPLE).is_some() && Moment::parse(text).is_none() => {
+            let cause = format!(
+                "{} takes a date, and {} can be read in more than one way or none",
+                control.describe(),
+                quote(text)
+            );
+            Err(Reason::BadRequest.error(cause, format!("Write it as {EXAMPLE}, or give it in a workbook.")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn is_repeatable(action: &Action, control: Option<&Element>) -> bool {
     let is_a_choice = control.is_some_and(|it| matches!(it.role, Role::RadioButton | Role::Tab));
     match action {
         Action::Click | Action::Select(None) => is_a_choice,
@@ -77,11 +97,12 @@ impl<'a> RowUnderWay<'a> {
     pub fn check_fits(&self, index: usize, step: &Step, session: &Session) -> Result<StepKind> {
         let best = &session.candidates()[0];
         let Ok(action) = best.action(step.action()) else {
-            return Ok(StepKind { is_repeatable: false, fills: false });
+            return Ok(StepKind { is_repeatable: false, fills: false, opens_a_list: false });
         };
         let control = best.target.as_control();
         let written = text_to_enter(&self.job.steps[index].step).map(|(_, text)| text).unwrap_or_default();
         if let Some(control) = control.filter(|_| self.job.columns().are_in(&written)) {
+            check_date_is_unambiguous(control, &action)?;
             let cells = self.job.columns().of_row(self.row);
             let has_a_newline = cells.iter().any(|it| written.contains(&it.word) && it.value.contains('\n'));
             let is_unseen = control.is_drawn() || session.scene().is_some_and(|scene| !scene.has_tree());
@@ -102,6 +123,8 @@ impl<'a> RowUnderWay<'a> {
             .is_some_and(|(scene, it)| !risk::assess(&scene, it, &action).is_empty());
         Ok(StepKind {
             is_repeatable: is_repeatable(&action, control) && !is_grave && !self.job.steps[index].is_risky,
+            opens_a_list: matches!(action, Action::Menu(_))
+                || control.is_some_and(|it| it.role == Role::ComboBox),
             fills: control.is_some_and(|it| it.role.is_field() || it.is_checkable()),
         })
     }
@@ -123,10 +146,13 @@ impl<'a> RowUnderWay<'a> {
                 known.push(process);
             }
         }
-        if kind.is_repeatable {
+        if kind.is_repeatable && !kind.opens_a_list {
             return Ok(());
         }
-        self.save(|progress| progress.doubt = Some(index)).await
+        self.save(|it| {
+            (it.doubt, it.may_have_a_list_open) = ((!kind.is_repeatable).then_some(index), kind.opens_a_list)
+        })
+        .await
     }
 
     pub async fn nothing_was_sent(&self) -> Result<()> {
@@ -137,6 +163,7 @@ impl<'a> RowUnderWay<'a> {
     }
 
     pub async fn after_input(&self, index: usize, kind: StepKind, seen: &Verification) -> Result<()> {
+        lock(&self.progress).may_have_a_list_open = false;
         let fields = {
             let mut filled = lock(&self.filled);
             filled.extend(seen.control.iter().filter(|_| kind.fills).map(|it| it.handle.clone()));

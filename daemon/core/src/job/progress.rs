@@ -14,6 +14,8 @@ pub struct Progress {
     pub step: usize,
     /// A step whose input may or may not have reached the app.
     pub doubt: Option<usize>,
+    /// A step may have been cut off between opening a list or a menu and choosing from it.
+    pub may_have_a_list_open: bool,
     /// What the row's `read` steps have read, by their columns. It is masked.
     pub values: Vec<(String, String)>,
     /// The processes that the row has been entered in, by their ids and their starts.
@@ -44,6 +46,11 @@ pub enum Decision {
 impl Progress {
     pub fn at_row(row: usize) -> Self {
         Self { row, ..Self::default() }
+    }
+
+    /// Whether starting anew could enter something twice.
+    pub fn has_begun(&self) -> bool {
+        self.row > 0 || self.step > 0 || self.doubt.is_some()
     }
 
     /// `None` where a step is in doubt and the person has not decided.

@@ -35,6 +35,7 @@ pub(crate) enum Fact {
         doubt: Option<usize>,
         decision: Decision,
     },
+    ClosesAList,
     EnteredBefore {
         run: String,
     },
@@ -106,6 +107,11 @@ impl Fact {
                             .say(format!("{row} is left to you"), format!("{row}: 사용자가 직접 처리")),
                     };
                     (language.say("You say", "판단").to_owned(), text)
+                }
+                Self::ClosesAList => {
+                    let text = language
+                        .say("Esc closes the list that was left open", "열린 채 남은 목록을 Esc로 닫음");
+                    (language.say("First", "먼저").to_owned(), text.to_owned())
                 }
                 Self::EnteredBefore { run } => {
                     let text = language.say(

@@ -289,7 +289,8 @@ fn without_random_ids(transcript: &[String]) -> Vec<String> {
     let mut ids = HashMap::new();
     let mut rename = |piece: &str| {
         let word = piece.trim_end_matches(|c: char| !c.is_ascii_alphanumeric());
-        let is_an_id = [8, 16, 32, 64].contains(&word.len()) || (word.len() == 13 && word.starts_with('e'));
+        let is_an_id =
+            [8, 12, 16, 32, 64].contains(&word.len()) || (word.len() == 13 && word.starts_with('e'));
         if !is_an_id || !word.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return piece.to_owned();
         }
