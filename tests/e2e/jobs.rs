@@ -241,3 +241,38 @@ fn a_long_plan_is_shown_page_by_page_before_a_key_approves_it() {
     running.finish().ok();
     app.next_starting("[");
 }
+
+#[test]
+fn an_app_that_answers_late_or_says_no_never_counts_as_having_taken_a_row() {
+    let page = HashMap::from([("PAGE".to_owned(), "slow_shop.html".to_owned())]);
+    let app = Sampler::on(Desktop::start(), Kit::FIREFOX, ALLOW_ALL, &page);
+    let run = |name: &str, ending: &str, rows: &str| {
+        let [plan, data, results] = ["toml", "csv", "out"]
+            .map(|it| app.desktop.home().join(name).with_extension(it).display().to_string());
+        let start =
+            "{ do = 'set Customer to {{Customer}}' }, { do = 'set City to {{City}}' }, { do = 'Submit' }";
+        fs::write(&plan, format!("version = 2\nstep = [{start}, {ending}]")).unwrap();
+        fs::write(&data, format!("Customer,City\n{rows}")).unwrap();
+        app.foreclick.run(&["plan", &plan, "--rows", &data, "--results", &results])
+    };
+    let stopped = run(
+        "waits",
+        "{ wait = 'Saved', timeout = 4 }, { read = 'Order number' }",
+        "Ann,Ulm\nBob,Busan\nTwin,Rome",
+    );
+    assert!(stopped.refused("wait_timeout", 5).contains("row 4"));
+    assert_eq!(
+        [&stopped.json["results"][0]["values"][0], &stopped.json["results"][1]["values"][0]],
+        ["501", "502"]
+    );
+    assert_eq!(app.logged(), [r#"["Ann","Ulm"]"#, r#"["Bob","Busan"]"#]);
+
+    // With no wait, the next row is stopped unless it was filled in after the form was cleared.
+    let hasty = run("hasty", "", "Cat,Oslo\nDan,Lima");
+    assert_eq!(app.next_starting("["), r#"["Cat","Oslo"]"#);
+    if hasty.code == 0 {
+        assert_eq!(app.next_starting("["), r#"["Dan","Lima"]"#);
+    } else {
+        hasty.refused("value_mismatch", 5);
+    }
+}

@@ -40,7 +40,7 @@ impl Kit {
         match environment.get("PAGE").map(String::as_str) {
             Some("canvas.html") => "Pad",
             Some("note.html" | "reach.html" | "values.html") => "Apply",
-            Some("customers.html") => "Submit",
+            Some("customers.html" | "slow_shop.html") => "Submit",
             _ if self == Self::QT_CUSTOMERS => "Submit",
             _ if self.0.ends_with("_sampler") => "Row 0",
             _ => "Apply",

@@ -264,7 +264,9 @@ impl Source<'_> {
         }
         shape.read(fields.into()).map_err(|mismatch| {
             let value = mismatch.path.first().and_then(|key| table.get_ref().get(key));
-            wrong(value.map_or(table.span(), Spanned::span), &mismatch.to_string())
+            let hint =
+                "Correct that line. A step may also be a `wait`, or in version 2 an `expect` or a `read`.";
+            self.mistake(value.map_or(table.span(), Spanned::span), &mismatch.to_string(), hint)
         })
     }
 }

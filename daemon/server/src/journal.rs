@@ -147,6 +147,10 @@ impl Journals {
         self.with_db(move |db| stored_where(db, "first_row", &digest)).await
     }
 
+    pub async fn newest_id(&self) -> Result<Option<String>> {
+        self.with_db(|db| Ok(db.query_row("SELECT max(run) FROM jobs", [], |row| row.get(0))?)).await
+    }
+
     pub async fn job(&self, id: String) -> Result<Option<pb::Job>> {
         self.with_db(move |db| {
             let bytes: Option<Vec<u8>> =

@@ -199,7 +199,11 @@ impl Told {
     fn ask(&self, approval: &pb::Approval) {
         let tell = || {
             question::tell(approval);
-            if self.started.is_some() && !approval.risks.is_empty() {
+            let always_asks = |risk: &String| {
+                ["password", "terminal", "system_chord", "unseen", "clipboard"].contains(&risk.as_str())
+            };
+            if self.started.is_some() && !approval.risks.is_empty() && !approval.risks.iter().any(always_asks)
+            {
                 note("The job's question did not show this risk. With `risky = true` in the step, it would.");
             }
         };
@@ -210,7 +214,7 @@ impl Told {
         let left: Vec<String> =
             self.rows.iter().filter(|it| !it.done).map(|it| it.number.to_string()).collect();
         let mut lines = vec![match started.rows {
-            1 => format!("{} steps ran, in the run {}.", self.steps.len(), started.run_id),
+            1 => format!("Steps that ran: {}, in the run {}.", self.steps.len(), started.run_id),
             rows => format!(
                 "{} of {rows} rows are done, in the run {}.",
                 self.rows.len() - left.len(),
@@ -267,6 +271,10 @@ async fn show(
         return Ok(ExitCode::SUCCESS);
     };
     error.hint = format!("{} Then `foreclick runs resume {}` goes on.", error.hint, started.run_id);
+    if error.reason == Reason::WaitTimeout.to_string() {
+        error.hint +=
+            " If the app has turned the row down, add --redo-row. To leave the row as it is, add --next-row.";
+    }
     if cli.output.json {
         whole["error"] = json!(error);
         print_json(&whole);

@@ -59,7 +59,7 @@ pub fn list(cli: &Cli) -> Vec<String> {
 pub async fn start(cli: &Cli, Start { name, rows }: Start, progress: &watch::Sender<Progress>) -> Result<()> {
     let (_, file) = files(cli).into_iter().find(|(own, _)| *own == name).ok_or_else(|| {
         Error::new(
-            Reason::NotFound,
+            Reason::BadRequest,
             format!("there is no saved plan {}", quoted(&name)),
             "Take a name from `saved_plans`.",
         )

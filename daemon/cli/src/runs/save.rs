@@ -71,6 +71,9 @@ impl Draft {
         };
         let mut remark =
             keys.remove("unsure").map(|_| "No name was found that fits only this control. Check this step.");
+        remark = remark.or(keys
+            .remove("counted")
+            .map(|_| "This control is named by its place, so the step depends on the order of its twins."));
         let is_too_long =
             keys.get("text").and_then(Value::as_str).is_some_and(|it| it.chars().count() > MAX_TEXT_CHARS);
         if is_too_long {

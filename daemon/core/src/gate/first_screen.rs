@@ -1,11 +1,11 @@
 //! What can be known of a job's steps before any of them runs.
 
 use std::{
-    collections::{HashMap, hash_map::Entry},
+    collections::{HashMap, HashSet, hash_map::Entry},
     sync::Arc,
 };
 
-use super::{Gate, row::check_date_is_unambiguous, scope::Scope};
+use super::{Gate, row::check_data_fits, scope::Scope};
 use crate::{
     Error, Reason, Result,
     action::Action,
@@ -17,7 +17,7 @@ use crate::{
     policy::RuleVerdict,
     rank::{self, Query, is_same_label},
     risk::{self, FORESEEABLE, Risk, Stakes},
-    scene::{Element, Role, Scene, walk::Extent},
+    scene::{Element, Role, Scene, State, walk::Extent},
     target::Candidate,
     text::quote,
 };
@@ -63,6 +63,21 @@ fn pressed_words(step: &Step) -> Vec<String> {
     }
 }
 
+/// The risks that only another row than the first brings, by its choice or by a line break.
+fn of_later_rows(job: &Job, step: &Step, Sighting { scene, control, .. }: &Sighting) -> Vec<Risk> {
+    let texts = step
+        .action()
+        .into_iter()
+        .flat_map(|it| it.text().into_iter().chain(it.labels().iter().map(String::as_str)));
+    let written: String = texts.chain(step.query.instruction.as_deref()).collect();
+    let cells: HashSet<&String> = job.rows.iter().flat_map(|row| job.cells_in(&written, row)).collect();
+    if matches!(control.role, Role::RadioButton | Role::ComboBox) && !control.is(State::Editable) {
+        return cells.into_iter().flat_map(|cell| risk::of_words(cell)).collect();
+    }
+    let has_lines = control.is(State::MultiLine) && cells.iter().any(|cell| cell.contains('\n'));
+    if has_lines { risk::assess(scene, control, &Action::SetValue("\n".to_owned())) } else { Vec::new() }
+}
+
 /// For each step, the risks that its question is to show.
 pub(super) fn foreseen_risks(job: &Job, sightings: &[Option<Sighting>]) -> Vec<Vec<Risk>> {
     let mut of_last_action: Vec<Risk> = Vec::new();
@@ -75,6 +90,7 @@ pub(super) fn foreseen_risks(job: &Job, sightings: &[Option<Sighting>]) -> Vec<V
             Some(Sighting { scene, control, action: Some(action) }) => risk::assess(scene, control, action),
             _ => words.iter().flat_map(|it| risk::of_words(it)).collect(),
         };
+        risks.extend(seen.iter().flat_map(|seen| of_later_rows(job, step, seen)));
         risks.extend(matches!(step.action(), Some(Action::CloseWindow)).then_some(Risk::Closes));
         // It answers the question that the grave step before it brings up.
         if words.iter().any(|it| risk::is_an_assent(it)) {
@@ -208,7 +224,13 @@ impl Gate {
                 return Ok(());
             };
             if has_data {
-                check_date_is_unambiguous(control, &action)?;
+                let written = step.action().and_then(Action::text).unwrap_or_default();
+                check_data_fits(
+                    scene,
+                    control,
+                    &action,
+                    job.cells_in(written, row).any(|cell| cell.contains('\n')),
+                )?;
             }
             let Action::Select(Some(option)) = action.fitted_to(control)? else { return Ok(()) };
             call.discloser.admit_labels(std::slice::from_ref(&option), options.iter().map(String::as_str))?;

@@ -7,7 +7,8 @@ use tokio::sync::mpsc;
 use super::{
     Gate,
     first_screen::{Rehearsal, foreseen_risks},
-    row::{RowUnderWay, field_digest},
+    form::field_digest,
+    row::RowUnderWay,
     scope::{Place, Scope},
     step::StepResult,
 };
@@ -70,7 +71,13 @@ impl JobRequest {
             );
             let hint =
                 "Look at the app. Then resume with --landed if it has, or with --not-landed if it has not.";
-            at(&self.job.rows[stopped.row], "", Reason::WrongState.error(cause, hint)).in_step(index)
+            let row = &self.job.rows[stopped.row];
+            at(
+                row,
+                &self.job.describe_row(row).into_iter().take(2).collect::<Vec<_>>().join(", "),
+                Reason::WrongState.error(cause, hint),
+            )
+            .in_step(index)
         })
     }
 
@@ -212,7 +219,14 @@ impl Gate {
                     self.run_step(call, cycle, &mut scope, (index, &step), Some(&under_way), tell).await;
                 cycle = ran.map_err(|Failure { error, candidates }| {
                     let message = filled(&error.message, &step.query.variables);
-                    Failure { error: at(row, "", Error { message, ..error }), candidates }.in_step(index)
+                    let hint = match error.reason {
+                        Reason::Ambiguous => {
+                            "Give the step a `role`, or the control's row or place.".to_owned()
+                        }
+                        _ => error.hint,
+                    };
+                    Failure { error: at(row, "", Error { message, hint, ..error }), candidates }
+                        .in_step(index)
                 })?;
             }
             tell(JobUpdate::Row(under_way.end().await?));

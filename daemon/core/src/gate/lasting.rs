@@ -68,7 +68,8 @@ fn other_names(scene: &Scene, control: &Element) -> Vec<Option<Query>> {
     names.extend(ORDINALS.get(place).map(|ordinal| format!("the {ordinal} {} {kind}", control.label)));
     let by_label = by_words(&control.label).and_then(|it| it.exactly().ok());
     let by_role = by_words("").map(|it| Query { role: Some(control.role), ..it });
-    let mut queries: Vec<_> = names.iter().map(|name| by_words(name)).collect();
+    let mut queries: Vec<_> =
+        names.iter().map(|name| by_words(name).map(|it| Query { role: Some(control.role), ..it })).collect();
     // A cell's label is its content, which a fresh start may not have.
     queries.insert(if is_a_cell { queries.len() } else { 0 }, by_label.or(by_role));
     queries
@@ -112,6 +113,9 @@ pub(super) fn plan_step(
         (Target::Control(control), Some(scene)) if control.parent.is_some() => {
             match lasting_name(call, scene, control, said) {
                 Some(Query { instruction, role, is_exact, .. }) => {
+                    let is_counted =
+                        |words: &String| ORDINALS.iter().any(|it| words.starts_with(&format!("the {it} ")));
+                    keys.push(("counted", json!(instruction.as_ref().is_some_and(is_counted))));
                     keys.extend([
                         ("do", json!(instruction)),
                         ("role", json!(role.map(|it| it.to_string()))),

@@ -5,6 +5,7 @@ mod act;
 mod confirm;
 mod execute;
 mod first_screen;
+mod form;
 mod highlight;
 mod job;
 mod lasting;

@@ -2,11 +2,11 @@
 
 use std::sync::Mutex;
 
+use super::form::Form;
 use crate::{
     Reason, Result,
-    action::Action,
-    crypto::digest,
-    executor::Verification,
+    action::{Action, values::number},
+    executor::Executed,
     job::{Job, Progress, Row, RowResult, text_to_enter},
     lock,
     moment::Moment,
@@ -14,7 +14,7 @@ use crate::{
     plan::Step,
     ports::Journal,
     risk::{self, Risk},
-    scene::{Element, Handle, Role, State},
+    scene::{Accepts, Element, Role, Scene, State},
     sessions::Session,
     text::quote,
 };
@@ -26,7 +26,7 @@ pub(super) struct RowUnderWay<'a> {
     risks: &'a [Vec<Risk>],
     journal: &'a dyn Journal,
     progress: Mutex<Progress>,
-    filled: Mutex<Vec<Handle>>,
+    pub form: Mutex<Form>,
 }
 
 #[derive(Clone, Copy)]
@@ -34,29 +34,43 @@ pub(super) struct StepKind {
     /// Doing it twice is the same as doing it once.
     is_repeatable: bool,
     fills: bool,
+    is_a_text: bool,
     opens_a_list: bool,
 }
 
-/// It changes with the field's value, and when the app makes the field anew.
-pub(super) fn field_digest(field: &Element) -> String {
-    let is_checked = if field.is(State::Checked) { "checked" } else { "" };
-    digest(&[&field.handle.0, field.value.as_deref().unwrap_or_default(), is_checked])
-}
-
-/// A field would take 03/04/2027 in its own order, which need not be the sheet's.
-pub(super) fn check_date_is_unambiguous(control: &Element, action: &Action) -> Result<()> {
+/// Refuses data that this control would take for keys, or might take for another value.
+pub(super) fn check_data_fits(
+    scene: &Scene,
+    control: &Element,
+    action: &Action,
+    has_a_newline: bool,
+) -> Result<()> {
     const EXAMPLE: &str = "2027-03-14";
-    match action.text() {
-        Some(text) if Layout::of(control, EXAMPLE).is_some() && Moment::parse(text).is_none() => {
-            let cause = format!(
-                "{} takes a date, and {} can be read in more than one way or none",
-                control.describe(),
-                quote(text)
-            );
-            Err(Reason::BadRequest.error(cause, format!("Write it as {EXAMPLE}, or give it in a workbook.")))
-        }
-        _ => Ok(()),
-    }
+    let Some(text) = action.text() else { return Ok(()) };
+    let is_unseen = control.is_drawn() || !scene.has_tree();
+    let takes_a_number = matches!(control.accepts, Accepts::Numbers { .. });
+    let (problem, hint) = if has_a_newline && !control.is(State::MultiLine) {
+        ("would take the cell's line break for Enter".to_owned(), "Take the line break out.".to_owned())
+    } else if matches!(action, Action::TypeText(_)) && !control.is(State::Editable) && !is_unseen {
+        ("is no field, and would take the cell for keys".to_owned(), "Name a field in that step.".to_owned())
+    } else if Layout::of(control, EXAMPLE).is_some() && Moment::parse(text).is_none() {
+        // It would take 03/04/2027 in its own order, which need not be the sheet's.
+        (
+            format!("takes a date, and {} is not written as one", quote(text)),
+            format!("Write it as {EXAMPLE}."),
+        )
+    } else if takes_a_number
+        && number(text).is_none()
+        && !text.contains(|it: char| it.is_alphabetic() || it == '%')
+    {
+        (
+            format!("takes a number, and {} is not written as one", quote(text)),
+            "Write it as 1234.5.".to_owned(),
+        )
+    } else {
+        return Ok(());
+    };
+    Err(Reason::CandidateInvalid.error(format!("{} {problem}", control.describe()), hint))
 }
 
 fn is_repeatable(action: &Action, control: Option<&Element>) -> bool {
@@ -82,7 +96,7 @@ fn is_repeatable(action: &Action, control: Option<&Element>) -> bool {
 impl<'a> RowUnderWay<'a> {
     pub fn new(job: &'a Job, risks: &'a [Vec<Risk>], journal: &'a dyn Journal, progress: Progress) -> Self {
         let row = &job.rows[progress.row];
-        Self { job, row, risks, journal, progress: Mutex::new(progress), filled: Mutex::default() }
+        Self { job, row, risks, journal, progress: Mutex::new(progress), form: Mutex::default() }
     }
 
     pub fn number(&self) -> Option<String> {
@@ -97,26 +111,24 @@ impl<'a> RowUnderWay<'a> {
     pub fn check_fits(&self, index: usize, step: &Step, session: &Session) -> Result<StepKind> {
         let best = &session.candidates()[0];
         let Ok(action) = best.action(step.action()) else {
-            return Ok(StepKind { is_repeatable: false, fills: false, opens_a_list: false });
+            return Ok(StepKind {
+                is_repeatable: false,
+                fills: false,
+                is_a_text: false,
+                opens_a_list: false,
+            });
         };
         let control = best.target.as_control();
         let written = text_to_enter(&self.job.steps[index].step).map(|(_, text)| text).unwrap_or_default();
-        if let Some(control) = control.filter(|_| self.job.columns().are_in(&written)) {
-            check_date_is_unambiguous(control, &action)?;
-            let cells = self.job.columns().of_row(self.row);
-            let has_a_newline = cells.iter().any(|it| written.contains(&it.word) && it.value.contains('\n'));
-            let is_unseen = control.is_drawn() || session.scene().is_some_and(|scene| !scene.has_tree());
-            if has_a_newline && !control.is(State::MultiLine) {
-                let cause =
-                    format!("the cell has a line break, which {} would take for Enter", control.describe());
-                return Err(Reason::CandidateInvalid
-                    .error(cause, "Enter this row yourself, and resume with --next-row."));
-            }
-            if matches!(action, Action::TypeText(_)) && !control.is(State::Editable) && !is_unseen {
-                let cause = format!("{} is no field, and would take the cell for keys", control.describe());
-                return Err(Reason::CandidateInvalid.error(cause, "Name a field in that step."));
-            }
+        if let Some((scene, control)) =
+            session.scene().zip(control).filter(|_| self.job.columns().are_in(&written))
+        {
+            let has_a_newline = self.job.cells_in(&written, self.row).any(|cell| cell.contains('\n'));
+            check_data_fits(&scene, control, &action, has_a_newline)?;
         }
+        let is_a_text = action
+            .text()
+            .is_some_and(|text| !text.contains('\n') || control.is_some_and(|it| it.is(State::MultiLine)));
         let is_grave = session
             .scene()
             .zip(control)
@@ -125,7 +137,9 @@ impl<'a> RowUnderWay<'a> {
             is_repeatable: is_repeatable(&action, control) && !is_grave && !self.job.steps[index].is_risky,
             opens_a_list: matches!(action, Action::Menu(_))
                 || control.is_some_and(|it| it.role == Role::ComboBox),
-            fills: control.is_some_and(|it| it.role.is_field() || it.is_checkable()),
+            fills: control.is_some_and(|it| it.role.is_field() || it.is_checkable() || it.role == Role::Cell)
+                && (is_a_text || is_repeatable(&action, control)),
+            is_a_text,
         })
     }
 
@@ -139,6 +153,9 @@ impl<'a> RowUnderWay<'a> {
     }
 
     pub async fn before_input(&self, index: usize, kind: StepKind, session: &Session) -> Result<()> {
+        if let Some(scene) = session.scene().filter(|_| !kind.is_repeatable && !kind.is_a_text) {
+            lock(&self.form).check_is_as_filled(&scene)?;
+        }
         let process = (session.app.process.pid, session.app.process.started);
         {
             let known = &mut lock(&self.progress).processes;
@@ -162,17 +179,15 @@ impl<'a> RowUnderWay<'a> {
         self.save(|progress| progress.doubt = None).await
     }
 
-    pub async fn after_input(&self, index: usize, kind: StepKind, seen: &Verification) -> Result<()> {
+    pub async fn after_input(&self, index: usize, kind: StepKind, executed: &Executed) -> Result<()> {
         lock(&self.progress).may_have_a_list_open = false;
-        let fields = {
-            let mut filled = lock(&self.filled);
-            filled.extend(seen.control.iter().filter(|_| kind.fills).map(|it| it.handle.clone()));
-            let still = filled.iter().filter_map(|handle| seen.scene.as_ref()?.get(handle));
-            still.filter(|it| !it.is(State::Offscreen)).map(field_digest).collect()
-        };
+        if let Some(field) = executed.verification.control.as_ref().filter(|_| kind.fills) {
+            lock(&self.form).note_field(field);
+        }
         if kind.is_repeatable {
             return Ok(());
         }
+        let fields = lock(&self.form).note_sent(executed, kind.is_a_text);
         self.save(|progress| (progress.step, progress.doubt, progress.fields) = (index + 1, None, fields))
             .await
     }

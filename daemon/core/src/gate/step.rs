@@ -7,6 +7,7 @@ use tokio::time::{Instant, sleep, timeout};
 use super::{
     Gate,
     confirm::Grounds,
+    form,
     row::RowUnderWay,
     scope::{Place, Scope},
 };
@@ -15,9 +16,12 @@ use crate::{
     audit::{AuditEvent, Entry},
     call::Call,
     disclosure::{Masked, views::ExecutionView},
+    lock,
     plan::{Condition, Step, Until, Work},
     prompt::PromptKind,
+    rank::Candidate,
     reader::{Awaited, Waited, describe_wait},
+    scene::{Scene, State},
     scheduler::CycleLock,
     sessions::{Session, SessionState},
     target::Outcome,
@@ -107,7 +111,13 @@ impl Gate {
                     }
                 };
                 describe(None);
-                let waiting = self.reader.wait_for(call, &app, &step.query, condition, Awaited::Literal);
+                let before = row.and_then(|row| lock(&row.form).scene_before_sending());
+                let waiting = async {
+                    if let Some(before) = before.filter(|_| condition.until != Until::Gone) {
+                        Box::pin(self.wait_for_an_answer(call, &before, step, condition.timeout)).await?;
+                    }
+                    self.reader.wait_for(call, &app, &step.query, condition, Awaited::Literal).await
+                };
                 let (waited, cycle) = self.wait_in_plan(call, cycle, scope, waiting).await?;
                 // A plan may wait for something that only the person can do, such as signing in.
                 scope.left_alone_since = Instant::now();
@@ -126,6 +136,8 @@ impl Gate {
         let value = held.masked(call);
         if let (Work::Read { column, .. }, Some(row)) = (&step.work, row) {
             row.note_value(column, &value);
+        } else if let Some(row) = row {
+            lock(&row.form).note_expected(&held.control);
         }
         call.describe(|about| about.target = held.control.describe());
         call.record_observation(value.to_string()).await;
@@ -179,10 +191,51 @@ impl Gate {
         let saw_nothing = acted.execution.saw_nothing;
         tell(StepResult::Acted { execution: Box::new(acted.execution), session_id: acted.session.id });
         if let Some((row, kind)) = row.zip(kind).filter(|_| !(saw_nothing && must_show)) {
-            let noted = row.after_input(index, kind, &executed.verification).await;
+            let noted = row.after_input(index, kind, &executed).await;
             noted.map_err(|error| error.or_dispatched(executed.dispatched()))?;
         }
         Ok(saw_nothing)
+    }
+
+    /// A message that was there before the form was sent, such as the last row's "Saved", counts only once the app has answered.
+    async fn wait_for_an_answer(
+        &self,
+        call: &Call,
+        before: &Scene,
+        step: &Step,
+        patience: Duration,
+    ) -> Result<()> {
+        let found = if step.query.names_nothing() {
+            Vec::new()
+        } else {
+            call.discloser.rank_by_label(before, &step.query)?
+        };
+        let is_stale = |it: &Candidate| {
+            it.is_literal && !it.element.is(State::Offscreen) && form::is_a_message(&it.element)
+        };
+        let Some(message) = found.into_iter().next().filter(is_stale).map(|it| it.element) else {
+            return Ok(());
+        };
+        let deadline = Instant::now() + patience;
+        loop {
+            let desktop = self.ports.focus.desktop().await?;
+            let Some(window) = desktop.current(&before.window) else { return Ok(()) };
+            if let Ok(now) = self.reader.scene_reader().read_like(before, window).await {
+                let answers = form::answers(before, &now, &message);
+                if answers.iter().any(|it| !self.ports.activity.habit(before, &it.spot).is_restless) {
+                    return Ok(());
+                }
+            }
+            if Instant::now() >= deadline {
+                let cause = format!(
+                    "{} was there before this row was sent, and nothing has changed since",
+                    message.describe()
+                );
+                return Err(Reason::WaitTimeout
+                    .error(cause, "Wait longer, or for something that only a new row brings."));
+            }
+            call.stop.unless_interrupted(sleep(ARRIVAL_POLL / 2)).await?;
+        }
     }
 
     /// Waits. If that takes long, other callers may have their turn meanwhile, but not in the plan's apps.

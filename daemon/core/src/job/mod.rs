@@ -201,6 +201,16 @@ impl Job {
         &self.columns
     }
 
+    /// The cells of a row that a step's text has the columns of.
+    pub(crate) fn cells_in<'a>(&'a self, text: &'a str, row: &'a Row) -> impl Iterator<Item = &'a String> {
+        self.columns
+            .0
+            .iter()
+            .zip(&row.cells)
+            .filter(|(column, _)| text.contains(&column.word))
+            .map(|(_, cell)| cell)
+    }
+
     pub(crate) fn describe(&self, step: &Step) -> String {
         self.columns.decode(&step.describe(&Names::new()))
     }

@@ -66,9 +66,10 @@ impl Progress {
                 Self { step: step + 1, doubt: None, fields: Vec::new(), ..self.clone() }
             }
             (Some(Decision::Landed | Decision::NotLanded), None) => {
-                return Err(
-                    Reason::BadRequest.error("no step of this run is in doubt", "Resume it as it is.")
-                );
+                return Err(Reason::BadRequest.error(
+                    "no step of this run is in doubt",
+                    "Resume it as it is, or with --redo-row or --next-row.",
+                ));
             }
         }))
     }

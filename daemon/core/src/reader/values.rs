@@ -15,7 +15,7 @@ use crate::{
     desktop::WindowSelector,
     disclosure::Masked,
     rank::{self, Query},
-    scene::{Accepts, Element, Role, Scene, State, walk::Extent},
+    scene::{Accepts, Element, Role, Scene, State, States, walk::Extent},
     text::{clip, plain, quote},
     verify::value::is_same_value,
 };
@@ -49,8 +49,12 @@ impl Held {
     /// As the whole text is masked, since a value may be known only by its caption.
     pub fn masked(&self, call: &Call) -> Masked {
         let whole = call.masker().text(self.control.text());
-        let is_a_part = !self.control.is_checkable() && self.value != self.control.text();
-        if is_a_part && *whole != *self.control.text() { whole } else { call.masker().text(&self.value) }
+        let is_a_part =
+            matches!(self.control.role, Role::Text | Role::Heading) && self.value != self.control.text();
+        match whole.split_once(AFTER_A_CAPTION).filter(|_| is_a_part) {
+            Some((_, value)) => call.masker().text(value.trim_start_matches(AFTER_A_CAPTION).trim()),
+            None => call.masker().text(&self.value),
+        }
     }
 
     fn is(&self, call: &Call, wanted: &str) -> Result<bool> {
@@ -103,8 +107,22 @@ fn find(call: &Call, scene: &Scene, query: &Query) -> Result<Option<Held>> {
             .then(|| Held { control: it.clone(), value })
     };
     let ranked = call.discloser.rank(scene, query)?;
-    let sure = rank::rivals(&ranked).iter().filter(|it| !it.loose).map(|it| &it.element).collect::<Vec<_>>();
-    if sure.iter().all(|it| matches!(it.role, Role::Text | Role::Heading)) {
+    // A tab or a button that only resembles the words holds no value.
+    let holds_one = |it: &&rank::Candidate| {
+        let role = &it.element.role;
+        let is_a_command =
+            (role.is_pressable() && !it.element.is_checkable()) || matches!(role, Role::Tab | Role::Document);
+        !it.loose
+            && (!is_a_command || query.role == Some(*role))
+            && (it.is_literal
+                || it.element.is_checkable()
+                || role.is_field()
+                || *role == Role::Cell
+                || query.role.is_some()
+                || query.instruction.as_deref().is_some_and(|words| words.split_whitespace().count() > 3))
+    };
+    let sure: Vec<&Element> = rank::rivals(&ranked).iter().filter(holds_one).map(|it| &it.element).collect();
+    if !sure.iter().any(|it| it.role.is_field() || it.is_checkable()) {
         let mut texts: Vec<Held> = scene.elements().iter().filter_map(in_one_text).collect();
         texts.dedup_by(|inner, outer| scene.is_within(&inner.control, &outer.control));
         match texts.len() {
@@ -112,6 +130,23 @@ fn find(call: &Call, scene: &Scene, query: &Query) -> Result<Option<Held>> {
             1 => return Ok(texts.pop()),
             _ => return Err(ambiguous()),
         }
+    }
+    let is_the_group = |it: &&Element| it.role == Role::Group && rank::is_same_label(&it.label, &caption);
+    let is_chosen = |it: &&Element| it.role == Role::RadioButton && it.is(State::Checked);
+    let chosen: Vec<&Element> = scene
+        .elements()
+        .iter()
+        .filter(is_the_group)
+        .flat_map(|it| scene.subtree(it))
+        .filter(is_chosen)
+        .collect();
+    if let ([option], false) = (&chosen[..], sure.iter().any(|it| it.role.is_field())) {
+        return Ok(Some(Held::of(&Element {
+            role: Role::Text,
+            states: States::default(),
+            value: None,
+            ..(*option).clone()
+        })));
     }
     let control = match sure[..] {
         [] => return Ok(None),

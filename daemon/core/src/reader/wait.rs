@@ -14,7 +14,7 @@ use crate::{
     plan::{Condition, Until},
     privacy::names_a_password,
     rank::{self, Query},
-    scene::{State, walk::Extent},
+    scene::{Element, State, walk::Extent},
     text::{plain, quote},
 };
 
@@ -168,7 +168,9 @@ impl Reader {
                 Awaited::Sure => call.discloser.rank(&scene, query)?,
             };
         }
-        matches.retain(|it| awaited.accepts(it) && !it.element.is(State::Offscreen));
+        matches.retain(|it| {
+            awaited.accepts(it) && !it.element.is(State::Offscreen) && !denies(&it.element, query)
+        });
         let masker = call.masker();
         let elements = rank::rivals(&matches).iter().map(|it| masker.element(&it.element)).collect();
         Ok(Seen { window: Some(self.window_view(call, &window)), elements })
@@ -208,6 +210,20 @@ pub(crate) fn describe_wait(call: &Call, query: &Query, condition: &Condition, w
         facts.plan_step =
             keys.into_iter().filter(|_| !is_nameless).map(|(key, it)| (key.to_owned(), it)).collect();
     });
+}
+
+/// "Not saved" is not the "Saved" that is waited for.
+fn denies(found: &Element, query: &Query) -> bool {
+    const WORDS: [&str; 9] = ["not", "no", "never", "cannot", "unable", "failed", "nothing", "안", "못"];
+    const PARTS: [&str; 5] = ["n't", "n’t", "않", "못했", "실패"];
+    let has_one = |text: &str| {
+        let text = text.to_lowercase();
+        PARTS.iter().any(|part| text.contains(part))
+            || text.split(|it: char| !it.is_alphanumeric()).any(|word| WORDS.contains(&word))
+    };
+    // A column's value is matched whole.
+    let is_plain = query.variables.is_empty();
+    is_plain && has_one(&found.label) && query.instruction.as_deref().is_some_and(|words| !has_one(words))
 }
 
 impl Awaited {

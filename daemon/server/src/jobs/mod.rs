@@ -39,7 +39,8 @@ pub fn row_result(columns: &[String], RowResult { number, is_done, values }: Row
 impl Daemon {
     /// A client knows only its own runs. The person, at a terminal or in the console, knows them all.
     async fn stored_job(&self, caller: &Caller, id: &str) -> Result<Stored> {
-        let id = self.run_id(id).await?;
+        let id = id.trim().to_ascii_lowercase();
+        let id = if id == "last" { self.journals.newest_id().await?.unwrap_or(id) } else { id };
         let is_theirs =
             |it: &Stored| [&it.about.client, LOCAL_CLIENT, console::CLIENT].contains(&&*caller.client);
         let stored =
@@ -99,6 +100,16 @@ impl Daemon {
         Ok(Some(run_id))
     }
 
+    async fn check_is_not_replaced(&self, run_id: &str, first_row: &str) -> Result<()> {
+        match self.journals.with_first_row(first_row.to_owned()).await? {
+            Some(later) if !first_row.is_empty() && *later.run_id > *run_id => Err(Reason::WrongState.error(
+                format!("the later run {} has taken these rows over", later.run_id),
+                "Resume that one, if it is unfinished.",
+            )),
+            _ => Ok(()),
+        }
+    }
+
     async fn job_request(
         &self,
         gate: &Gate,
@@ -117,7 +128,10 @@ impl Daemon {
         };
         let first_row = request::first_row_digest(&job);
         let (run_id, entered_before) = match &stored {
-            Some(stored) => (stored.run_id.clone(), None),
+            Some(stored) => {
+                self.check_is_not_replaced(&stored.run_id, &first_row).await?;
+                (stored.run_id.clone(), None)
+            }
             None => (gate.runs().new_id(), self.entered_before(&first_row, request.again).await?),
         };
         let about = About {

@@ -111,7 +111,11 @@ impl Page {
         }
         what += &format!("<small>{}</small>", text(&step.app));
         if let Some(png) = picture {
-            what += &format!("<img alt=\"\" src=\"data:image/png;base64,{}\">", STANDARD.encode(png));
+            let before = self.say("Before the step", "실행 전");
+            what += &format!(
+                "<img alt=\"\" src=\"data:image/png;base64,{}\"><small>{before}</small>",
+                STANDARD.encode(png)
+            );
         }
         let mut result = words::outcome(step, language).to_owned();
         if has_failed(step) {
@@ -119,7 +123,8 @@ impl Page {
                 if step.reason.is_empty() { String::new() } else { self.cause(&step.reason, &step.message) };
             result = format!("<span class=\"bad\">{result}<br>{cause}</span>");
         } else if !step.value.is_empty() {
-            result += &format!(" · {} <b>{}</b>", self.say("value", "값"), text(&step.value));
+            result +=
+                &format!(" · {} <b>{}</b>", self.say("value", "값"), text(&words::value(step, language)));
         }
         let opened = step
             .opened

@@ -37,6 +37,15 @@ pub fn control(step: &pb::RunStep, language: Language) -> String {
     format!("{quoted} {}", role_name(&step.role, language)).trim().to_owned()
 }
 
+pub fn value(step: &pb::RunStep, language: Language) -> String {
+    match (step.role.as_str(), step.value.as_str()) {
+        ("check_box" | "radio_button", "yes") => language.say("yes", "예"),
+        ("check_box" | "radio_button", "no") => language.say("no", "아니요"),
+        (_, value) => value,
+    }
+    .to_owned()
+}
+
 pub fn approver(approver: &str, language: Language) -> &'static str {
     match approver.split(':').next().unwrap_or_default() {
         "" => "",

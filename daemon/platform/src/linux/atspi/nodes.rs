@@ -269,6 +269,7 @@ impl<'a> Nodes<'a> {
                     | Role::ListItem
                     | Role::Dialog
                     | Role::Alert
+                    | Role::StatusBar
             )
         {
             self.add_runs(own, &mut node).await?;

@@ -28,7 +28,8 @@ impl Nodes<'_> {
         if node.children.is_empty() && !text.contains(CHILD) {
             if !text.trim().is_empty() && (node.name.is_empty() || node.name.trim() == text.trim()) {
                 node.name = text;
-                node.role = if node.role == Role::Group { Role::Text } else { node.role };
+                node.role =
+                    if matches!(node.role, Role::Group | Role::StatusBar) { Role::Text } else { node.role };
             }
             return Ok(());
         }

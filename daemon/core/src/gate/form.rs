@@ -1,0 +1,107 @@
+//! What a row has filled in, so that it is not sent once the app has changed it, and so that the app's answer can be told.
+
+use std::sync::Arc;
+
+use crate::{
+    Reason, Result,
+    crypto::digest,
+    executor::Executed,
+    scene::{Element, Role, Scene, State},
+    text::quote,
+    verify::{self, Change, ChangeKind, value::is_same_value},
+};
+
+#[derive(Default)]
+pub(super) struct Form {
+    /// Each field as it was after its step, since the last click or key.
+    unsent: Vec<Element>,
+    /// All of the row's.
+    filled: Vec<Element>,
+    /// The window before the first click or key that came after a field.
+    before_sending: Option<Arc<Scene>>,
+}
+
+/// It changes with the field's value, and when the app makes the field anew.
+pub(super) fn field_digest(field: &Element) -> String {
+    let is_checked = if field.is(State::Checked) { "checked" } else { "" };
+    digest(&[&field.handle.0, field.value.as_deref().unwrap_or_default(), is_checked])
+}
+
+fn value_of(field: &Element) -> &str {
+    field.value.as_deref().unwrap_or(if field.role == Role::Cell { &field.label } else { "" })
+}
+
+impl Form {
+    /// A field as a step has left it, or as an `expect` step says that it should be.
+    pub fn note_field(&mut self, field: &Element) {
+        for list in [&mut self.unsent, &mut self.filled] {
+            // Choosing one radio button clears the others.
+            list.retain(|known| {
+                known.handle != field.handle && !(known.role == Role::RadioButton && field.role == known.role)
+            });
+            list.push(field.clone());
+        }
+        self.before_sending = None;
+    }
+
+    pub fn note_expected(&mut self, field: &Element) {
+        for known in self.unsent.iter_mut().filter(|known| known.handle == field.handle) {
+            known.clone_from(field);
+        }
+    }
+
+    /// An app may clear its form late, in answer to the row before.
+    pub fn check_is_as_filled(&self, scene: &Scene) -> Result<()> {
+        for was in &self.unsent {
+            let Some(now) = scene.get(&was.handle).filter(|now| !now.is(State::Offscreen)) else { continue };
+            if now.is(State::Checked) != was.is(State::Checked)
+                || !is_same_value(value_of(now), value_of(was), now.role)
+            {
+                let holds = if now.is_checkable() {
+                    String::new()
+                } else {
+                    format!(", and holds {}", quote(value_of(now)))
+                };
+                return Err(Reason::ValueMismatch.error(
+                    format!("{} has changed since this row set it{holds}", was.describe()),
+                    "If the app was still busy with the row before, add a `wait` for its end. If it is meant to change, add an `expect` with its new value.",
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// After a click or a key. Returns the digests of the fields that are still there.
+    pub fn note_sent(&mut self, executed: &Executed, is_a_text: bool) -> Vec<String> {
+        if !is_a_text {
+            self.unsent.clear();
+            self.before_sending =
+                self.before_sending.take().or(executed.baseline.clone().filter(|_| !self.filled.is_empty()));
+        }
+        let still =
+            self.filled.iter().filter_map(|field| executed.verification.scene.as_ref()?.get(&field.handle));
+        still.filter(|it| !it.is(State::Offscreen)).map(field_digest).collect()
+    }
+
+    pub fn scene_before_sending(&self) -> Option<Arc<Scene>> {
+        self.before_sending.clone()
+    }
+}
+
+/// Whether it is a message, which may be left over from the row before, and not a control that is simply there.
+pub(super) fn is_a_message(element: &Element) -> bool {
+    !element.role.is_actionable() && !element.role.holds_options()
+}
+
+/// The changes that may be an app's answer to a form: to a field's value, to a text, or to a list.
+pub(super) fn answers(before: &Scene, now: &Scene, message: &Element) -> Vec<Change> {
+    let mut changes = verify::changes(before, Some(now));
+    changes.retain(|change| match (change.kind, change.element()) {
+        (_, element) if element.handle == message.handle => true,
+        (ChangeKind::Value, element) => element.role != Role::ProgressBar,
+        (ChangeKind::Label, element) => is_a_message(element) || element.role.is_option(),
+        (ChangeKind::Appeared, element) => element.role.is_option(),
+        _ => false,
+    });
+    changes
+}
