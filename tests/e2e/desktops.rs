@@ -257,7 +257,7 @@ fn a_desktop_is_not_ended_by_force_without_the_persons_yes() {
     let stopping = work.foreclick.start(&["desktop", "stop", "work", "--force"]);
     assert_eq!(work.foreclick.armed_question()["kind"], "desktop");
     work.foreclick.run(&["deny"]).ok();
-    stopping.finish().refused("approval_denied", 4);
+    stopping.finish().refused("approval_denied", 3);
     agents.run(&["scene", "--app", "mousepad"]).ok();
     assert_eq!(work.foreclick.run(&["desktop", "stop", "work"]).ok()["ended"], json!([]));
 }

@@ -267,8 +267,8 @@ fn an_app_that_answers_late_or_says_no_never_counts_as_having_taken_a_row() {
     );
     assert_eq!(app.logged(), [r#"["Ann","Ulm"]"#, r#"["Bob","Busan"]"#]);
 
-    // With no wait, the next row is stopped unless it was filled in after the form was cleared.
-    let hasty = run("hasty", "", "Cat,Oslo\nDan,Lima");
+    // With no wait for the answer, the next row is stopped unless it was filled in after the form was cleared.
+    let hasty = run("hasty", "{ wait = 'City' }", "Cat,Oslo\nDan,Lima");
     assert_eq!(app.next_starting("["), r#"["Cat","Oslo"]"#);
     if hasty.code == 0 {
         assert_eq!(app.next_starting("["), r#"["Dan","Lima"]"#);

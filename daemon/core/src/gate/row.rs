@@ -11,7 +11,7 @@ use crate::{
     lock,
     moment::Moment,
     moment_layout::Layout,
-    plan::Step,
+    plan::{Step, Work},
     ports::Journal,
     risk::{self, Risk},
     scene::{Accepts, Element, Role, Scene, State},
@@ -101,6 +101,14 @@ impl<'a> RowUnderWay<'a> {
 
     pub fn number(&self) -> Option<String> {
         (self.row.number > 0).then(|| self.row.number.to_string())
+    }
+
+    /// Whether the step after this one waits for its effect, which may then come late.
+    pub fn is_checked_by_the_next(&self, index: usize) -> bool {
+        self.job
+            .steps
+            .get(index + 1)
+            .is_some_and(|next| matches!(next.step.work, Work::Wait(_) | Work::Expect { .. }))
     }
 
     pub fn risks_of(&self, index: usize) -> &[Risk] {

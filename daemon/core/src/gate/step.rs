@@ -25,6 +25,7 @@ use crate::{
     scheduler::CycleLock,
     sessions::{Session, SessionState},
     target::Outcome,
+    verify::Change,
 };
 
 /// A step that waits longer than this lets other callers work in other apps meanwhile.
@@ -70,7 +71,8 @@ impl Gate {
         let app = scope.app_of(index);
         let (verb, wanted, patience) = match &step.work {
             Work::Act { may_do_nothing, .. } => {
-                let must_show = !may_do_nothing && !step.only_navigates();
+                let is_checked_next = row.is_some_and(|row| row.is_checked_by_the_next(index));
+                let must_show = !may_do_nothing && !step.only_navigates() && !is_checked_next;
                 let mut retries = if row.is_some() { MAX_RETRIES } else { 0 };
                 let saw_nothing = loop {
                     match Box::pin(self.act_in_plan(
@@ -222,7 +224,13 @@ impl Gate {
             let Some(window) = desktop.current(&before.window) else { return Ok(()) };
             if let Ok(now) = self.reader.scene_reader().read_like(before, window).await {
                 let answers = form::answers(before, &now, &message);
-                if answers.iter().any(|it| !self.ports.activity.habit(before, &it.spot).is_restless) {
+                // A clock is no answer. A form that is cleared late in each row only looks like one.
+                let is_one = |it: &Change| {
+                    it.element().role.is_field()
+                        || it.element().handle == message.handle
+                        || !self.ports.activity.habit(before, &it.spot).is_restless
+                };
+                if answers.iter().any(is_one) {
                     return Ok(());
                 }
             }
