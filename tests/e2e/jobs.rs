@@ -58,15 +58,19 @@ fn rows_go_from_a_workbook_into_a_web_form() {
 
 /// Kills the daemon or the command at random moments, and answers for a step in doubt as a person would: by looking at the app.
 fn kills_lose_and_repeat_nothing(kills: usize) {
-    let mut office = Office::new(Kit::QT_CUSTOMERS, 2 * kills + 2, "");
+    let mut office = Office::new(Kit::QT_CUSTOMERS, kills + 2, "");
     let (mut dice, mut doubts) = (Dice(21), 0);
     let mut running = office.start(&["--results", &office.file("results.csv")]);
     for kill in 0..kills {
-        office.approve();
         let foreclick = &office.app.foreclick;
-        wait_until("the job to start", || foreclick.records_of("plan").len() > kill);
-        sleep(Duration::from_millis(100 + dice.below(1_800) as u64));
-        if kill % 4 == 3 {
+        let actions =
+            || fs::read_to_string(foreclick.home.log_file()).unwrap().matches("execution_started").count();
+        // Every other kill falls near Submit or Yes, which are a row's ninth and tenth actions.
+        let last_action = actions() + if kill % 2 == 0 { 9 + dice.below(2) } else { 1 + dice.below(10) };
+        office.approve();
+        wait_until("that action to start", || actions() >= last_action);
+        sleep(Duration::from_millis(dice.below(120) as u64));
+        if kill % 5 == 3 {
             Process::signal(running.0.id(), Signal::KILL);
             running.0.wait().unwrap();
         } else {
