@@ -174,6 +174,9 @@ impl Gate {
         call.describe(|about| about.instruction.clone_from(&job.name));
         let mut cycle = self.lock_cycle_for(call, &steps_of(job)).await?;
         let mut scope = self.scope_of(call, &steps_of(job), true, PATIENCE).await?;
+        if start.step > 0 {
+            scope.adopt_dialogs();
+        }
         self.check_is_as_left(call, job, &start).await?;
         let next_row = job.rows.get(start.row).unwrap_or(&job.rows[0]);
         let sightings = self.look_at_first_screen(call, job, &scope, next_row).await?;

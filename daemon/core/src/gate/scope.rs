@@ -82,6 +82,17 @@ impl Scope {
             || owners.chain(self.windows()).any(|known| known.is_same(window))
     }
 
+    /// For a row that goes on from its middle: the dialogs that are open count as ones that it has opened.
+    pub fn adopt_dialogs(&mut self) {
+        let own: Vec<_> = self.windows().map(|window| (window.id, window.process)).collect();
+        let is_a_dialog = |it: &Window| {
+            it.owner.is_some()
+                && own.iter().all(|(id, _)| *id != it.id)
+                && own.iter().any(|(_, process)| *process == it.process)
+        };
+        self.desktop.windows.retain(|window| !is_a_dialog(window));
+    }
+
     pub fn app_of(&self, index: usize) -> WindowSelector {
         self.places[index].app().map_or(WindowSelector::Focused, |name| WindowSelector::App(name.to_owned()))
     }
