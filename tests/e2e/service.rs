@@ -88,7 +88,7 @@ fn health_and_reflection_answer() {
         };
         assert_eq!(
             listed.service.iter().filter(|service| service.name.starts_with("foreclick.v1.")).count(),
-            2
+            3
         );
     });
 }

@@ -393,7 +393,7 @@ fn a_home_stored_by_20078e2_opens_whole() {
     foreclick.http().bearing(home.secret("login")).call("GET /api/console/approvals").ok();
 
     foreclick.run(&["down"]).ok();
-    assert_eq!(records_in_the_three_files(foreclick), stored.len() as u64 + 2);
+    assert_eq!(records_in_the_three_files(foreclick), stored.len() as u64 + 3);
     let changed = ["config.toml", "ticket.key", "approver.key"].into_iter().filter(|name| {
         let stored = fs::read(home.fixture.join("home").join(name)).unwrap();
         fs::read(foreclick.home.config_dir.join(name)).unwrap() != stored
