@@ -99,6 +99,7 @@ fn the_person_types_while_two_agents_work_on_x11() {
 }
 
 #[test]
+#[ignore = "it starts large apps; `tests/run desktops` runs it"]
 fn the_person_types_while_two_agents_work_on_gnome() {
     the_person_types_while_two_agents_work(Desktop::wayland(Wayland::Gnome, 1));
 }
@@ -192,6 +193,7 @@ fn a_confined_client_and_the_clipboard_stay_on_their_desktop() {
 }
 
 #[test]
+#[ignore = "it starts large apps; `tests/run desktops` runs it"]
 fn an_app_that_runs_on_the_persons_screen_starts_anew_on_the_desktop_or_is_refused() {
     let work = Workplace::start();
     let quiet = "--no-sandbox --no-first-run --disable-background-networking --disable-component-update --disable-sync";
@@ -232,6 +234,7 @@ fn an_app_that_runs_on_the_persons_screen_starts_anew_on_the_desktop_or_is_refus
 }
 
 #[test]
+#[ignore = "it starts large apps; `tests/run desktops` runs it"]
 fn firefox_never_has_the_persons_profile_however_it_is_started() {
     let work = Workplace::start();
     let agents = AgentDesktop::start(&work.foreclick, "work");

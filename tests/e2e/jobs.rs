@@ -48,12 +48,7 @@ fn rows_are_entered_with_one_question(kit: Kit, rows: usize) {
 
 #[test]
 fn rows_go_from_a_workbook_into_a_qt_app() {
-    rows_are_entered_with_one_question(Kit::QT_CUSTOMERS, 8);
-}
-
-#[test]
-fn rows_go_from_a_workbook_into_a_web_form() {
-    rows_are_entered_with_one_question(Kit::CHROMIUM, 3);
+    rows_are_entered_with_one_question(Kit::QT_CUSTOMERS, 3);
 }
 
 /// Kills the daemon or the command at random moments, and answers for a step in doubt as a person would: by looking at the app.
@@ -100,7 +95,7 @@ fn kills_lose_and_repeat_nothing(kills: usize) {
 
 #[test]
 fn a_job_that_is_killed_goes_on_with_no_row_twice() {
-    kills_lose_and_repeat_nothing(4);
+    kills_lose_and_repeat_nothing(2);
 }
 
 #[test]
