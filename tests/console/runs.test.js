@@ -11,7 +11,8 @@ test('a job is approved, followed, resumed and reported on', async (t) => {
   const [plan, rows] = ['names.toml', 'names.csv'].map((name) => join(stage.home, name));
   const steps = "{ do = 'set Name to {{Name}}' }, { expect = 'Name', value = '{{Check}}', timeout = 0 }";
   writeFileSync(plan, `version = 2\napp = 'gtk_orders'\nstep = [${steps}]`);
-  writeFileSync(rows, 'Name,Check\n<b>Kim</b>,<b>Kim</b>\nLee,Park\nChoi,Choi\n');
+  // The last row leaves the field empty, as the other tests expect it.
+  writeFileSync(rows, 'Id,Name,Check\n1,<b>Kim</b>,<b>Kim</b>\n2,Lee,Park\n3,,\n');
   await stage.visit('runs');
   const running = stage.run('plan', plan, '--rows', rows);
   await card().getByText('"names.csv", 3 rows').waitFor();
