@@ -37,6 +37,6 @@ def client_token(token: str | None) -> str | None:
 
 
 def desktop_headers(desktop: str | None) -> dict[str, str]:
-    """What sends a call to that desktop. What no header can carry is no name either, and the daemon says so."""
+    """What sends a call to that desktop. The daemon refuses a name that had to be escaped."""
     desktop = os.environ.get("FORECLICK_DESKTOP") if desktop is None else desktop
     return {} if desktop is None else {"x-foreclick-desktop": desktop.encode("unicode_escape").decode()}

@@ -22,7 +22,9 @@ Response = TypeVar("Response", bound=Message)
 
 
 class HttpTransport:
-    def __init__(self, run_folder: Path, home: Path | None, token: str | None, headers: dict[str, str]) -> None:
+    def __init__(
+        self, run_folder: Path, home: Path | None, token: str | None, headers: dict[str, str]
+    ) -> None:
         self.run_folder = run_folder
         self.headers = headers
         self._home = home
