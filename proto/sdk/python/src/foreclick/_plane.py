@@ -72,6 +72,8 @@ def _new_token(home: Path | None) -> str:
     if program is None:
         raise ForeclickError("unauthorized", "there is no token, and no foreclick on PATH to make one", hint)
     environment = os.environ | ({"FORECLICK_HOME": str(home)} if home else {})
+    # It would confine the token, which is kept for every later client.
+    environment.pop("FORECLICK_DESKTOP", None)
     try:
         command = [str(program), "--json", "token", "python"]
         answer = json.loads(subprocess.run(command, env=environment, capture_output=True).stdout)
