@@ -299,7 +299,6 @@ fn a_desktop_outlasts_the_daemon_and_its_end_leaves_nothing() {
     let manager = pid_of("openbox").unwrap();
     Process::signal(manager, Signal::KILL);
     wait_until("another window manager", || pid_of("openbox").is_some_and(|pid| pid != manager));
-    wait_until("it to take the window", || agents.windows().iter().any(|window| window["focused"] == true));
 
     let _background = agents.spawn("setsid", &["--fork", "sh", "-c", "trap '' TERM; sleep 600"]);
     let refusal = foreclick.run(&["desktop", "stop", "work"]);

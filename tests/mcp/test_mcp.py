@@ -83,7 +83,9 @@ class Mcp(unittest.IsolatedAsyncioTestCase):
         return result["content"][-1].get("text") or base64.b64decode(result["content"][-1]["data"])
 
     async def approved(self, tool, **arguments):
-        calling = asyncio.create_task(self.call(tool, app="mousepad", **arguments))
+        calling = asyncio.create_task(
+            self.call(tool, **({} if "name" in arguments else {"app": "mousepad"}), **arguments)
+        )
         await answer("approve")
         return await calling
 

@@ -28,6 +28,9 @@ const MAX_DESKTOPS: usize = 8;
 /// How long apps get to close, and how often it is seen whether they have.
 const CLOSING: Duration = Duration::from_secs(6);
 const POLL: Duration = Duration::from_millis(50);
+
+/// A window manager that has just been started again lists no windows for a moment.
+const STAYING_EMPTY: Duration = Duration::from_millis(1_500);
 const UPKEEP: Duration = Duration::from_secs(1);
 
 pub struct Desktops {
@@ -339,9 +342,15 @@ impl Desktops {
 async fn close_apps(running: &Running) -> Result<Vec<String>> {
     running.hosted.ask_apps_to_close().await?;
     let deadline = Instant::now() + CLOSING;
+    let mut last_seen = Instant::now();
     loop {
         let left = running.apps().await?;
-        if left.is_empty() || Instant::now() >= deadline {
+        if !left.is_empty() {
+            last_seen = Instant::now();
+            if last_seen >= deadline {
+                return Ok(left);
+            }
+        } else if last_seen.elapsed() >= STAYING_EMPTY {
             return Ok(left);
         }
         sleep(POLL).await;

@@ -119,6 +119,14 @@ pub(crate) fn is_a_command(scene: &Scene, element: &Element, action: &Action) ->
 }
 
 fn is_beside_a_pages_popup(scene: &Scene, element: &Element) -> bool {
+    // A menu may keep its focus in a part that has no box, and so is in no scene.
+    let parts = scene.page_of(element).map(|page| scene.subtree(page)).unwrap_or_default();
+    let is_open =
+        |it: &Element| it.role == Role::Menu && !it.is(State::Offscreen) && !scene.is_within(element, it);
+    let has_opened_it = |it: &Element| it.role.is_pressable() && it.is(State::Expanded);
+    if parts.iter().any(is_open) && parts.iter().any(has_opened_it) {
+        return true;
+    }
     let Some(focused) =
         scene.focused().filter(|it| scene.page_of(it).is_some() && it.handle != element.handle)
     else {
