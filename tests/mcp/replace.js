@@ -10,7 +10,7 @@ const [command, steps] = process.argv.slice(2);
 const client = new Client({ name: 'test', version: '1' });
 const env = { FORECLICK_HOME: process.env.FORECLICK_HOME };
 await client.connect(new StdioClientTransport({ command, args: ['mcp'], env }));
-assert.equal((await client.listTools()).tools.length, 13);
+assert.equal((await client.listTools()).tools.length, 15);
 
 async function call(name, options, requestOptions) {
   const request = { name, arguments: { app: 'mousepad', ...options } };
