@@ -229,6 +229,11 @@ impl Desktops {
         }
         let work = move |this: Arc<Self>, call: Arc<Call>, name: DesktopName| async move {
             let running = this.get(&name)?;
+            {
+                // Without its window manager, it would seem to have no apps.
+                let _changing = this.changing.lock().await;
+                running.hosted.keep_running().await;
+            }
             let left = match close_apps(&running).await {
                 Ok(left) if left.is_empty() || force => left,
                 Ok(left) => return Err(will_not_close(&name, &left)),

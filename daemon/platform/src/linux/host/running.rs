@@ -93,11 +93,7 @@ impl Running {
         let bus = parts::start_bus(&running.session, &running.folders.record).await?;
         let as_io = |error: Error| io::Error::other(error.message);
         running.finder.bus.describe().await.map_err(as_io)?;
-        while running.finder.display.on_x11(|server| server.has_a_manager()).await.map_err(as_io)?
-            != Some(true)
-        {
-            sleep(POLL).await;
-        }
+        running.wait_for_manager().await?;
         running.change(|record| {
             (record.pids.manager, record.pids.bus, record.is_ready) = (manager, bus, true)
         })?;
@@ -119,14 +115,25 @@ impl Running {
     async fn restart_what_has_died(&self) -> io::Result<()> {
         let pids = lock(&self.record).pids;
         if !self.runs(pids.manager) {
+            let _ = self.finder.display.on_x11(|server| server.forget_manager()).await;
             let pid = parts::start_manager(&self.session, &self.folders.record)?;
             lock(&self.record).pids.manager = pid;
             self.change(|_| ())?;
+            tokio::time::timeout(super::STARTING, self.wait_for_manager()).await??;
         }
         if !self.runs(pids.bus) {
             let pid = parts::start_bus(&self.session, &self.folders.record).await?;
             lock(&self.record).pids.bus = pid;
             self.change(|_| ())?;
+        }
+        Ok(())
+    }
+
+    async fn wait_for_manager(&self) -> io::Result<()> {
+        let as_io = |error: Error| io::Error::other(error.message);
+        while self.finder.display.on_x11(|server| server.has_a_manager()).await.map_err(as_io)? != Some(true)
+        {
+            sleep(POLL).await;
         }
         Ok(())
     }

@@ -58,6 +58,11 @@ impl Server {
         Ok(())
     }
 
+    /// A manager that has died leaves its list behind, which would pass for the next one's.
+    pub fn forget_manager(&self) -> Outcome<()> {
+        Ok(self.conn.delete_property(self.root, self.atoms._NET_CLIENT_LIST_STACKING)?.check()?)
+    }
+
     pub fn has_a_manager(&self) -> Outcome<bool> {
         // Openbox sets this last.
         let listed = self.conn.get_property(
