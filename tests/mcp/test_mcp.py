@@ -146,7 +146,8 @@ class Mcp(unittest.IsolatedAsyncioTestCase):
         names = sorted(tool["name"] for tool in tools)
         self.assertEqual(
             " ".join(names),
-            "act find menu more plan read run saved_plans scene screenshot scripts start_plan survey wait windows",
+            "act find menu more plan read run saved_plans scene screenshot scripts start_plan survey "
+            "wait windows",
         )
         self.assertLessEqual(len(json.dumps(tools).encode()), 20_000)
 
