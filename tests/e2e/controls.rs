@@ -61,8 +61,9 @@ fn every_value_is_set(kit: Kit) {
         ("Arrival", "2027-03-14"),
         ("Start time", "14:30"),
         ("Meeting", "2027-12-01 00:05"),
+        ("City", "Seou"),
         ("Volume", "135"),
-        ("Source", "x = 3"),
+        ("Source", "x = (3"),
     ] {
         sets(&app, label, text);
     }
@@ -78,7 +79,7 @@ fn every_value_is_set(kit: Kit) {
     app.run("do", &["Apply"]).ok();
     let held = json!({
         "Arrival": "2027-03-14", "Start time": "14:30", "Meeting": "2027-12-01T00:05", "Volume": "135",
-        "Source": "x = 3", "Receipt": "C:\\fakepath\\a receipt.txt", "Paint": "#12ab34", "Initial": "A",
+        "Source": "x = (3", "City": "Seou", "Receipt": "C:\\fakepath\\a receipt.txt", "Paint": "#12ab34", "Initial": "A",
         "Thread": "true", "Mail": "reply",
     });
     assert_eq!(serde_json::from_str::<Value>(&app.next_starting("{")).unwrap(), held);
@@ -153,6 +154,8 @@ fn a_swing_form_is_read_from_its_tree_and_used() {
     app.run("do", &["--role", "combo_box", "--action", "select", "--text", "Large"]).ok();
     app.does(&["Apply"], "새 이름 Large");
     app.does(&["--menu", "Parcel > Wrap"], "wrap");
+    app.run("do", &["Rush", "--action", "right_click"]).ok();
+    app.does(&["Label"], "label");
     // Its menus are then windows of their own.
     app.desktop.run("xdotool", &["windowsize", "--sync", &app.window().to_string(), "500", "60"]);
     app.does(&["--menu", "Parcel > Carrier > Rail"], "rail");
@@ -166,5 +169,32 @@ fn nobody_is_asked_about_an_option_that_a_drop_down_lacks() {
         let reply = app.run("do", &["set Colour to Mauve"]);
         reply.refused("no_match", 5);
         assert!(reply.json["error"]["hint"].as_str().unwrap().contains("Green"), "{kit:?}: {reply:?}");
+    }
+}
+
+#[test]
+#[ignore = "it needs Monaco and Ace; `tests/run office` runs it"]
+fn code_goes_into_monaco_and_ace_as_it_is_written() {
+    const CODE: &str = "function f(x) {\n  if (x) { y = \"a\"; }\n\n  const con\n      z = [1, (2];\n}";
+    let editors = std::env::var("EDITORS").unwrap();
+    let environment = HashMap::from([("PAGE".into(), "editors.html".into()), ("EDITORS".into(), editors)]);
+    for kit in [Kit::CHROMIUM, Kit::FIREFOX] {
+        let app = Sampler::on(Desktop::start(), kit, ALLOW_ALL, &environment);
+        for editor in ["Script", "Query"] {
+            app.run("do", &setting(editor, CODE)).ok();
+        }
+        app.does(&["Apply"], &json!([CODE, CODE]).to_string());
+    }
+}
+
+#[test]
+fn nobody_is_asked_about_a_command_that_a_menu_lacks() {
+    let work = Workplace::start();
+    work.foreclick.configure("");
+    for app in ["mousepad", "featherpad"] {
+        let _running = work.open(app, &[], "File");
+        let reply = work.foreclick.run(&["do", "--menu", "File > Shred", "--app", app]);
+        reply.refused("no_match", 5);
+        assert!(reply.json["error"]["hint"].as_str().unwrap().contains("Save"), "{app}: {reply:?}");
     }
 }

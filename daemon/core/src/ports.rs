@@ -107,8 +107,8 @@ pub trait ElementFinder: Diagnosable {
         Ok(None)
     }
 
-    /// The labels of all that a closed drop-down offers, or none where the app does not tell.
-    async fn options(&self, _window: &Window, _combo_box: &Element) -> Result<Vec<String>> {
+    /// The labels of all that a closed drop-down or menu offers, or none where the app does not tell.
+    async fn options(&self, _window: &Window, _opener: &Element) -> Result<Vec<String>> {
         Ok(Vec::new())
     }
 

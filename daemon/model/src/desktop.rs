@@ -141,6 +141,8 @@ pub struct Window {
     pub has_command_key: bool,
     /// Where the menus and drop-down lists are that it has open.
     pub menus: Vec<Rect>,
+    /// Its popups that take clicks but leave the keys to it, such as a list of suggestions.
+    pub panels: Vec<Rect>,
 }
 
 impl Window {

@@ -5,7 +5,7 @@ use std::{path::Path, sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep};
 
-use super::Attempt;
+use super::{Attempt, options::is_one_of};
 use crate::{
     Error, Reason, Result,
     action::{Action, Button, values},
@@ -13,7 +13,6 @@ use crate::{
     desktop::Window,
     permit::Gesture,
     ports::ProbeResult,
-    rank::is_same_label,
     scene::{Accepts, Element, Role, Scene, State, walk::Extent},
     text::quote,
 };
@@ -31,13 +30,8 @@ fn is_a_field(element: &Element) -> bool {
 }
 
 fn confirming_button(scene: &Scene) -> Option<Element> {
-    let confirms = |it: &&Element| {
-        // Korean puts the mnemonic after the word, as in 열기(O).
-        let word = it.label.split('(').next().unwrap_or_default();
-        it.role == Role::Button
-            && it.is(State::Enabled)
-            && CONFIRMING.iter().any(|known| is_same_label(word, known))
-    };
+    let confirms =
+        |it: &&Element| it.role == Role::Button && it.is(State::Enabled) && is_one_of(&it.label, &CONFIRMING);
     scene.elements().iter().rfind(confirms).cloned()
 }
 

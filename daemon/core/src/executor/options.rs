@@ -14,19 +14,32 @@ use crate::{
 /// Which elements of a scene can be the item.
 pub(super) type Among<'a> = dyn Fn(&Scene, &Element) -> bool + Sync + 'a;
 
+/// The menus whose items are commands, which are there before they open. Others may list files or windows.
+const FIXED_MENUS: [&str; 12] =
+    ["File", "Edit", "Search", "Insert", "Format", "Help", "파일", "편집", "검색", "삽입", "서식", "도움말"];
+
+/// Korean puts the mnemonic after the word, as in 열기(O).
+pub(super) fn is_one_of(label: &str, known: &[&str]) -> bool {
+    let word = label.split('(').next().unwrap_or_default();
+    known.iter().any(|known| is_same_label(word, known))
+}
+
 impl Executor {
     /// It passes where the app may have more options than it tells of.
     pub async fn check_has_the_option(&self, holder: &ControlBinding) -> Result<()> {
-        let Action::Select(Some(option)) = &holder.action else { return Ok(()) };
-        if holder.element.role == Role::ComboBox {
-            let options = self.ports.finder.options(&holder.window, &holder.element).await?;
-            // A single one often stands in for those that come when the list opens.
-            if options.len() < 2 || options.iter().any(|it| it.is_empty() || is_same_label(it, option)) {
-                return Ok(());
+        let opener = &holder.element;
+        let option = match &holder.action {
+            Action::Menu(path) if opener.role == Role::MenuItem && is_one_of(&opener.label, &FIXED_MENUS) => {
+                // A recent file may get its place only as the menu opens.
+                let is_fixed = |item: &&String| !item.contains(['/', '.']) || item.ends_with("...");
+                let Some(item) = path.get(1).filter(is_fixed) else { return Ok(()) };
+                return self.check_closed_list_has(holder, item).await;
             }
-            let mut missing = no_such_item(holder, option, options.iter());
-            missing.hint.push_str(" If more come when it opens, expand it and click one.");
-            return Err(missing);
+            Action::Select(Some(option)) => option,
+            _ => return Ok(()),
+        };
+        if opener.role == Role::ComboBox {
+            return self.check_closed_list_has(holder, option).await;
         }
         if holder.was_found_in_pixels() {
             return Ok(());
@@ -41,6 +54,21 @@ impl Executor {
             return Ok(());
         }
         Err(no_such_item(holder, option, labels(&in_view, &among)))
+    }
+
+    async fn check_closed_list_has(&self, opener: &ControlBinding, label: &str) -> Result<()> {
+        let options = self.ports.finder.options(&opener.window, &opener.element).await?;
+        // "Undo" may become "Undo Typing".
+        let may_become_it =
+            |it: &String| opener.element.role == Role::MenuItem && label.starts_with(&format!("{it} "));
+        let may_be_it = |it: &String| it.is_empty() || is_same_label(it, label) || may_become_it(it);
+        // A single one often stands in for those that come when the list opens.
+        if options.len() < 2 || options.iter().any(may_be_it) {
+            return Ok(());
+        }
+        let mut missing = no_such_item(opener, label, options.iter());
+        missing.hint.push_str(" If more come when it opens, expand it and click one.");
+        Err(missing)
     }
 }
 

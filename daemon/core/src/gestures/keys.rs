@@ -5,10 +5,16 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use super::{APP_DEADLINE, Controls, Devices, FieldText, KeyRun, Keypress, POLL, Runner, focus::Focus};
-use crate::{Error, Reason, Result, chord::Chord, scene::State};
+use crate::{
+    Error, Reason, Result,
+    chord::Chord,
+    scene::{Accepts, State},
+};
 
 /// How long a page gets to show a key in its field. One that it rejects costs all of this.
 const ECHO_PATIENCE: Duration = Duration::from_secs(1);
+/// The hidden field of a code editor may never show one.
+const CODE_ECHO_PATIENCE: Duration = Duration::from_millis(20);
 const ECHO_POLL: Duration = Duration::from_millis(2);
 
 pub(super) fn chord(name: &str) -> Result<Keypress> {
@@ -134,7 +140,8 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
 
     /// Waits for the news of a key, which brings with it any move of the focus that the key caused.
     async fn wait_for_echo(&self, before: &Echo) -> Result<()> {
-        let deadline = Instant::now() + ECHO_PATIENCE;
+        let is_code = self.target.element.accepts == Accepts::Code;
+        let deadline = Instant::now() + if is_code { CODE_ECHO_PATIENCE } else { ECHO_PATIENCE };
         while self.echo().await? == *before && self.is_focused().await? && Instant::now() < deadline {
             self.permit.check_stop()?;
             sleep(ECHO_POLL).await;

@@ -4,6 +4,7 @@
 //! adapter only carries out single steps, so a gesture that is made of those needs no change there.
 
 pub mod checks;
+mod code;
 mod controls;
 mod devices;
 mod focus;
@@ -64,22 +65,11 @@ impl<D: Devices, C: Controls> InputDriver for Gestures<D, C> {
                 self.scroll(permit, window, node, Operation::ScrollToMiddle).await
             }
             Input::Gesture(gesture, target) => {
-                let Self { devices, controls } = self;
                 let (held, gesture) = match gesture {
                     Gesture::Holding(held, inner) => (*held, &**inner),
                     gesture => (Modifiers::default(), gesture),
                 };
-                Runner {
-                    devices,
-                    controls,
-                    permit,
-                    target,
-                    held,
-                    app: OnceCell::new(),
-                    has_outwaited_a_popup: OnceCell::new(),
-                }
-                .run(gesture)
-                .await
+                Runner::new(&self.devices, &self.controls, permit, target, held).run(gesture).await
             }
         }
     }
@@ -138,7 +128,18 @@ struct Runner<'a, D, C: Controls> {
     has_outwaited_a_popup: OnceCell<()>,
 }
 
-impl<D: Devices, C: Controls> Runner<'_, D, C> {
+impl<'a, D: Devices, C: Controls> Runner<'a, D, C> {
+    fn new(
+        devices: &'a D,
+        controls: &'a C,
+        permit: &'a Arc<Permit>,
+        target: &'a ProbeResult,
+        held: Modifiers,
+    ) -> Self {
+        let (app, has_outwaited_a_popup) = Default::default();
+        Self { devices, controls, permit, target, held, app, has_outwaited_a_popup }
+    }
+
     async fn run(&self, gesture: &Gesture) -> Result<()> {
         match gesture {
             Gesture::Click(Button::Left, 1) if self.target.element.accepts == Accepts::Space => {
@@ -163,6 +164,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             }
             Gesture::Replace(text) => match self.target.element.accepts {
                 Accepts::Moment(_) => self.fill_parts(text).await,
+                Accepts::Code => self.replace_code(text).await,
                 _ => self.replace(text).await,
             },
             Gesture::Key(chord) => self.press_chord(*chord).await,
@@ -177,16 +179,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
 
     /// For a part of the target, or an editor that has opened over it.
     fn on<'b>(&'b self, target: &'b ProbeResult) -> Runner<'b, D, C> {
-        let Self { devices, controls, permit, held, .. } = *self;
-        Runner {
-            devices,
-            controls,
-            permit,
-            target,
-            held,
-            app: OnceCell::new(),
-            has_outwaited_a_popup: OnceCell::new(),
-        }
+        Runner::new(self.devices, self.controls, self.permit, target, self.held)
     }
 
     /// Whether the target was found in pixels, so that its app cannot be asked about it.

@@ -98,6 +98,8 @@ pub enum Accepts {
     Writes,
     /// A hidden check box or radio button whose label is not in the tree, so that only Space can press it.
     Space,
+    /// The hidden field of a code editor, which indents, closes brackets and completes words by itself.
+    Code,
     /// An item of a view that does not tell whether it can be edited.
     Edit,
     /// Nor whether it has a check box at its start.

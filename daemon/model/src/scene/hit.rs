@@ -47,7 +47,8 @@ impl Scene {
     pub fn element_at(&self, point: Point) -> &Element {
         let mut there = self.overlapping(point.pixel());
         there.retain(|it| !self.lineage(it).any(|outer| outer.role == Role::ToolTip));
-        let is_in_a_menu = self.window.menus.iter().any(|menu| menu.contains(point));
+        let is_in_a_menu =
+            self.window.menus.iter().chain(&self.window.panels).any(|menu| menu.contains(point));
         there.retain(|it| it.is(State::InPopup) == is_in_a_menu);
         if let Some(dialog) = there.iter().copied().rfind(|it| matches!(it.role, Role::Dialog | Role::Alert))
         {
@@ -195,8 +196,12 @@ impl Scene {
 
     /// Whether a menu or a list is open that is drawn within the window, as Swing's are.
     pub fn has_a_drawn_menu(&self) -> bool {
-        let is_open =
-            |it: &Element| matches!(it.role, Role::MenuItem | Role::ComboBox) && it.is(State::Expanded);
+        let is_open = |it: &Element| match it.role {
+            Role::MenuItem | Role::ComboBox => it.is(State::Expanded),
+            // A context menu has no item that opens it.
+            Role::Menu => !it.visible.is_empty() && !it.is(State::InPopup),
+            _ => false,
+        };
         self.elements.iter().any(|it| is_open(it) && self.page_of(it).is_none())
     }
 

@@ -36,7 +36,8 @@ pub(super) struct Branch {
 /// The first branch is the window's.
 pub(super) fn elements(window: &Window, branches: &[Branch]) -> Vec<Element> {
     let mut elements = Vec::with_capacity(branches.len());
-    let place = Place { clip: window.bounds, in_popup: false, shift: Point::default(), menus: &window.menus };
+    let Window { bounds, menus, panels, .. } = window;
+    let place = Place { clip: *bounds, in_popup: false, shift: Point::default(), menus, panels };
     branches[0].flatten(branches, None, place, &mut elements);
     let root = &mut elements[0];
     let role = if matches!(root.role, Role::Dialog | Role::Alert) { Role::Dialog } else { Role::Window };
@@ -116,6 +117,7 @@ struct Place<'a> {
     /// From where the toolkit says that things are to where they are.
     shift: Point,
     menus: &'a [Rect],
+    panels: &'a [Rect],
 }
 
 impl Place<'_> {
@@ -123,6 +125,11 @@ impl Place<'_> {
     /// also be drawn in its window, and GTK 4 reports a popup's size but not its position.
     fn of(self, node: &Node, parent: Role) -> Self {
         let bounds = node.bounds;
+        let is_filled =
+            |panel: &&Rect| panel.grown(ROUNDING).holds(bounds) && bounds.grown(ROUNDING).holds(**panel);
+        if let Some(panel) = self.panels.iter().find(is_filled).filter(|_| !node.space.in_page) {
+            return Self { clip: *panel, in_popup: true, ..self };
+        }
         let drops_down = matches!(
             (parent, node.role),
             (_, Role::Menu) | (Role::MenuItem, _) | (Role::ToggleButton, Role::MenuItem)
@@ -204,9 +211,14 @@ impl Branch {
                     && parent.node.name == self.node.name
                     && parent.node.bounds.height > 2 * bounds.height
             });
-        let label = if has_its_groups_name { String::new() } else { self.label(all) };
+        let clock = self.clock_in_pieces(all);
+        let (role, label) = match clock.clone() {
+            Some(time) => (Role::Text, time),
+            None if has_its_groups_name => (role, String::new()),
+            None if self.is_drawn_by_its_app() => (Role::Canvas, self.label(all)),
+            None => (role, self.label(all)),
+        };
         let label = label.replace(is_an_icon, "");
-        let role = if self.is_drawn_by_its_app() { Role::Canvas } else { role };
         elements.push(Element {
             label: text::clip(label.trim(), MAX_LABEL_CHARS),
             value: self.node.value.clone().or_else(|| self.shown_choice(all)),
@@ -223,6 +235,9 @@ impl Branch {
                 bounds,
             )
         });
+        if clock.is_some() {
+            return;
+        }
         if clips && !bounds.is_empty() {
             place.clip = visible;
         }
@@ -232,6 +247,19 @@ impl Branch {
             }
             child.flatten(all, Some(self), place.of(&child.node, role), elements);
         }
+    }
+
+    /// A stopwatch may have a text for each number and each colon, and no piece alone can be told for a clock.
+    fn clock_in_pieces(&self, all: &[Self]) -> Option<String> {
+        let pieces = self.children.iter().map(|child| &all[*child]);
+        let is_a_piece = |it: &Self| {
+            it.node.role == Role::Text && it.children.is_empty() && it.node.name.chars().count() <= 2
+        };
+        if self.node.role != Role::Group || self.children.len() < 3 || !pieces.clone().all(is_a_piece) {
+            return None;
+        }
+        let whole: String = pieces.map(|it| it.node.name.as_str()).collect();
+        (text::without_clocks(&whole) == "#").then_some(whole)
     }
 
     /// Most apps give the surface that they draw on no role of its own. It is large and empty, and takes the focus.
@@ -324,6 +352,17 @@ impl Branch {
 mod tests {
     use super::*;
     use crate::testing::{labelled, scene, scene_with_menus};
+
+    #[test]
+    fn a_clock_in_pieces_is_one_text() {
+        let labels = |pieces: &str| {
+            let pieces: String = pieces.split(' ').map(|it| format!("\n  text {it} 0 0 10 20")).collect();
+            let scene = scene(&format!("window 0 0 400 300\n group 0 0 200 20{pieces}"));
+            scene.elements()[1..].iter().map(|it| it.label.clone()).collect::<Vec<_>>()
+        };
+        assert_eq!(labels("00 ∶ 01 ∶ 02 . 6"), ["00∶01∶02.6"]);
+        assert_eq!(labels("1 2 3"), ["", "1", "2", "3"]);
+    }
 
     #[test]
     fn a_tool_tip_of_gtk4_covers_nothing() {

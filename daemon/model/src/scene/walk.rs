@@ -225,7 +225,7 @@ pub async fn read(
     popups: &[Handle],
     extent: &Extent,
 ) -> Result<Option<Scene>> {
-    let view = window.menus.iter().copied().fold(window.bounds, Rect::joined);
+    let view = window.menus.iter().chain(&window.panels).copied().fold(window.bounds, Rect::joined);
     let scope = Scope {
         view,
         even_offscreen: false,

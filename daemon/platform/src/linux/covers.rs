@@ -53,8 +53,8 @@ impl Frame {
         if (target.fingerprint.is_some() || !target.role.is_actionable()) && hit == target.parent.as_ref() {
             return Ok(true);
         }
-        // So is a label that is not in the tree, as whatever around it is.
-        if let (Some(hit), Accepts::Space) = (hit, target.accepts)
+        // So is a label or a slider's thumb that is not in the tree, as whatever around it is.
+        if let Some(hit) = hit.filter(|_| target.accepts == Accepts::Space || target.role == Role::Slider)
             && self.is_within(&target.handle, hit).await?
         {
             return Ok(true);

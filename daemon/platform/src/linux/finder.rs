@@ -449,9 +449,15 @@ impl ElementFinder for Finder {
             .map(Some)
     }
 
-    async fn options(&self, window: &Window, combo_box: &Element) -> Result<Vec<String>> {
-        let Some(frame) = self.frame(window).await? else { return Ok(Vec::new()) };
-        timeout(READ_DEADLINE, frame.app.options(&combo_box.handle)).await.unwrap_or(Ok(Vec::new()))
+    async fn options(&self, window: &Window, opener: &Element) -> Result<Vec<String>> {
+        let Some(Frame { app, .. }) = self.frame(window).await? else { return Ok(Vec::new()) };
+        let listing = async {
+            match opener.role {
+                Role::ComboBox => app.options(&opener.handle).await,
+                _ => app.menu_items(&opener.handle).await,
+            }
+        };
+        timeout(READ_DEADLINE, listing).await.unwrap_or(Ok(Vec::new()))
     }
 
     async fn must_scroll(&self, window: &Window, element: &Element) -> Result<bool> {

@@ -52,7 +52,12 @@ impl App {
 
     /// The boxes of Swing's items are worked out from their popup's.
     pub async fn may_be_elsewhere(&self, item: &Handle) -> Result<bool> {
-        if self.toolkit != Toolkit::Swing || self.states(item).await?.has(NativeState::Selected) {
+        if self.toolkit != Toolkit::Swing {
+            return Ok(false);
+        }
+        // The item of a context menu is only armed.
+        let states = self.states(item).await?;
+        if states.has(NativeState::Selected) || states.has(NativeState::Armed) {
             return Ok(false);
         }
         let Some(holder) = self.parent(item).await? else { return Ok(true) };

@@ -18,6 +18,11 @@ use super::{App, Toolkit, app::ACCESSIBLE};
 const MAX_DEPTH: usize = 8;
 const MAX_ITEMS: usize = 500;
 
+/// Qt puts the shortcut after a tab.
+fn label_of_item(name: &str) -> String {
+    name.split('\t').next().unwrap_or_default().trim().to_owned()
+}
+
 impl App {
     pub(super) async fn native_role(&self, node: &Handle) -> Result<Option<Native>> {
         Ok(self.call::<u32>(node, ACCESSIBLE, "GetRole", &()).await?.and_then(|role| role.try_into().ok()))
@@ -63,6 +68,18 @@ impl App {
             return try_join_all(self.children(&list).await?.into_iter().map(label)).await;
         }
         Ok(Vec::new())
+    }
+
+    /// LibreOffice and the browsers make a menu's items and their labels only as it opens.
+    pub async fn menu_items(&self, title: &Handle) -> Result<Vec<String>> {
+        let mut items = self.children(title).await?;
+        match (self.toolkit, &items[..]) {
+            (Toolkit::Qt, [menu]) => items = self.children(menu).await?,
+            (Toolkit::Gtk3, _) if !self.is_libreoffice => {}
+            _ => return Ok(Vec::new()),
+        }
+        let names = try_join_all(items.iter().map(|item| self.name(item))).await?;
+        Ok(names.into_iter().flatten().map(|name| label_of_item(&name)).filter(|it| !it.is_empty()).collect())
     }
 
     fn menu_bars(&self, node: Handle, depth: usize) -> BoxFuture<'_, Result<Vec<Handle>>> {
@@ -120,7 +137,7 @@ impl App {
             self.states(&item),
             self.child_count(&item)
         )?;
-        let name = name.unwrap_or_default().split('\t').next().unwrap_or_default().trim().to_owned();
+        let name = label_of_item(&name.unwrap_or_default());
         // Qt and Firefox have a node for the submenu, inside the item that opens it.
         if role == Some(Native::PopupMenu)
             || (role == Some(Native::Menu) && self.toolkit == Toolkit::Gecko && depth % 2 == 1)

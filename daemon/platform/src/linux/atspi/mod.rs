@@ -23,6 +23,7 @@ mod selecting;
 mod sheets;
 mod spaces;
 mod stand_ins;
+mod suggestions;
 mod tables;
 mod values;
 mod wire;

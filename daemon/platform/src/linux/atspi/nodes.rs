@@ -224,7 +224,7 @@ impl<'a> Nodes<'a> {
             return Ok(None);
         }
 
-        if !has_no_children(native_role, toolkit) {
+        if !has_no_children(native_role, &node.name, toolkit) {
             self.add_children(own, &mut node, native_states, scope).await?;
             self.place_dropped_list(&mut node, scope);
             if toolkit == Toolkit::Swing {
@@ -245,10 +245,7 @@ impl<'a> Nodes<'a> {
         }
         app.add_value(own, native_role, &mut node).await?;
         if let (Some(editor), Role::TextField, false) = (&stand_in, role, node.states.has(State::Password)) {
-            let shown = Box::pin(app.text_of_editor(editor)).await?;
-            node.states.set(State::Truncated, shown.as_ref().is_some_and(|(_, is_cut)| *is_cut));
-            node.value = shown.map(|(text, _)| text);
-            node.selection = None;
+            Box::pin(app.add_editor(editor, &mut node)).await?;
         }
         if space.in_page {
             app.add_page_input(own, native_role, native_states, &mut node).await?;

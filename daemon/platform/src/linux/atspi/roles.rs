@@ -96,12 +96,13 @@ pub fn is_web_page(native_role: u32) -> bool {
     native_role == Native::DocumentWeb as u32
 }
 
-/// None worth a call. In a page, a label can hold its control.
-pub fn has_no_children(native_role: u32, toolkit: Toolkit) -> bool {
+/// None worth a call. In a page, a label can hold its control, and an element such as `code` anything.
+pub fn has_no_children(native_role: u32, name: &str, toolkit: Toolkit) -> bool {
     use Native::*;
+    let may_be_an_element = toolkit == Toolkit::Gecko || (toolkit == Toolkit::Chromium && name.is_empty());
     let leaves = [Separator, ScrollBar, Slider, ProgressBar, LevelBar, Icon];
     leaves.into_iter().any(|leaf| native_role == leaf as u32)
-        || (native_role == Static as u32 && toolkit != Toolkit::Gecko)
+        || (native_role == Static as u32 && !may_be_an_element)
         || (native_role == Label as u32 && matches!(toolkit, Toolkit::Gtk3 | Toolkit::Qt))
 }
 

@@ -1,7 +1,11 @@
 //! Controls that a page hides, and what it draws in their place: a check box's label, and a code editor's box.
 
 use atspi::{Role as Native, State as NativeState};
-use foreclick_core::{Result, geometry::Rect, scene::Handle};
+use foreclick_core::{
+    Result,
+    geometry::Rect,
+    scene::{Accepts, Handle, State, walk::Node},
+};
 
 use super::{
     App,
@@ -22,12 +26,13 @@ pub(super) fn may_have_a_stand_in(states: NativeStates) -> bool {
     states.has(NativeState::Visible)
         && states.has(NativeState::Focusable)
         && (states.has(NativeState::Checkable)
-            || is_a_text_area(states)
+            || states.has(NativeState::Editable)
             || !states.has(NativeState::Selectable))
 }
 
-fn is_a_text_area(states: NativeStates) -> bool {
-    states.has(NativeState::Editable) && states.has(NativeState::MultiLine)
+/// Ace ends its field's name with the place of its caret.
+fn without_caret(name: &str) -> &str {
+    name.split_once("Cursor at row ").map_or(name, |(own, _)| own.trim_end_matches([',', ' ']))
 }
 
 pub(super) fn is_too_small(own: Rect) -> bool {
@@ -46,7 +51,7 @@ impl App {
         if is_drawn || !self.toolkit.is_browser() || !may_have_a_stand_in(states) {
             return Ok(None);
         }
-        if is_a_text_area(states) {
+        if states.has(NativeState::Editable) {
             return self.editor_around(control).await;
         }
         let is_a_file_field = is_too_small(own) && self.native_role(control).await? == Some(Native::Button);
@@ -82,7 +87,7 @@ impl App {
         Ok(None)
     }
 
-    async fn editor_around(&self, field: &Handle) -> Result<Option<Handle>> {
+    pub(super) async fn editor_around(&self, field: &Handle) -> Result<Option<Handle>> {
         let mut node = field.clone();
         for _ in 0..MAX_LEVELS_TO_EDITOR {
             let Some(parent) = self.parent(&node).await? else { break };
@@ -99,8 +104,21 @@ impl App {
         Ok(attributes.get("class").is_some_and(|all| all.split(' ').any(|class| wanted.contains(&class))))
     }
 
+    /// Makes a hidden field the editor that it takes the keys for.
+    pub(super) async fn add_editor(&self, editor: &Handle, field: &mut Node) -> Result<()> {
+        let shown = self.text_of_editor(editor).await?;
+        field.name = without_caret(&field.name).to_owned();
+        field.accepts = Accepts::Code;
+        field.states.set(State::MultiLine, true);
+        field.states.set(State::Expandable, false);
+        field.states.set(State::Truncated, shown.as_ref().is_some_and(|(_, is_cut)| *is_cut));
+        field.value = shown.map(|(text, _)| text);
+        field.selection = None;
+        Ok(())
+    }
+
     /// The text that an editor shows, and whether there may be more. Only CodeMirror puts that in the tree.
-    pub(super) async fn text_of_editor(&self, editor: &Handle) -> Result<Option<(String, bool)>> {
+    async fn text_of_editor(&self, editor: &Handle) -> Result<Option<(String, bool)>> {
         for part in self.children(editor).await? {
             if self.has_class(&part, &["CodeMirror-scroll"]).await?
                 && let Some((shown, is_cut)) = self.field_text(&part, false).await?

@@ -46,7 +46,7 @@ impl Controls for AtspiControls {
     }
 
     async fn is_focused(&self, app: &Arc<App>, node: &Handle) -> Result<bool> {
-        app.is_focused(node).await
+        app.has_the_keys(node).await
     }
 
     async fn text_length(&self, app: &Arc<App>, node: &Handle) -> Result<Option<usize>> {

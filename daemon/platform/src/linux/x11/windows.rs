@@ -23,7 +23,7 @@ use crate::linux::{
 };
 
 const MAX_PROPERTY_WORDS: u32 = 4_096;
-const TALL_PANEL: u16 = 300;
+const TALL_PANEL: i32 = 300;
 const ONE_LINE: i32 = 40;
 const FOCUS_HISTORY: usize = 64;
 
@@ -48,6 +48,8 @@ pub struct Menu {
     pub id: xproto::Window,
     pub pid: u32,
     pub bounds: Rect,
+    /// It leaves the keys to its window.
+    is_a_panel: bool,
 }
 
 /// Grows a box by left, right, top and bottom margins, times `sign`.
@@ -85,7 +87,7 @@ impl Server {
         let manager = self.property(self.root, self.atoms._NET_SUPPORTING_WM_CHECK)?;
         let stack = self.property(self.root, self.atoms._NET_CLIENT_LIST_STACKING)?;
         let active = self.active_window()?;
-        let menus = self.menus()?;
+        let popups = self.popups()?;
         if manager.numbers().is_empty() {
             return Err(Reason::Unsupported
                 .error("the display has no window manager", "Start one, such as openbox.")
@@ -99,8 +101,10 @@ impl Server {
             asked.into_iter().filter_map(|finish| finish(&mut processes)).collect();
         for window in &mut windows {
             window.focused = active == Some(native(window.id));
-            let own = menus.iter().filter(|menu| window.focused && menu.pid == window.process.pid);
-            window.menus = own.map(|menu| menu.bounds).collect();
+            for popup in popups.iter().filter(|popup| window.focused && popup.pid == window.process.pid) {
+                let list = if popup.is_a_panel { &mut window.panels } else { &mut window.menus };
+                list.push(popup.bounds);
+            }
         }
         let history = lock(&self.focus_history).clone();
         windows.sort_by_key(|window| {
@@ -199,6 +203,10 @@ impl Server {
 
     /// From the bottom to the top.
     pub fn menus(&self) -> Outcome<Vec<Menu>> {
+        Ok(self.popups()?.into_iter().filter(|popup| !popup.is_a_panel).collect())
+    }
+
+    fn popups(&self) -> Outcome<Vec<Menu>> {
         let atoms = &self.atoms;
         let menus = [
             atoms._NET_WM_WINDOW_TYPE_MENU,
@@ -225,9 +233,8 @@ impl Server {
             // Qt 6 gives a combo box's list no type of its own, and Swing calls its menus dialogs.
             let plain_kinds = [atoms._NET_WM_WINDOW_TYPE_NORMAL, atoms._NET_WM_WINDOW_TYPE_DIALOG];
             // Firefox's and Thunderbird's panels. A low one lists completions, and leaves the keys to its field.
-            let is_a_tall_panel = kinds == [atoms._NET_WM_WINDOW_TYPE_UTILITY]
-                && self.conn.get_geometry(child)?.reply().is_ok_and(|size| size.height >= TALL_PANEL);
-            if is_a_tall_panel
+            let is_mozillas = kinds == [atoms._NET_WM_WINDOW_TYPE_UTILITY];
+            if is_mozillas
                 || kinds.iter().any(|kind| menus.contains(kind))
                 || (plain_kinds.iter().any(|kind| kinds == [*kind]) && !owner.is_empty())
             {
@@ -241,7 +248,9 @@ impl Server {
                         && framing.client.height <= ONE_LINE
                         && !self.is_pointer_grabbed()?;
                     if !is_a_tool_tip {
-                        found.push(Menu { id: child, pid: self.ask_pid(child)?(), bounds: framing.client });
+                        let (pid, bounds) = (self.ask_pid(child)?(), framing.client);
+                        let is_a_panel = is_mozillas && bounds.height < TALL_PANEL;
+                        found.push(Menu { id: child, pid, bounds, is_a_panel });
                     }
                 }
             }
