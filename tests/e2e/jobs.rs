@@ -266,6 +266,10 @@ fn an_app_that_answers_late_or_says_no_never_counts_as_having_taken_a_row() {
     );
     assert_eq!(app.logged(), [r#"["Ann","Ulm"]"#, r#"["Bob","Busan"]"#]);
 
+    let eager = run("eager", "{ wait = 'City' }, { read = 'Order number' }", "Eve,Graz").ok();
+    assert_eq!(eager["results"][0]["values"][0], "504");
+    assert_eq!(app.next_starting("["), r#"["Eve","Graz"]"#);
+
     // With no wait for the answer, the next row is stopped unless it was filled in after the form was cleared.
     let hasty = run("hasty", "{ wait = 'City' }", "Cat,Oslo\nDan,Lima");
     assert_eq!(app.next_starting("["), r#"["Cat","Oslo"]"#);

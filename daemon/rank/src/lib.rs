@@ -34,6 +34,7 @@ pub use language::sure_synonyms;
 pub use params::CLOSE;
 use params::CLOSE_WHEN_ROUNDED;
 use phrase::Phrase;
+pub use places::numbered_row::ORDINALS;
 pub use query::{Query, reference_in};
 pub use variables::{Variable, filled};
 pub use words::is_same_label;

@@ -254,7 +254,13 @@ async fn show(
         }
         Ok(())
     };
-    let ended = follow(cli, request, take).await.map_err(placed);
+    // Hanging up stops the job.
+    let ended = tokio::select! {
+        ended = follow(cli, request, take) => ended.map_err(placed),
+        Ok(()) = tokio::signal::ctrl_c() => {
+            Err(Error::new(Reason::Stopped, "the job was interrupted", "Look at the app."))
+        }
+    };
     told.bar.iter().for_each(ProgressBar::finish_and_clear);
     let Some(started) = &told.started else { return ended.map(|()| ExitCode::SUCCESS) };
     let mut whole = json!({

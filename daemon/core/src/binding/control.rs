@@ -294,6 +294,10 @@ impl ControlBinding {
         find_window(desktop, &self.window, &self.element.describe())
     }
 
+    pub fn is_in_a_page(&self) -> bool {
+        self.page.is_some()
+    }
+
     pub fn was_found_in_pixels(&self) -> bool {
         !self.seen.is_empty()
     }

@@ -25,7 +25,7 @@ use crate::{
     approvals::{Approvals, Approved, Approver},
     apps::{ExportCall, command::Job, installed::Installed},
     audit::{AuditEvent, Entry},
-    binding::{self, Binding, ExportBinding, Places, Probed},
+    binding::{self, Binding, ControlBinding, ExportBinding, Places, Probed},
     call::Call,
     desktop::Desktop,
     drivers::DesktopPorts,
@@ -34,7 +34,7 @@ use crate::{
     policy::Policy,
     ports::{Caption, Highlights},
     recorder::{Recorded, Recorder},
-    scene::{Element, Scene},
+    scene::{Element, Role, Scene},
     scene_reader::{ReadPorts, SceneReader},
     scheduler::{InputLock, Scheduler},
     verify::{Verdict, value},
@@ -108,6 +108,23 @@ pub(crate) fn person_interrupted() -> Error {
     )
 }
 
+/// When an app began to wait for the typing to pause. An edit that ends with Enter or Tab is answered at once.
+fn end_of_typing(binding: &Binding, input_ended: Instant) -> Option<Instant> {
+    if !matches!(binding.action(), Action::TypeText(_) | Action::SetValue(_)) {
+        return None;
+    }
+    match binding.as_control() {
+        // A page gets its keys some time after they were sent.
+        Some(control) if control.is_in_a_page() => Some(Instant::now()),
+        Some(ControlBinding { action: Action::SetValue(_), element, .. })
+            if element.accepts.is_edited_in_place() || element.role == Role::SpinButton =>
+        {
+            None
+        }
+        _ => Some(input_ended),
+    }
+}
+
 impl Executor {
     fn reader(&self) -> SceneReader<'_> {
         self.policy.scene_reader(&self.ports)
@@ -164,9 +181,7 @@ impl Executor {
         let mut verification =
             self.verify(approved, baseline.as_deref(), &focus.desktop, &last_pressed).await;
         verification.control = chosen.or(verification.control);
-        self.ports
-            .activity
-            .note_done(matches!(subject.binding.action(), Action::TypeText(_) | Action::SetValue(_)));
+        self.ports.activity.note_done(end_of_typing(&subject.binding, input_ended));
         let executed = Executed { verification, first_input, input_ended, product, baseline };
         let Verification { verdict, changes, new_windows, control, .. } = &executed.verification;
         if let (Verdict::Mismatch(actual), Some(field)) = (verdict, control) {

@@ -7,8 +7,7 @@ use crate::{
     crypto::digest,
     executor::Executed,
     scene::{Element, Role, Scene, State},
-    text::quote,
-    verify::{self, Change, ChangeKind, value::is_same_value},
+    verify::{Change, ChangeKind, value::is_same_value},
 };
 
 #[derive(Default)]
@@ -19,6 +18,8 @@ pub(super) struct Form {
     filled: Vec<Element>,
     /// The window before the first click or key that came after a field.
     before_sending: Option<Arc<Scene>>,
+    /// A `wait` has since seen something come that was not there then.
+    is_answered: bool,
 }
 
 /// It changes with the field's value, and when the app makes the field anew.
@@ -32,18 +33,23 @@ fn value_of(field: &Element) -> &str {
 }
 
 impl Form {
-    /// A field as a step has left it, or as an `expect` step says that it should be.
-    pub fn note_field(&mut self, field: &Element) {
+    /// A field as a step has left it, in the window as that then was.
+    pub fn note_field(&mut self, field: &Element, scene: Option<&Scene>) {
+        // Choosing one radio button clears the others of its group.
+        let is_cleared = |known: &Element| {
+            let now = scene.and_then(|scene| scene.get(&known.handle));
+            known.role == Role::RadioButton
+                && field.role == known.role
+                && now.is_none_or(|now| !now.is(State::Checked))
+        };
         for list in [&mut self.unsent, &mut self.filled] {
-            // Choosing one radio button clears the others.
-            list.retain(|known| {
-                known.handle != field.handle && !(known.role == Role::RadioButton && field.role == known.role)
-            });
+            list.retain(|known| known.handle != field.handle && !is_cleared(known));
             list.push(field.clone());
         }
         self.before_sending = None;
     }
 
+    /// A field as an `expect` step says that it should be.
     pub fn note_expected(&mut self, field: &Element) {
         for known in self.unsent.iter_mut().filter(|known| known.handle == field.handle) {
             known.clone_from(field);
@@ -57,13 +63,9 @@ impl Form {
             if now.is(State::Checked) != was.is(State::Checked)
                 || !is_same_value(value_of(now), value_of(was), now.role)
             {
-                let holds = if now.is_checkable() {
-                    String::new()
-                } else {
-                    format!(", and holds {}", quote(value_of(now)))
-                };
+                // Its value is left out, since it may be the text that the row hides.
                 return Err(Reason::ValueMismatch.error(
-                    format!("{} has changed since this row set it{holds}", was.describe()),
+                    format!("{} has changed since this row set it", was.describe()),
                     "If the app was still busy with the row before, add a `wait` for its end. If it is meant to change, add an `expect` with its new value.",
                 ));
             }
@@ -75,6 +77,7 @@ impl Form {
     pub fn note_sent(&mut self, executed: &Executed, is_a_text: bool) -> Vec<String> {
         if !is_a_text {
             self.unsent.clear();
+            self.is_answered = false;
             self.before_sending =
                 self.before_sending.take().or(executed.baseline.clone().filter(|_| !self.filled.is_empty()));
         }
@@ -86,6 +89,15 @@ impl Form {
     pub fn scene_before_sending(&self) -> Option<Arc<Scene>> {
         self.before_sending.clone()
     }
+
+    pub fn note_answered(&mut self) {
+        self.is_answered = true;
+    }
+
+    /// The window before sending, as long as what it showed may still be the last row's.
+    pub fn scene_if_unanswered(&self) -> Option<Arc<Scene>> {
+        self.scene_before_sending().filter(|_| !self.is_answered)
+    }
 }
 
 /// Whether it is a message, which may be left over from the row before, and not a control that is simply there.
@@ -93,15 +105,16 @@ pub(super) fn is_a_message(element: &Element) -> bool {
     !element.role.is_actionable() && !element.role.holds_options()
 }
 
-/// The changes that may be an app's answer to a form: to a field's value, to a text, or to a list.
-pub(super) fn answers(before: &Scene, now: &Scene, message: &Element) -> Vec<Change> {
-    let mut changes = verify::changes(before, Some(now));
-    changes.retain(|change| match (change.kind, change.element()) {
-        (_, element) if element.handle == message.handle => true,
-        (ChangeKind::Value, element) => element.role != Role::ProgressBar,
-        (ChangeKind::Label, element) => is_a_message(element) || element.role.is_option(),
-        (ChangeKind::Appeared, element) => element.role.is_option(),
+/// Whether a change may be an app's answer to a form: to a field's value, to a text, or to a list.
+pub(super) fn may_be_an_answer(change: &Change, message: &Element, is_restless: impl Fn() -> bool) -> bool {
+    let element = change.element();
+    let is_of_the_kind = match change.kind {
+        _ if element.handle == message.handle => return true,
+        ChangeKind::Value => element.role != Role::ProgressBar,
+        ChangeKind::Label => is_a_message(element) || element.role.is_option(),
+        ChangeKind::Appeared => element.role.is_option(),
         _ => false,
-    });
-    changes
+    };
+    // A clock is no answer. A form that is cleared late in each row only looks like one.
+    is_of_the_kind && (element.role.is_field() || !is_restless())
 }

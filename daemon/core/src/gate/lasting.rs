@@ -8,7 +8,7 @@ use crate::{
     call::Call,
     facts::Facts,
     prompt::{Choices, Subject},
-    rank::{self, Query},
+    rank::{self, ORDINALS, Query},
     risk::{FORESEEABLE, Risk, of_words},
     scene::{Element, Role, Scene, State},
     target::Target,
@@ -16,9 +16,6 @@ use crate::{
 
 /// As much of a typed text as the record has.
 const MAX_TEXT_CHARS: usize = 500;
-
-const ORDINALS: [&str; 10] =
-    ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"];
 
 /// What a report needs.
 pub(super) fn facts_of(subject: &Subject) -> Facts {
@@ -65,7 +62,7 @@ fn other_names(scene: &Scene, control: &Element) -> Vec<Option<Query>> {
         .iter()
         .filter(|it| it.role == control.role && it.label == control.label && !it.is(State::Offscreen));
     let place = twins.take_while(|it| it.handle != control.handle).count();
-    names.extend(ORDINALS.get(place).map(|ordinal| format!("the {ordinal} {} {kind}", control.label)));
+    names.extend(ORDINALS.get(place).map(|(ordinal, _)| format!("the {ordinal} {} {kind}", control.label)));
     let by_label = by_words(&control.label).and_then(|it| it.exactly().ok());
     let by_role = by_words("").map(|it| Query { role: Some(control.role), ..it });
     let mut queries: Vec<_> =
@@ -113,8 +110,9 @@ pub(super) fn plan_step(
         (Target::Control(control), Some(scene)) if control.parent.is_some() => {
             match lasting_name(call, scene, control, said) {
                 Some(Query { instruction, role, is_exact, .. }) => {
-                    let is_counted =
-                        |words: &String| ORDINALS.iter().any(|it| words.starts_with(&format!("the {it} ")));
+                    let is_counted = |words: &String| {
+                        ORDINALS.iter().any(|(it, _)| words.starts_with(&format!("the {it} ")))
+                    };
                     keys.push(("counted", json!(instruction.as_ref().is_some_and(is_counted))));
                     keys.extend([
                         ("do", json!(instruction)),

@@ -2,6 +2,7 @@
 //! Its parts, which own their state, serve everything else.
 
 mod act;
+mod answer;
 mod confirm;
 mod execute;
 mod first_screen;

@@ -29,7 +29,7 @@ pub(super) struct RowUnderWay<'a> {
     pub form: Mutex<Form>,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct StepKind {
     /// Doing it twice is the same as doing it once.
     is_repeatable: bool,
@@ -118,35 +118,27 @@ impl<'a> RowUnderWay<'a> {
     /// Refuses data that this control would take for keys, and says what kind of step it is.
     pub fn check_fits(&self, index: usize, step: &Step, session: &Session) -> Result<StepKind> {
         let best = &session.candidates()[0];
-        let Ok(action) = best.action(step.action()) else {
-            return Ok(StepKind {
-                is_repeatable: false,
-                fills: false,
-                is_a_text: false,
-                opens_a_list: false,
-            });
-        };
-        let control = best.target.as_control();
+        let Ok(action) = best.action(step.action()) else { return Ok(StepKind::default()) };
+        let (scene, control) = (session.scene(), best.target.as_control());
+        let in_scene = scene.as_deref().zip(control);
         let written = text_to_enter(&self.job.steps[index].step).map(|(_, text)| text).unwrap_or_default();
-        if let Some((scene, control)) =
-            session.scene().zip(control).filter(|_| self.job.columns().are_in(&written))
+        if let Some((scene, control)) = in_scene
+            && self.job.columns().are_in(&written)
         {
             let has_a_newline = self.job.cells_in(&written, self.row).any(|cell| cell.contains('\n'));
-            check_data_fits(&scene, control, &action, has_a_newline)?;
+            check_data_fits(scene, control, &action, has_a_newline)?;
         }
         let is_a_text = action
             .text()
             .is_some_and(|text| !text.contains('\n') || control.is_some_and(|it| it.is(State::MultiLine)));
-        let is_grave = session
-            .scene()
-            .zip(control)
-            .is_some_and(|(scene, it)| !risk::assess(&scene, it, &action).is_empty());
+        let is_grave = in_scene.is_some_and(|(scene, it)| !risk::assess(scene, it, &action).is_empty());
+        let is_a_choice = is_repeatable(&action, control);
         Ok(StepKind {
-            is_repeatable: is_repeatable(&action, control) && !is_grave && !self.job.steps[index].is_risky,
+            is_repeatable: is_a_choice && !is_grave && !self.job.steps[index].is_risky,
             opens_a_list: matches!(action, Action::Menu(_))
                 || control.is_some_and(|it| it.role == Role::ComboBox),
             fills: control.is_some_and(|it| it.role.is_field() || it.is_checkable() || it.role == Role::Cell)
-                && (is_a_text || is_repeatable(&action, control)),
+                && (is_a_text || is_a_choice),
             is_a_text,
         })
     }
@@ -190,7 +182,7 @@ impl<'a> RowUnderWay<'a> {
     pub async fn after_input(&self, index: usize, kind: StepKind, executed: &Executed) -> Result<()> {
         lock(&self.progress).may_have_a_list_open = false;
         if let Some(field) = executed.verification.control.as_ref().filter(|_| kind.fills) {
-            lock(&self.form).note_field(field);
+            lock(&self.form).note_field(field, executed.verification.scene.as_deref());
         }
         if kind.is_repeatable {
             return Ok(());

@@ -7,7 +7,6 @@ use tokio::time::{Instant, sleep, timeout};
 use super::{
     Gate,
     confirm::Grounds,
-    form,
     row::RowUnderWay,
     scope::{Place, Scope},
 };
@@ -19,13 +18,10 @@ use crate::{
     lock,
     plan::{Condition, Step, Until, Work},
     prompt::PromptKind,
-    rank::Candidate,
-    reader::{Awaited, Waited, describe_wait},
-    scene::{Scene, State},
+    reader::{Awaited, Waited, Wanted, describe_wait},
     scheduler::CycleLock,
     sessions::{Session, SessionState},
     target::Outcome,
-    verify::Change,
 };
 
 /// A step that waits longer than this lets other callers work in other apps meanwhile.
@@ -113,13 +109,7 @@ impl Gate {
                     }
                 };
                 describe(None);
-                let before = row.and_then(|row| lock(&row.form).scene_before_sending());
-                let waiting = async {
-                    if let Some(before) = before.filter(|_| condition.until != Until::Gone) {
-                        Box::pin(self.wait_for_an_answer(call, &before, step, condition.timeout)).await?;
-                    }
-                    self.reader.wait_for(call, &app, &step.query, condition, Awaited::Literal).await
-                };
+                let waiting = self.wait_as_a_step(call, &app, step, condition, row);
                 let (waited, cycle) = self.wait_in_plan(call, cycle, scope, waiting).await?;
                 // A plan may wait for something that only the person can do, such as signing in.
                 scope.left_alone_since = Instant::now();
@@ -128,12 +118,15 @@ impl Gate {
                 tell(StepResult::Waited(Box::new(waited)));
                 return Ok(cycle);
             }
-            Work::Expect { value, timeout } => ("expect", Some(value.as_str()), timeout),
-            Work::Read { timeout, .. } => ("read", None, timeout),
+            Work::Expect { value, timeout } => ("expect", Wanted::Value(value), timeout),
+            Work::Read { timeout, .. } => {
+                let earlier = row.and_then(|row| lock(&row.form).scene_if_unanswered());
+                ("read", earlier.map_or(Wanted::Any, Wanted::NewerThan), timeout)
+            }
         };
         call.describe(|about| verb.clone_into(&mut about.action));
         call.describe_facts(|facts| verb.clone_into(&mut facts.action));
-        let looking = self.reader.value(call, &app, &step.query, wanted, *patience);
+        let looking = self.reader.value(call, &app, &step.query, &wanted, *patience);
         let (held, cycle) = self.wait_in_plan(call, cycle, scope, looking).await?;
         let value = held.masked(call);
         if let (Work::Read { column, .. }, Some(row)) = (&step.work, row) {
@@ -197,53 +190,6 @@ impl Gate {
             noted.map_err(|error| error.or_dispatched(executed.dispatched()))?;
         }
         Ok(saw_nothing)
-    }
-
-    /// A message that was there before the form was sent, such as the last row's "Saved", counts only once the app has answered.
-    async fn wait_for_an_answer(
-        &self,
-        call: &Call,
-        before: &Scene,
-        step: &Step,
-        patience: Duration,
-    ) -> Result<()> {
-        let found = if step.query.names_nothing() {
-            Vec::new()
-        } else {
-            call.discloser.rank_by_label(before, &step.query)?
-        };
-        let is_stale = |it: &Candidate| {
-            it.is_literal && !it.element.is(State::Offscreen) && form::is_a_message(&it.element)
-        };
-        let Some(message) = found.into_iter().next().filter(is_stale).map(|it| it.element) else {
-            return Ok(());
-        };
-        let deadline = Instant::now() + patience;
-        loop {
-            let desktop = self.ports.focus.desktop().await?;
-            let Some(window) = desktop.current(&before.window) else { return Ok(()) };
-            if let Ok(now) = self.reader.scene_reader().read_like(before, window).await {
-                let answers = form::answers(before, &now, &message);
-                // A clock is no answer. A form that is cleared late in each row only looks like one.
-                let is_one = |it: &Change| {
-                    it.element().role.is_field()
-                        || it.element().handle == message.handle
-                        || !self.ports.activity.habit(before, &it.spot).is_restless
-                };
-                if answers.iter().any(is_one) {
-                    return Ok(());
-                }
-            }
-            if Instant::now() >= deadline {
-                let cause = format!(
-                    "{} was there before this row was sent, and nothing has changed since",
-                    message.describe()
-                );
-                return Err(Reason::WaitTimeout
-                    .error(cause, "Wait longer, or for something that only a new row brings."));
-            }
-            call.stop.unless_interrupted(sleep(ARRIVAL_POLL / 2)).await?;
-        }
     }
 
     /// Waits. If that takes long, other callers may have their turn meanwhile, but not in the plan's apps.

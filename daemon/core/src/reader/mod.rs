@@ -26,6 +26,7 @@ pub(crate) use search::menus_called;
 pub use survey::{ProbesView, Surveyed};
 use text::KeptTexts;
 pub use text::{TextRequest, TextView};
+pub(crate) use values::Wanted;
 pub use wait::Waited;
 pub(crate) use wait::{Awaited, describe_wait};
 

@@ -1,6 +1,6 @@
 //! The value of a control, for a job's `expect` and `read` steps.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep, timeout_at};
 
@@ -9,7 +9,7 @@ use super::{
     wait::{REST, UNANNOUNCED},
 };
 use crate::{
-    Reason, Result,
+    Error, Reason, Result,
     action::values::yes_or_no,
     call::Call,
     desktop::WindowSelector,
@@ -22,6 +22,13 @@ use crate::{
 
 /// What may stand between a caption and its value in one text.
 const AFTER_A_CAPTION: [char; 4] = [':', '：', '#', '='];
+
+pub(crate) enum Wanted<'a> {
+    Any,
+    Value(&'a str),
+    /// One that this earlier scene did not show. If none comes in time, the value is simply the same again.
+    NewerThan(Arc<Scene>),
+}
 
 /// A control, and its value, which is unmasked.
 pub(crate) struct Held {
@@ -55,6 +62,18 @@ impl Held {
             Some((_, value)) => call.masker().text(value.trim_start_matches(AFTER_A_CAPTION).trim()),
             None => call.masker().text(&self.value),
         }
+    }
+
+    /// An app may also blank a value until it has the new one.
+    fn may_be_left_over(&self, call: &Call, earlier: &Scene, query: &Query) -> bool {
+        self.value.is_empty()
+            || find(call, earlier, query).ok().flatten().is_some_and(|was| was.value == self.value)
+    }
+
+    fn mismatch(&self, call: &Call, wanted: &str) -> Error {
+        let [actual, wanted] = [&*self.masked(call), wanted].map(|it| quote(&clip(it, 200)));
+        let cause = format!("{} is {actual}, and {wanted} was expected", self.control.describe());
+        Reason::ValueMismatch.error(cause, "Look at the app, and correct it or the data.")
     }
 
     fn is(&self, call: &Call, wanted: &str) -> Result<bool> {
@@ -161,34 +180,32 @@ fn find(call: &Call, scene: &Scene, query: &Query) -> Result<Option<Held>> {
 }
 
 impl Reader {
-    /// The value of the control, once that is there and, if a value is `wanted`, has it.
+    /// The value of the control, once that is there and has the `wanted` one.
     pub(crate) async fn value(
         &self,
         call: &Call,
         window: &WindowSelector,
         query: &Query,
-        wanted: Option<&str>,
+        wanted: &Wanted<'_>,
         timeout: Duration,
     ) -> Result<Held> {
         let deadline = Instant::now() + timeout;
         let mut changes = self.ports.finder.changes();
         loop {
             changes.mark_unchanged();
-            let error =
-                match call.stop.unless_interrupted(Box::pin(self.look_up(call, window, query))).await? {
-                    Ok(held) if wanted.map_or(Ok(true), |wanted| held.is(call, wanted))? => return Ok(held),
-                    Ok(held) => {
-                        let [actual, wanted] =
-                            [&*held.masked(call), wanted.unwrap_or_default()].map(|it| quote(&clip(it, 200)));
-                        let cause =
-                            format!("{} is {actual}, and {wanted} was expected", held.control.describe());
-                        Reason::ValueMismatch.error(cause, "Look at the app, and correct it or the data.")
-                    }
-                    Err(error) if is_passing(error.reason) => error,
-                    Err(error) => return Err(error),
-                };
+            let seen = call.stop.unless_interrupted(Box::pin(self.look_up(call, window, query))).await?;
+            let if_last = match (seen, wanted) {
+                (Ok(held), Wanted::Value(wanted)) if !held.is(call, wanted)? => {
+                    Err(held.mismatch(call, wanted))
+                }
+                (Ok(held), Wanted::NewerThan(earlier)) if held.may_be_left_over(call, earlier, query) => {
+                    Ok(held)
+                }
+                (Err(error), _) if is_passing(error.reason) => Err(error),
+                (seen, _) => return seen,
+            };
             if Instant::now() >= deadline {
-                return Err(error);
+                return if_last;
             }
             sleep(REST).await;
             let next = timeout_at(deadline.min(Instant::now() + UNANNOUNCED), changes.changed());

@@ -44,7 +44,7 @@ struct State {
     /// The control that it was for.
     last_target: Option<Handle>,
     last_done: Option<Instant>,
-    /// When an app was last seen to have taken a text.
+    /// When the last such text ended.
     last_text: Option<Instant>,
 }
 
@@ -193,13 +193,11 @@ impl Activity {
         state.windows.push(history);
     }
 
-    /// Says that an action has just ended.
-    pub fn note_done(&self, was_a_text: bool) {
+    /// Says that an action has just ended. `typed_until` is for a text that its app may answer late.
+    pub fn note_done(&self, typed_until: Option<Instant>) {
         let mut state = lock(&self.0);
         state.last_done = Some(Instant::now());
-        if was_a_text {
-            state.last_text = state.last_done;
-        }
+        state.last_text = typed_until.or(state.last_text);
     }
 
     pub fn has_just_acted(&self) -> bool {

@@ -8,7 +8,8 @@ use crate::{
     scene::{Element, Role, Scene, State},
 };
 
-const ORDINALS: [(&str, &str); 10] = [
+/// In English and in Korean.
+pub const ORDINALS: [(&str, &str); 10] = [
     ("first", "첫"),
     ("second", "두"),
     ("third", "세"),
