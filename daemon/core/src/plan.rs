@@ -146,6 +146,14 @@ impl Step {
         }
     }
 
+    /// Whether it ticks a box or chooses an option.
+    pub fn makes_a_choice(&self) -> bool {
+        match self.action() {
+            Some(action) => matches!(action, Action::Check | Action::Uncheck | Action::Select(Some(_))),
+            None => self.query.chooses_an_option(),
+        }
+    }
+
     /// The references to controls that it has.
     pub fn references(&self) -> impl Iterator<Item = u64> {
         let destination = match &self.work {

@@ -141,6 +141,11 @@ impl Query {
         self.typed().map(|frame| (frame.action, frame.text))
     }
 
+    /// Whether it names an option and its list, as in "select Korea in Country".
+    pub fn chooses_an_option(&self) -> bool {
+        self.frame_matches().iter().any(|frame| frame.action == ActionType::Select)
+    }
+
     /// The instruction without what may be a text to type, even on an unlikely reading of it.
     pub fn without_any_text(&self) -> Option<String> {
         let enters = |frame: &FrameMatch| matches!(frame.action, ActionType::TypeText | ActionType::SetValue);

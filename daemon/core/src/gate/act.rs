@@ -63,6 +63,7 @@ impl Gate {
             let cycle = gate.lock_cycle(&call, window.as_slice()).await?;
             let session = match aim {
                 Aim::Query(window, query) => {
+                    gate.wait_for_answer_to_text(&query, action.as_ref()).await;
                     gate.open_for_action(&call, window, query, action.as_ref()).await?
                 }
                 Aim::Element { scene_id, element_id } => {
@@ -143,6 +144,13 @@ impl Gate {
         None
     }
 
+    /// One text may follow another at once.
+    pub(super) async fn wait_for_answer_to_text(&self, query: &Query, action: Option<&Action>) {
+        if !matches!(action, Some(Action::TypeText(_) | Action::SetValue(_))) && !query.has_text_to_type() {
+            self.ports.activity.wait_for_answer_to_text().await;
+        }
+    }
+
     pub(super) async fn open_for_action(
         &self,
         call: &Call,
@@ -153,9 +161,6 @@ impl Gate {
         let needs_focus = action.is_some_and(|it| it.uses_keyboard() || matches!(it, Action::SelectText(_)))
             || query.names_nothing()
             || query.has_text_to_type();
-        if !matches!(action, Some(Action::TypeText(_) | Action::SetValue(_))) && !query.has_text_to_type() {
-            self.ports.activity.wait_for_answer_to_text().await;
-        }
         // A short list must not hide a rival.
         let query = Query {
             limit: query.limit.max(MAX_RIVALS + 1),

@@ -47,7 +47,7 @@ pub(super) struct Grounds {
     pub executes_next: bool,
     /// How the caller has named the control.
     pub said: Option<Query>,
-    /// A job has its plan already, so its steps need no lasting names.
+    /// A job has its plan already, so its steps need no lasting names. It spends each ticket at once.
     pub is_in_a_job: bool,
 }
 
@@ -91,7 +91,7 @@ impl Gate {
         call.describe_facts(|facts| *facts = lasting::facts_of(&request.subject));
 
         let decided = async {
-            let (approved, lock) = self.get_approval(call, session, request, presented).await?;
+            let (approved, lock) = self.get_approval(call, session, request, presented, &grounds).await?;
             let is_the_persons = matches!(approved.approver(), Approver::Person(_));
             let precedence =
                 if grounds.executes_next || is_the_persons { Precedence::Always } else { Precedence::Once };
@@ -167,6 +167,7 @@ impl Gate {
         session: &Session,
         mut request: Request,
         mut presented: bool,
+        grounds: &Grounds,
     ) -> Outcome<(Approved, InputLock)> {
         if request.is_a_guess && self.approvals.standing(&request).await? != Standing::Person {
             return Err(ambiguous(request));
@@ -180,12 +181,17 @@ impl Gate {
         }
         let mut lock = while_open(session, self.scheduler.lock_input(&call.stop)).await?;
         let has_looked = self.approvals.look_at_pixels(&mut request.subject.binding).await.is_ok();
-        if self.approvals.standing(&request).await?.asks() {
+        let asks = self.approvals.standing(&request).await?.asks();
+        if asks {
             lock = while_open(session, self.scheduler.give_way_to_tickets(lock)).await?;
         }
         let focus = self.executor.hand_back(call, &lock, &request.subject, None, presented).await?;
         let binding = &mut request.subject.binding;
-        binding.follow(binding.check(&self.reader.scene_reader(), focus.was_raised).await?);
+        // With no question in between, the probe before the input follows at once.
+        let is_probed_next = grounds.is_in_a_job && !asks && has_looked && !focus.was_raised;
+        if !is_probed_next {
+            binding.follow(binding.check(&self.reader.scene_reader(), focus.was_raised).await?);
+        }
         if !has_looked {
             // A window may give a picture only once it is in front.
             self.approvals.look_at_pixels(binding).await?;

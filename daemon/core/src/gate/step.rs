@@ -218,6 +218,10 @@ impl Gate {
         step: &Step,
         is_in_a_job: bool,
     ) -> Result<Arc<Session>> {
+        // A job tries a choice again if a late answer gets in its way, and checks it before the form is sent.
+        if !(is_in_a_job && step.makes_a_choice()) {
+            self.wait_for_answer_to_text(&step.query, step.action()).await;
+        }
         let open = |window| self.open_for_action(call, window, step.query.clone(), step.action());
         if step.query.reference.is_some() || matches!(scope.places[index], Place::Launcher) {
             return open(step.window.clone()).await;
