@@ -151,6 +151,14 @@ fn a_swing_form_is_read_from_its_tree_and_used() {
     let app = Sampler::new(Kit::SWING, ALLOW_ALL);
     app.does(&["Rush", "--action", "check"], "rush true");
     sets(&app, "Name", "새 이름");
+    // It then says Large, and holds Small.
+    for step in [
+        &["--role", "combo_box", "--action", "expand"][..],
+        &["Large", "--action", "hover"],
+        &["--key", "escape"],
+    ] {
+        app.run("do", step).ok();
+    }
     app.run("do", &["--role", "combo_box", "--action", "select", "--text", "Large"]).ok();
     app.does(&["Apply"], "새 이름 Large");
     app.does(&["--menu", "Parcel > Wrap"], "wrap");

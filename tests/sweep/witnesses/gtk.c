@@ -345,8 +345,21 @@ static gboolean put_row(GtkTreeModel *model, GtkTreePath *path, GtkTreeIter *row
     return FALSE;
 }
 
+// A main window that lies wholly behind the active one has controls of the same names, which nobody sees.
+static gboolean is_hidden_window(GtkWidget *widget) {
+    if (GTK4 || !GTK_IS_WINDOW(widget) || !gtk_widget_get_mapped(widget) || flag_property(widget, "is-active")) return FALSE;
+    if (gtk_window_get_transient_for(GTK_WINDOW(widget))) return FALSE;
+    g_autoptr(GList) windows = gtk_window_list_toplevels();
+    for (GList *other = windows; other; other = other->next) {
+        if (!flag_property(other->data, "is-active") || !gtk_widget_get_mapped(other->data)) continue;
+        GdkRectangle own = box_of(widget), front = box_of(other->data);
+        if (gdk_rectangle_equal(&own, &front)) return TRUE;
+    }
+    return FALSE;
+}
+
 static void put_tree(GString *out, GtkWidget *widget) {
-    if (is_a(widget, "GtkTooltipWindow")) return;
+    if (is_a(widget, "GtkTooltipWindow") || is_hidden_window(widget)) return;
     const char *kind = kind_of(widget);
     gboolean shown = gtk_widget_get_mapped(widget);
     // A menu has closed by the time that its item's state is asked for.

@@ -50,6 +50,8 @@ void hookOnce(QWidget *widget) {
     hook<QAbstractButton>(widget, &QAbstractButton::released, "released");
     hook<QAbstractButton>(widget, &QAbstractButton::clicked, "clicked");
     hook<QAbstractButton>(widget, &QAbstractButton::toggled, "toggled");
+    if (auto button = as<QToolButton>(widget); button && button->menu())
+        QObject::connect(button->menu(), &QMenu::aboutToShow, button, [=] { note("signal", "aboutToShow", button); });
     hook<QLineEdit>(widget, &QLineEdit::textEdited, "textEdited");
     hook<QLineEdit>(widget, &QLineEdit::returnPressed, "returnPressed");
     hook<QComboBox>(widget, &QComboBox::currentTextChanged, "currentTextChanged");

@@ -90,8 +90,7 @@ impl Anchors {
         let line = anchor(&self.line).map(|line| on_line(scene, line, target)).unwrap_or_default();
         let row = texts(inside(&self.row).filter(|inner| tells_of(scene, inner, target)).chain(line));
 
-        // The combo box of GTK shows whichever of its items the pointer is on.
-        let is_its_combo_box = |it: &Element| it.role == Role::ComboBox && target.is(State::InPopup);
+        let is_its_combo_box = |it: &Element| it.may_show_the_pointed(target);
         let is_named_group = |outer: &&Element| {
             outer.parent.is_some()
                 && !is_its_combo_box(outer)

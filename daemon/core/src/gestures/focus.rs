@@ -45,7 +45,9 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             return Ok(focus);
         }
         let is_editable = element.is(State::Editable);
-        let needs_click = is_cell && is_editable;
+        // A page's menu may stay open until a click or a key, and then takes the focus back.
+        let must_close_a_popup = self.target.is_beside_a_popup && element.role == Role::TextField;
+        let needs_click = is_editable && (is_cell || must_close_a_popup);
         let was_asked = !needs_click && self.operate(Operation::Focus).await?;
         if !was_asked {
             if !is_editable {

@@ -53,7 +53,13 @@ struct History {
     read_at: Instant,
     /// How long the spots that have no mark were seen to hold still.
     still_for: Duration,
+    /// How much of that has passed since most of the page last came or went.
+    still_in_this_view: Duration,
     marks: Vec<Mark>,
+}
+
+fn size_of_page(scene: &Scene) -> usize {
+    scene.elements().iter().find(|it| it.is_a_page()).map_or(0, |page| scene.subtree(page).len())
 }
 
 /// A spot that has changed.
@@ -98,7 +104,13 @@ enum Cause {
 
 impl History {
     fn new(latest: Arc<Scene>, read_at: Instant) -> Self {
-        Self { latest, read_at, still_for: Duration::ZERO, marks: Vec::new() }
+        Self {
+            latest,
+            read_at,
+            still_for: Duration::ZERO,
+            still_in_this_view: Duration::ZERO,
+            marks: Vec::new(),
+        }
     }
 
     fn is_of(&self, window: &Window, with_pixels: bool) -> bool {
@@ -118,6 +130,7 @@ impl History {
             *self = Self::new(scene, read_at);
             return;
         }
+        self.discount_hidden_time(&scene);
         let changed: Vec<usize> = changes.iter().map(|change| self.mark(change, read_at)).collect();
         let is_a_page = scene.elements().iter().any(Element::is_a_page);
         for (index, mark) in self.marks.iter_mut().enumerate() {
@@ -143,8 +156,25 @@ impl History {
         }
         self.marks.retain(|mark| mark.still_for.min(mark.text_still_for) < RESTLESS_FOR);
         self.still_for += credit;
+        self.still_in_this_view += credit;
         self.latest = scene;
         self.read_at = read_at;
+    }
+
+    /// A page's menu or dialog hides the rest of it, which is then not seen to hold still.
+    fn discount_hidden_time(&mut self, scene: &Scene) {
+        let (before, now) = (size_of_page(&self.latest), size_of_page(scene));
+        if before.max(now) <= 2 * before.min(now) {
+            return;
+        }
+        let hidden_for = std::mem::take(&mut self.still_in_this_view);
+        if now > before {
+            self.still_for = self.still_for.saturating_sub(hidden_for);
+            for mark in &mut self.marks {
+                mark.still_for = mark.still_for.saturating_sub(hidden_for);
+                mark.text_still_for = mark.text_still_for.saturating_sub(hidden_for);
+            }
+        }
     }
 
     /// Returns the index of the change's mark, which it makes if there is none.
@@ -242,5 +272,27 @@ impl Activity {
 
     pub fn sweep(&self) {
         lock(&self.0).windows.retain(|history| history.read_at.elapsed() < LIFE);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::scene;
+
+    #[test]
+    fn time_behind_a_pages_menu_is_no_sign_that_the_page_holds_still() {
+        let page =
+            |inner: &str| Arc::new(scene(&format!("window 0 0 400 300\n document =a 0 0 400 300{inner}")));
+        let buttons: String = (0..8).map(|it| format!("\n  button B{it} 0 {} 80 20", 30 * it)).collect();
+        let (menu, whole) = (page("\n  menu 0 0 80 80"), page(&buttons));
+        let (activity, began) = (Activity::default(), Instant::now());
+        for second in 0..8 {
+            activity.observe(&menu, began + Duration::from_secs(second));
+        }
+        lock(&activity.0).last_input = Some(began + Duration::from_secs(7));
+        activity.observe(&whole, began + Duration::from_secs(8));
+        let last = changes(&menu, Some(&whole)).pop().unwrap();
+        assert_eq!(activity.habit(&whole, &last.spot).still_for, Duration::ZERO);
     }
 }

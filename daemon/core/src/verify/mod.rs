@@ -82,6 +82,7 @@ pub fn is_achieved(action: &Action, element: &Element) -> Option<bool> {
         Action::Select(None) => {
             Some(element.is(if element.role == Role::RadioButton { State::Checked } else { State::Selected }))
         }
+        Action::Select(Some(_)) if element.accepts == Accepts::Highlight => None,
         Action::Select(Some(option)) if element.role == Role::ComboBox => Some(is_same_label(value?, option)),
         _ => None,
     }

@@ -100,6 +100,8 @@ pub enum Accepts {
     Space,
     /// The hidden field of a code editor, which indents, closes brackets and completes words by itself.
     Code,
+    /// A drop-down whose value is the option that was last highlighted, even if its list was then dismissed.
+    Highlight,
     /// An item of a view that does not tell whether it can be edited.
     Edit,
     /// Nor whether it has a check box at its start.
@@ -171,6 +173,12 @@ impl Element {
         let texts = self.handle.0.len() + self.label.len() + self.value.as_ref().map_or(0, String::len);
         let pixels = self.fingerprint.as_ref().map_or(0, |fingerprint| fingerprint.footprint());
         size_of::<Self>() + OVERHEAD + texts + pixels
+    }
+
+    /// The combo boxes of GTK and Swing show whichever of their items the pointer is on.
+    pub fn may_show_the_pointed(&self, item: &Self) -> bool {
+        let is_open = self.accepts == Accepts::Highlight && self.is(State::Expanded);
+        self.role == Role::ComboBox && (item.is(State::InPopup) || is_open)
     }
 
     /// Whether it is a web page, which is a document with an address.

@@ -112,11 +112,9 @@ impl Contents {
         let follows_the_pointer =
             change.flips(State::Selected) && is_selected(now) && !is_selected(&self.scene);
         let has_closed_a_popup = self.scene.window.menu_open() && !now.window.menu_open();
-        // The combo box of GTK shows whichever of its items the pointer is on.
-        let is_its_combo_box = change.element().role == Role::ComboBox && target.is(State::InPopup);
         (change.is_structural()
             && (self.strictness == Strictness::UnderAList || !self.is_swapped(change, all, now)))
-            || is_its_combo_box
+            || change.element().may_show_the_pointed(target)
             || (is_in_the_target && target.parent.is_some())
             || follows_the_pointer
             || (has_closed_a_popup && change.is_an_opener_letting_go())

@@ -94,6 +94,9 @@ impl App {
             return Ok(());
         }
         node.value = self.choice(combo, &node.children).await?;
+        if self.toolkit == Toolkit::Swing {
+            node.accepts = Accepts::Highlight;
+        }
         // GTK 4.18 names a drop-down and its button after the chosen item.
         if let (true, Some(button)) = (self.is_recent_gtk4 && node.value.is_none(), node.children.first()) {
             node.value = self.name(button).await?.filter(|name| *name == node.name && !name.is_empty());
