@@ -84,6 +84,12 @@ fn every_value_is_set(kit: Kit) {
     });
     assert_eq!(serde_json::from_str::<Value>(&app.next_starting("{")).unwrap(), held);
 
+    let plan = "version = 2\nstep = [{ do = 'set City to Se' }, { key = 'enter' }]";
+    let suggested = crate::plans::start_plan(&app.foreclick, plan).finish();
+    assert!(suggested.refused("value_mismatch", 5).contains("Seoul"));
+    app.run("do", &["Initial"]).ok();
+    assert_eq!(app.run("do", &["select Seoul in City"]).ok()["result"]["control"]["value"], "Seoul");
+
     // With no rule, anything that could work would wait for the person.
     app.foreclick.configure("");
     for (label, text) in [("Arrival", "3/4/2027"), ("Volume", "201"), ("Paint", "red"), ("Receipt", "a.txt")]
@@ -105,12 +111,14 @@ fn dates_files_colours_sliders_and_editors_are_set_in_firefox() {
 #[test]
 fn dates_formatted_numbers_and_cells_are_set_in_qt() {
     let app = Sampler::new(Kit::QT_VALUES, ALLOW_ALL);
+    // Its suggestions stay open, and hold the keyboard.
+    sets(&app, "Variety", "Boskoop");
     for (label, text) in [("Day", "2027-03-04"), ("Hour", "14:30"), ("Price", "12.5"), ("Margin", "7")] {
         sets(&app, label, text);
     }
     // Its century does not show.
     assert_eq!(app.run("do", &setting("Due", "2027-03-04")).ok()["result"]["effect"], "unknown");
-    app.does(&["Apply"], "2027-03-04 2027-03-04 14:30 12.5 7");
+    app.does(&["Apply"], "Boskoop 2027-03-04 2027-03-04 14:30 12.5 7");
     app.does(&setting("Pears", "배"), "cell 1 0 배 0");
     app.run("do", &setting("Order Apples", "none")).refused("candidate_invalid", 5);
     app.does(&["Order Plums", "--action", "check"], "cell 2 2 Order Plums 2");

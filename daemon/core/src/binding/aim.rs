@@ -65,7 +65,12 @@ impl ControlBinding {
         let mut refusal = None;
         for spot in spots {
             let (point, surface) = self.on_the_screen(&**focus, scene, element, &spot).await?;
-            if let Err(error) = check_surface(surface, desktop, window, element) {
+            // Such a popup is closed first, and the control is then probed again.
+            let is_to_be_closed =
+                self.is_text_beside_a_popup(window) && surface == Surface::Popup { pid: window.process.pid };
+            if let Err(error) = check_surface(surface, desktop, window, element)
+                && !is_to_be_closed
+            {
                 return Err(refusal.unwrap_or(error));
             }
             if let Some(pin) = &self.pin {

@@ -39,6 +39,10 @@ pub(super) fn keeps_changing() -> Error {
     Reason::SceneDrift.drift("the window keeps changing in new places")
 }
 
+pub(crate) fn menu_holds_the_keyboard() -> Error {
+    Reason::FocusDrift.error("an open menu holds the keyboard", "Press escape to close it, and try again.")
+}
+
 /// An action on an element, as they were when they were shown.
 #[derive(Clone, Debug)]
 pub(crate) struct ControlBinding {
@@ -382,11 +386,12 @@ impl ControlBinding {
             let cause = format!("{} takes clicks but no keys", window.describe());
             return Err(Reason::Unsupported.error(cause, "Click the control instead."));
         }
-        let mut scene = self.read(reader, window, &self.extent).await?;
+        let extent = if self.is_text_beside_a_popup(window) { &Extent::Whole } else { &self.extent };
+        let mut scene = self.read(reader, window, extent).await?;
         let middle = self.find_element(&scene)?.visible.center();
         if middle != visible.center() {
             // Something else may lie over the place that it has moved to.
-            scene = self.read(reader, window, &self.extent.with_spot(middle)).await?;
+            scene = self.read(reader, window, &extent.with_spot(middle)).await?;
         }
         let element = self.find_element(&scene)?;
 
@@ -459,12 +464,25 @@ impl ControlBinding {
         }
     }
 
+    /// Whether a popup, such as the suggestions for the last text, has to be closed before this one is entered.
+    pub fn is_text_beside_a_popup(&self, window: &Window) -> bool {
+        matches!(self.action, Action::TypeText(_) | Action::SetValue(_))
+            && self.element.is(State::Editable)
+            && !self.element.is(State::InPopup)
+            && window.menu_open()
+    }
+
     fn check_keyboard(&self, scene: &Scene, element: &Element) -> Result<()> {
         let is_window = element.parent.is_none();
         let menu_expected = if is_window { self.window.menu_open() } else { element.is(State::InPopup) };
-        if scene.window.menu_open() != menu_expected {
-            let what = if menu_expected { "the menu has closed" } else { "an open menu holds the keyboard" };
-            return Err(Reason::FocusDrift.drift(what));
+        let is_a_command = |it: &Element| it.role == Role::MenuItem && it.is(State::InPopup);
+        if self.is_text_beside_a_popup(&scene.window) && !scene.elements().iter().any(is_a_command) {
+            return Ok(());
+        }
+        match (scene.window.menu_open(), menu_expected) {
+            (true, false) => return Err(menu_holds_the_keyboard()),
+            (false, true) => return Err(Reason::FocusDrift.drift("the menu has closed")),
+            _ => {}
         }
         let focused = scene.focused().map(|focused| &focused.handle);
         let moved = match (is_window, menu_expected) {

@@ -85,6 +85,20 @@ impl Attempt<'_> {
         Ok(())
     }
 
+    /// A list of suggestions takes all keys, and hands them to the field that it is for.
+    pub(super) async fn close_suggestions(
+        &mut self,
+        binding: &ControlBinding,
+        at: &ProbeResult,
+    ) -> Result<Located> {
+        self.close_popups_in_the_way(binding, at).await?;
+        let located = self.locate(&binding.after_our_own_move(), false).await?;
+        if located.scene.window.menu_open() {
+            return Err(binding::menu_holds_the_keyboard());
+        }
+        Ok(located)
+    }
+
     /// A completion list or a menu that holds the pointer would use the click up to close. True if any was open.
     async fn close_popups_in_the_way(&mut self, binding: &ControlBinding, at: &ProbeResult) -> Result<bool> {
         let element = &at.element;

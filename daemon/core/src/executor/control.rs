@@ -30,6 +30,9 @@ impl Attempt<'_> {
     pub(super) async fn act_on(&mut self, binding: &ControlBinding, just_raised: bool) -> Result<()> {
         self.check_no_mode_takes_the_input(binding).await?;
         let mut located = self.locate(binding, just_raised).await?;
+        if binding.is_text_beside_a_popup(&located.scene.window) {
+            located = self.close_suggestions(binding, &located.control).await?;
+        }
         let is_done =
             |located: &Located| is_achieved(&binding.action, &located.control.element) == Some(true);
         if !is_done(&located) && begins_with_a_press(&binding.action, &located.control.element) {

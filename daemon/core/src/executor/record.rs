@@ -6,7 +6,7 @@ use crate::{
     call::Call,
     facts::ChangeFact,
     prompt::Subject,
-    scene::{Element, State},
+    scene::{Element, Role, State},
     text::{clip, plain},
     verify::{Change, ChangeKind, Verdict},
 };
@@ -41,6 +41,10 @@ impl Executor {
             facts.opened = readable.map(|window| brief(&window.title)).collect();
         });
         let value = |control: &Element| match subject.binding.action() {
+            // "yes" would read as the answer, even for the button No.
+            _ if control.role == Role::RadioButton && control.is(State::Checked) => {
+                masker.element(control).label.into()
+            }
             _ if control.is_checkable() => if control.is(State::Checked) { "yes" } else { "no" }.to_owned(),
             // The rest of a document is none of the record's business.
             Action::TypeText(_) if control.is(State::MultiLine) => String::new(),

@@ -6,8 +6,9 @@ use crate::{
     Reason, Result,
     crypto::digest,
     executor::Executed,
+    rank::is_same_label,
     scene::{Element, Role, Scene, State},
-    verify::{Change, ChangeKind, value::is_same_value},
+    verify::value::is_same_value,
 };
 
 #[derive(Default)]
@@ -73,6 +74,23 @@ impl Form {
         Ok(())
     }
 
+    /// Enter or Tab takes the suggestion that is highlighted, which need not be the text that the row has entered.
+    pub fn check_is_not_suggested_away(&self, scene: &Scene) -> Result<()> {
+        let field = self.unsent.last().filter(|it| it.is(State::Editable) && it.role == Role::ComboBox);
+        let Some((field, option)) =
+            field.zip(scene.focused().filter(|it| matches!(it.role, Role::ListItem | Role::MenuItem)))
+        else {
+            return Ok(());
+        };
+        if is_same_label(&option.label, value_of(field)) {
+            return Ok(());
+        }
+        Err(Reason::ValueMismatch.error(
+            format!("that key would put {} in place of the text in {}", option.describe(), field.describe()),
+            "Choose the option with `select`. If the suggestion is what you want, add an `expect` after the key.",
+        ))
+    }
+
     /// After a click or a key. Returns the digests of the fields that are still there.
     pub fn note_sent(&mut self, executed: &Executed, is_a_text: bool) -> Vec<String> {
         if !is_a_text {
@@ -103,18 +121,4 @@ impl Form {
 /// Whether it is a message, which may be left over from the row before, and not a control that is simply there.
 pub(super) fn is_a_message(element: &Element) -> bool {
     !element.role.is_actionable() && !element.role.holds_options()
-}
-
-/// Whether a change may be an app's answer to a form: to a field's value, to a text, or to a list.
-pub(super) fn may_be_an_answer(change: &Change, message: &Element, is_restless: impl Fn() -> bool) -> bool {
-    let element = change.element();
-    let is_of_the_kind = match change.kind {
-        _ if element.handle == message.handle => return true,
-        ChangeKind::Value => element.role != Role::ProgressBar,
-        ChangeKind::Label => is_a_message(element) || element.role.is_option(),
-        ChangeKind::Appeared => element.role.is_option(),
-        _ => false,
-    };
-    // A clock is no answer. A form that is cleared late in each row only looks like one.
-    is_of_the_kind && (element.role.is_field() || !is_restless())
 }

@@ -6,6 +6,7 @@ use super::form::Form;
 use crate::{
     Reason, Result,
     action::{Action, values::number},
+    chord::{Chord, Key, NamedKey},
     executor::Executed,
     job::{Job, Progress, Row, RowResult, text_to_enter},
     lock,
@@ -127,6 +128,15 @@ impl<'a> RowUnderWay<'a> {
         {
             let has_a_newline = self.job.cells_in(&written, self.row).any(|cell| cell.contains('\n'));
             check_data_fits(scene, control, &action, has_a_newline)?;
+        }
+        let accepts =
+            matches!(action, Action::Key(Chord { key: Key::Named(NamedKey::Enter | NamedKey::Tab), .. }));
+        let next = self.job.steps.get(index + 1).map(|next| &next.step.work);
+        if let Some(scene) = &scene
+            && accepts
+            && !matches!(next, Some(Work::Expect { .. }))
+        {
+            lock(&self.form).check_is_not_suggested_away(scene)?;
         }
         let is_a_text = action
             .text()

@@ -63,6 +63,7 @@ pub fn outcome(step: &pb::RunStep, language: Language) -> &'static str {
         ("approved", ..) => language.say("Started", "시작됨"),
         ("done", _, "" | "verified") => language.say("Done", "완료"),
         ("done", ..) => language.say("Sent; no effect was seen", "입력했으나 변화는 확인되지 않음"),
+        _ if ["wait", "expect", "read"].contains(&step.action.as_str()) => language.say("Failed", "실패"),
         (_, "" | "none", _) if step.outcome != "unknown" => {
             language.say("Failed; no input was sent", "실패, 입력하지 않음")
         }

@@ -112,10 +112,16 @@ impl Contents {
         let follows_the_pointer =
             change.flips(State::Selected) && is_selected(now) && !is_selected(&self.scene);
         let has_closed_a_popup = self.scene.window.menu_open() && !now.window.menu_open();
+        // As its arrow goes from Open to Close.
+        let is_its_arrow = self.strictness == Strictness::UnderAList
+            && target.role == Role::ComboBox
+            && change.element().role == Role::Button
+            && change.element().bounds.distance(target.bounds) <= f64::from(2 * target.bounds.height);
         (change.is_structural()
             && (self.strictness == Strictness::UnderAList || !self.is_swapped(change, all, now)))
             || change.element().may_show_the_pointed(target)
             || (is_in_the_target && target.parent.is_some())
+            || is_its_arrow
             || follows_the_pointer
             || (has_closed_a_popup && change.is_an_opener_letting_go())
     }
