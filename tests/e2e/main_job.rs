@@ -187,16 +187,52 @@ fn the_try_script_runs_the_cycle_and_saves_a_picture() {
     );
 }
 
-pub fn passes_the_self_test(foreclick: &Foreclick) {
-    let testing = foreclick.start(&["doctor", "--self-test"]);
-    for answered in 1..=2 {
-        foreclick.armed_question();
-        foreclick.run(&["approve"]).ok();
-        wait_until("the action", || foreclick.records_of("executed").len() == answered);
+/// Starts it, and says yes to each question until it has ended.
+pub fn approve_the_self_test(foreclick: &Foreclick, options: &[&str]) -> Running {
+    let mut testing = foreclick.start(&[&["doctor", "--self-test"], options].concat());
+    loop {
+        let question = wait_for("a question or the end", || {
+            let question = foreclick.run(&["approvals"]).ok()["approvals"][0].clone();
+            (question["armed"] == true || !testing.is_waiting()).then_some(question)
+        });
+        let Some(id) = question["approval_id"].as_str() else { return testing };
+        foreclick.run(&["approve", id]).ok();
     }
+}
+
+pub fn self_test_findings(testing: Running) -> Vec<Value> {
     let report = testing.finish().json;
-    let last = report["checks"].as_array().unwrap().last().unwrap();
-    assert!(last["name"] == "self_test" && last["ok"] == true, "{report}");
+    let is_of_it = |check: &&Value| check["name"].as_str().unwrap().starts_with("self_test");
+    report["checks"].as_array().unwrap().iter().filter(is_of_it).cloned().collect()
+}
+
+pub fn passes_the_self_test(foreclick: &Foreclick) {
+    let checks = self_test_findings(approve_the_self_test(foreclick, &[]));
+    assert!(checks[0]["ok"] == true && foreclick.records_of("executed").len() == 2, "{checks:?}");
+}
+
+#[test]
+#[ignore = "it starts two browsers; `tests/run office` runs it"]
+fn the_self_test_presses_a_button_on_a_covered_page() {
+    let desktop = Desktop::start();
+    let checks = self_test_findings(approve_the_self_test(&Foreclick::up(&desktop, ""), &["--browser"]));
+    assert_eq!(checks[1]["message"], "a covered page of chromium received the click", "{checks:?}");
+}
+
+#[test]
+fn a_report_has_findings_and_roles_but_no_text() {
+    let work = Workplace::start();
+    work.write("Salaries.txt", "Kim earns plenty");
+    let _editor = work.open("mousepad", &[work.file("Salaries.txt").to_str().unwrap()], "File");
+    work.foreclick.run(&["doctor", "--report", work.file("report.json").to_str().unwrap()]);
+    let report = fs::read_to_string(work.file("report.json")).unwrap();
+    assert!(
+        report.contains("\"text_field from accessibility\": 1") && report.contains("\"checks\""),
+        "{report}"
+    );
+    for private in ["Salaries", "plenty", work.desktop.home().to_str().unwrap()] {
+        assert!(!report.contains(private), "{report}");
+    }
 }
 
 #[test]

@@ -1,11 +1,15 @@
 //! The real Windows programs. Wine has no UI Automation, so these go through Win32 controls.
 
-use std::fs;
+use std::{
+    fs::{self, Permissions},
+    os::unix::fs::PermissionsExt,
+    process::Command,
+};
 
 use rig::*;
 use serde_json::Value;
 
-use crate::main_job::{approved, passes_the_self_test, wait_for_control};
+use crate::main_job::{approve_the_self_test, approved, self_test_findings, wait_for_control};
 
 fn saved(wine: &Wine, file: &str) -> String {
     fs::read_to_string(wine.desktop.home().join(file)).unwrap().replace('\u{feff}', "")
@@ -141,6 +145,8 @@ fn a_command_runs_in_its_workspace_and_ends_with_all_that_it_started() {
         "\"two words\" %FORECLICK_HOME%",
         "one word, and our variable is not set"
     );
+    in_cmd(&[], &["echo", "%windir%+%ProgramData%>folders.txt"]).ok();
+    assert!(saved(&wine, "folders.txt").contains(r"C:\windows+C:\ProgramData"));
     // Wine leaves the streams of such a program empty, so it names its console.
     let shown = in_cmd(&["--tty"], &["echo", "hello>CONOUT$"]).ok();
     assert!(shown["stdout"].as_str().unwrap().contains("hello"), "{shown}");
@@ -156,6 +162,68 @@ fn a_command_runs_in_its_workspace_and_ends_with_all_that_it_started() {
 
 #[test]
 #[ignore = "tests/run cross builds the programs and runs it"]
-fn the_self_test_passes() {
-    passes_the_self_test(&Wine::start().foreclick(""));
+fn the_self_test_saves_a_paragraph_through_notepads_dialog() {
+    let wine = Wine::start();
+    let foreclick = wine.foreclick("");
+    let testing = approve_the_self_test(&foreclick, &[]);
+    // Under Wine it has inherited the command's output, which would never end.
+    wine.desktop.run("wine", &["taskkill", "/f", "/im", "notepad.exe"]);
+    let checks = self_test_findings(testing);
+    assert!(checks.len() == 3 && checks.iter().all(|check| check["ok"] == true), "{checks:?}");
+    assert!(checks[1]["message"].as_str().unwrap().contains("saved the paragraph exactly"));
+}
+
+#[test]
+#[ignore = "tests/run cross builds the programs and runs it"]
+fn references_selections_points_and_the_persons_click_work_in_notepad() {
+    let wine = Wine::start();
+    let foreclick = wine.foreclick(ALLOW_ALL);
+    let (_notepad, _) = wine.notepad(&foreclick, "more.txt");
+    let field = wait_for_control(&foreclick, "notepad", &["--role", "text_field"]);
+    let reference = field["ref"].as_str().unwrap();
+    let doing = |arguments: &[&str]| foreclick.run(&[&["do", "--ref", reference], arguments].concat());
+    let holds = |text: &str| {
+        doing(&["--key", "ctrl+s"]).ok();
+        wait_until("the file", || saved(&wine, "more.txt") == text);
+    };
+    doing(&["--action", "set_value", "--text", "😀 one\ntwo one"]).ok();
+    doing(&["--action", "select_text", "--text", "one", "--occurrence", "2"]).ok();
+    assert_eq!(doing(&["--text", "셋"]).ok()["result"]["effect"], "verified");
+    holds("😀 one\r\ntwo 셋");
+
+    // From the start of the text to beyond its end.
+    doing(&["--action", "click", "--at", "3,6"]).ok();
+    doing(&["--action", "click", "--at", "300,200", "--hold", "shift"]).ok();
+    doing(&["--text", "all"]).ok();
+    holds("all");
+
+    let maximized = foreclick.run(&["do", "--app", "notepad", "--action", "maximize_window"]);
+    assert_eq!(maximized.ok()["result"]["effect"], "verified");
+    let typing = foreclick.start(&["do", "--ref", reference, "--text", &"x".repeat(2_000)]);
+    wait_until("the typing", || foreclick.read(&["read", "--ref", reference]).contains("allx"));
+    wine.screen.hardware_button(true);
+    wine.screen.hardware_button(false);
+    typing.finish().refused("person_interrupted", 4);
+}
+
+#[test]
+#[ignore = "tests/run cross builds the programs and runs it"]
+fn a_long_text_is_read_whole_and_node_reaches_the_named_pipe() {
+    let wine = Wine::start();
+    let foreclick = wine.foreclick("");
+    let file = wine.desktop.home().join("long.txt");
+    fs::write(&file, format!("{}the end", "a line of text\r\n".repeat(1_200))).unwrap();
+    let _notepad = wine.desktop.launch("wine", &["notepad", &windows_path(&file)]);
+    wait_for_control(&foreclick, "notepad", &["--role", "text_field"]);
+    assert!(foreclick.read(&["read", "--app", "notepad", "--role", "text_field"]).contains("the end"));
+
+    let relay = wine.desktop.home().join("relay");
+    fs::write(&relay, format!("#!/bin/sh\nexec wine '{}' \"$@\"\n", wine_program("foreclick").display()))
+        .unwrap();
+    fs::set_permissions(&relay, Permissions::from_mode(0o700)).unwrap();
+    let script = "import { Client } from 'foreclick'; console.log((await new Client().windows())[0].appName)";
+    let mut node = Command::new("node");
+    node.args(["--input-type=module", "--eval", script]).current_dir(built("sdk/work/node-user"));
+    let ran = node.envs(&foreclick.environment).env("FORECLICK_RELAY", relay).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&ran.stdout), "notepad\n", "{ran:?}");
 }

@@ -112,7 +112,7 @@ impl Foreclick {
     pub fn command(&self, name: &str) -> Command {
         let mut command = Command::new(if self.is_under_wine { "wine".into() } else { program(name) });
         command
-            .args(self.is_under_wine.then(|| crate::wine::program(name)))
+            .args(self.is_under_wine.then(|| crate::wine::wine_program(name)))
             .env_clear()
             .envs(&self.environment)
             .stdin(Stdio::null())

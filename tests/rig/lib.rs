@@ -31,7 +31,7 @@ pub use office::Office;
 pub use sampler::{Kit, Sampler};
 pub use screen::{Bystander, Cover, Screen, Shot};
 pub use sessions::{Client, Proposed, click, key, typing};
-pub use wine::{Wine, windows_path};
+pub use wine::{Wine, built, windows_path, wine_program};
 pub use workplace::Workplace;
 
 pub const APPROVE: &str = "ctrl+alt+enter";

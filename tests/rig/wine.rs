@@ -20,13 +20,13 @@ pub struct Wine {
 }
 
 /// Where `tests/run cross` has put something.
-fn built(path: &str) -> PathBuf {
+pub fn built(path: &str) -> PathBuf {
     let path = std::env::current_exe().unwrap().ancestors().nth(3).unwrap().join(path);
     assert!(path.exists(), "{} is missing; run these tests with `tests/run cross`", path.display());
     path
 }
 
-pub(crate) fn program(name: &str) -> PathBuf {
+pub fn wine_program(name: &str) -> PathBuf {
     built(&format!("x86_64-pc-windows-gnu/debug/{name}.exe"))
 }
 

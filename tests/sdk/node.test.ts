@@ -2,9 +2,9 @@
 
 import assert from 'node:assert/strict';
 import { appendFileSync, existsSync } from 'node:fs';
+import http2 from 'node:http2';
 import { mock, test } from 'node:test';
 
-import { Client as GrpcClient } from '@grpc/grpc-js';
 import { Client, ForeclickError, type QueryOptions } from 'foreclick';
 
 const app = 'mousepad';
@@ -12,7 +12,21 @@ const text = 'Hello 안녕 é😀';
 const home = process.env.FORECLICK_HOME ?? assert.fail('run this through tests/sdk/run');
 const client = new Client();
 // It only watches: each call still goes to the daemon.
-const grpc = mock.method(GrpcClient.prototype, 'makeServerStreamRequest');
+const called = new Set<string | undefined>();
+const { connect } = http2;
+mock.method(http2, 'connect', (address: string, options: http2.ClientSessionOptions) => {
+  const session = connect(address, options);
+  const request = session.request.bind(session);
+  session.request = (headers, settings) => {
+    called.add(
+      String((headers as http2.OutgoingHttpHeaders)[':path'])
+        .split('/')
+        .at(-1),
+    );
+    return request(headers, settings);
+  };
+  return session;
+});
 
 test('reading', async () => {
   assert((await client.status()).execAvailable);
@@ -50,11 +64,16 @@ test('mistakes', async () => {
   });
 });
 
-test('Windows is refused', (context) => {
+test('Windows goes through the relay, which says when there is no daemon', async (context) => {
   const { platform } = process;
   context.after(() => Object.defineProperty(process, 'platform', { value: platform }));
   Object.defineProperty(process, 'platform', { value: 'win32' });
-  assert.throws(() => new Client(), { reason: 'unsupported' });
+  assert.equal(await new Client().identity(), 'local');
+  await assert.rejects(new Client({ home: `${home}/none` }).do({ app, key: 'a' }), {
+    reason: 'daemon_unreachable',
+    dispatched: 'none',
+    message: /^no daemon answers at /,
+  });
 });
 
 test('a signal withdraws the question', { timeout: 30_000 }, async () => {
@@ -167,6 +186,5 @@ test('a daemon that dies during a call', async () => {
 });
 
 test('the tests above have made every call that the service has for clients', () => {
-  const called = new Set(grpc.mock.calls.map(({ arguments: [path] }) => path?.split('/').at(-1)));
   assert.deepEqual(called, new Set(process.env.CLIENT_RPCS?.split(' ')));
 });

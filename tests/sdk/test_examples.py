@@ -45,6 +45,10 @@ class Examples(Desktop):
         self.assertIn("foreclick.v1.AutomationService\n", output)
         self.assertIn('"role": "text_field"', output)
 
+    def test_node_through_the_relay_that_windows_needs(self) -> None:
+        with patch.dict(os.environ, FORECLICK_RELAY="foreclick"):
+            self.test_node()
+
     def test_node(self) -> None:
         self.allow_a_shell()
         self.allow_screenshots()

@@ -138,6 +138,9 @@ pub enum Command {
     },
     /// Print the completions for a shell
     Completions { shell: clap_complete::Shell },
+    /// Connect standard input and output to the daemon, for the Node SDK on Windows
+    #[command(hide = true)]
+    Relay,
     /// Write the man pages into a folder
     #[command(hide = true)]
     Manual { folder: PathBuf },

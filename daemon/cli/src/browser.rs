@@ -3,9 +3,9 @@
 use std::{
     env,
     ffi::OsString,
-    fs,
+    fs, io,
     path::{Path, PathBuf},
-    process::{Command, Stdio},
+    process::{Child, Command, Stdio},
     time::{Duration, Instant},
 };
 
@@ -139,6 +139,16 @@ fn arguments(is_firefox: bool, profile: &Path, page: &str) -> Vec<OsString> {
     flags.into_iter().map(OsString::from).chain([own_profile, format!("--app={page}").into()]).collect()
 }
 
+/// Shows a file in a window of that profile.
+pub fn start(browser: &Path, profile: &Path, page: &Path) -> io::Result<Child> {
+    let name = browser.file_name().unwrap_or_default().to_string_lossy();
+    let is_firefox = ["firefox", "librewolf", "waterfox"].iter().any(|family| name.contains(family));
+    let mut command = Command::new(browser);
+    command.args(arguments(is_firefox, profile, &file_url(page))).env_remove("FORECLICK_TOKEN");
+    SECRET_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
+    background::start(command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()))
+}
+
 pub async fn open(browser: &Path, home: &Home, link: &str) -> Result<()> {
     let name = browser.file_name().unwrap_or_default().to_string_lossy();
     let profile = profile_folder(home, &name);
@@ -150,16 +160,11 @@ pub async fn open(browser: &Path, home: &Home, link: &str) -> Result<()> {
     );
     write_private(&page, redirect.as_bytes()).map_err(|error| file_error("write", &page, &error))?;
 
-    let is_firefox = ["firefox", "librewolf", "waterfox"].iter().any(|family| name.contains(family));
-    let mut command = Command::new(browser);
-    command.args(arguments(is_firefox, &profile, &file_url(&page))).env_remove("FORECLICK_TOKEN");
-    SECRET_VARIABLES.iter().for_each(|name| _ = command.env_remove(name));
-    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
     let failed = |cause: String| {
         let _ = fs::remove_file(&page);
         Error::new(Reason::Unsupported, format!("{} did not start: {cause}", browser.display()), BY_HAND)
     };
-    let mut child = background::start(&mut command).map_err(|error| failed(error.to_string()))?;
+    let mut child = start(browser, &profile, &page).map_err(|error| failed(error.to_string()))?;
     let began = Instant::now();
     while began.elapsed() < FIRST_MOMENTS {
         match child.try_wait() {

@@ -21,6 +21,7 @@ mod plan;
 mod plan_file;
 mod question;
 mod reading;
+mod relay;
 mod run;
 mod runs;
 mod service;
@@ -82,6 +83,7 @@ impl Cli {
             }
             Command::Service(command) => service::run(self, command).await?,
             Command::Mcp => mcp::serve(self).await?,
+            Command::Relay => relay::run(self).await?,
             Command::Completions { shell } => manual::completions(shell),
             Command::Manual { folder } => manual::pages(&folder)?,
             Command::Screenshot { options, file } => reading::screenshot(self, options, &file).await?,

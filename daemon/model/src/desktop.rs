@@ -139,6 +139,8 @@ pub struct Window {
     pub hides_menus: bool,
     /// Its shortcuts take Command, which is then not a key of the window manager.
     pub has_command_key: bool,
+    /// The system draws it over every other program's windows, the overlay's too.
+    pub hides_the_overlay: bool,
     /// Where the menus and drop-down lists are that it has open.
     pub menus: Vec<Rect>,
     /// Its popups that take clicks but leave the keys to it, such as a list of suggestions.

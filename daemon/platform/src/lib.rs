@@ -35,6 +35,9 @@ mod macos_meaning;
 #[path = "windows/meaning/mod.rs"]
 mod windows_meaning;
 
+#[cfg(all(test, target_os = "linux"))]
+mod recordings;
+
 #[cfg(target_os = "linux")]
 pub use self::linux::{
     desktop_host, desktop_ports, enable_accessibility, install_extension, practice_window, serve_clipboard,

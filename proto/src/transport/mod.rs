@@ -9,8 +9,7 @@ use std::{
     io,
 };
 
-pub use system::{Accepted, Listener, socket_path};
-pub(crate) use system::{Dialled, dial};
+pub use system::{Accepted, Dialled, Listener, dial, socket_path};
 
 use crate::{
     Reason,

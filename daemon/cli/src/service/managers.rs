@@ -205,6 +205,10 @@ impl Surroundings {
             ("LSMinimumSystemVersion", "14.0"),
             ("NSAppleEventsUsageDescription", "Foreclick sends an app the commands that you approve."),
         ]) + "<key>LSUIElement</key><true/>\n";
+        // launchd's own lacks Homebrew's programs, which `foreclick run` is to find.
+        let path = env::var("PATH").ok().filter(|path| !path.contains(char::is_control));
+        let variables: Vec<_> =
+            self.variables.iter().cloned().chain(path.map(|path| ("PATH", path))).collect();
         let job = plist_strings(&[
             ("Label", label.as_str()),
             ("AssociatedBundleIdentifiers", &label),
@@ -217,7 +221,7 @@ impl Surroundings {
              <key>RunAtLoad</key><true/>\n\
              <key>KeepAlive</key><dict><key>SuccessfulExit</key><false/></dict>\n",
             xml(&text(&bundle.join("Contents/MacOS/foreclickd"))),
-            plist_strings(&self.variables),
+            plist_strings(&variables),
         );
         let session = format!("gui/{}", background::user());
         Service {

@@ -70,6 +70,15 @@ impl Gate {
                 "Use `do --menu` or `do --script`, which need no place. `foreclick doctor` says more.",
             ));
         }
+        if window.hides_the_overlay {
+            return Err(Reason::Unsupported.error(
+                format!(
+                    "the system draws {} over the outline, so nothing in it can be shown or done",
+                    window.describe()
+                ),
+                "Launch an app by its name, or activate another window.",
+            ));
+        }
         let desktop = self.ports.focus.desktop().await?;
         let Some(window) = desktop.current(window).filter(|window| !window.is_unplaced) else {
             return Ok(());

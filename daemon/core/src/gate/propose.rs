@@ -15,7 +15,7 @@ use crate::{
     passage::cells::cell_name,
     rank::Query,
     reader::menus_called,
-    scene::{Accepts, Role, Scene, walk::Extent},
+    scene::{Accepts, Role, Scene, Warning, walk::Extent},
     sessions::{ReadingId, Session, SessionView},
     target::{CLIPBOARD, Candidate, Found, Target},
     within,
@@ -183,7 +183,12 @@ impl Gate {
         let window = self.reader.resolve(call, &selector).await?;
         let should_raise = (proposal.needs_focus || window.minimized) && !window.takes_input();
         if !(should_raise && self.executor.raise_if_free(call, &window).await?) {
-            return self.read_at_rest(call, &window, proposal).await;
+            let scene = self.read_at_rest(call, &window, proposal).await?;
+            // A browser that is covered may never publish its page.
+            let is_asleep = scene.warnings.contains(&Warning::PageNotPublished) && !window.takes_input();
+            if !(is_asleep && self.executor.raise_if_free(call, &window).await?) {
+                return Ok(scene);
+            }
         }
         let (was_minimized, selector) = (window.minimized, WindowSelector::Window(window.id));
         let mut window = self.reader.resolve(call, &selector).await?;

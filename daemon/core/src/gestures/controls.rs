@@ -46,6 +46,8 @@ pub enum Operation {
 pub struct Quirks {
     /// It takes a key long before its page does, and tells of the page later still.
     pub echoes_keys_late: bool,
+    /// A character that is sent before the last one shows may take that one's place.
+    pub garbles_fast_keys: bool,
     /// Writing to a field of one line skips its validator, and the signals that apps save on. Replacing a longer
     /// text marks it as saved.
     pub writes_unseen: bool,

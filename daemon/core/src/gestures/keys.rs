@@ -66,11 +66,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
 
     async fn press_each(&self, keyboard: &D::Keyboard, focus: Focus, keys: &[Keypress]) -> Result<()> {
         let window = &self.target.window;
-        // A canvas of Qt would never show a key.
-        let has_text = self.target.element.is(State::Editable) || self.target.element.value.is_some();
-        let echoes_late = focus == Focus::Element
-            && !(self.target.element.is_drawn() && !has_text && self.quirks().await?.writes_unseen)
-            && self.quirks().await?.echoes_keys_late;
+        let waits_for_echo = focus == Focus::Element && self.must_wait_for_echo().await?;
         for (index, &key) in keys.iter().enumerate() {
             // Chromium hears of a layout on another connection than of keys. One that came too soon
             // would be dropped, or give the character that it gave before.
@@ -81,7 +77,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             let is_last = index + 1 == keys.len();
             let is_typed =
                 matches!(key, Keypress::Character(character) if !is_last || !character.is_control());
-            let before = if echoes_late && is_typed { Some(self.echo().await?) } else { None };
+            let before = if waits_for_echo && is_typed { Some(self.echo().await?) } else { None };
 
             if index == 0 {
                 // Waiting here would let the probe go stale.
@@ -103,6 +99,16 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
             }
         }
         Ok(())
+    }
+
+    async fn must_wait_for_echo(&self) -> Result<bool> {
+        let (element, quirks) = (&self.target.element, self.quirks().await?);
+        if quirks.garbles_fast_keys {
+            return Ok(self.echo().await? != Echo::Length(None));
+        }
+        // A canvas of Qt would never show a key.
+        let has_text = element.is(State::Editable) || element.value.is_some();
+        Ok(quirks.echoes_keys_late && !(element.is_drawn() && !has_text && quirks.writes_unseen))
     }
 
     /// Waits out a modifier that the person holds, since it may be the start of the stop chord.

@@ -174,6 +174,12 @@ impl RecentScenes {
         lock(&self.shown).iter().rfind(is_it).cloned()
     }
 
+    /// The same, or else the scene of the latest part that it was shown, such as a search's candidates.
+    pub fn known_at_least_in_part(&self, client: &str, window: &Window) -> Option<Shown> {
+        let is_it = |it: &&Shown| it.client == client && it.scene.window.is_same(window);
+        self.known(client, window).or_else(|| lock(&self.shown).iter().rfind(is_it).cloned())
+    }
+
     pub fn get(&self, client: &str, id: &str) -> Result<Shown> {
         self.sweep();
         let found =

@@ -193,7 +193,7 @@ impl Reader {
     /// Notes that the client has been told how its action has turned `before` into `after`. What had changed
     /// until then is still unknown to it.
     pub(crate) fn note_outcome(&self, client: &str, before: &Scene, after: Arc<Scene>) {
-        let Some(known) = self.recent.known(client, &after.window) else { return };
+        let Some(known) = self.recent.known_at_least_in_part(client, &after.window) else { return };
         if is_settling(&known)
             || Contents::new(known.scene.clone(), known.scene.root()).choices_changed(before).is_empty()
         {

@@ -26,7 +26,7 @@ use tempfile::TempDir;
 use tokio::sync::{mpsc, oneshot};
 
 /// All that a command inherits. Without the display and the buses, it cannot go round the gate by accident.
-const INHERITED: [&str; 16] = [
+const INHERITED: &[&str] = &[
     "HOME",
     "LANG",
     "LC_ALL",
@@ -36,13 +36,28 @@ const INHERITED: [&str; 16] = [
     "TMPDIR",
     "TZ",
     "USER",
+    "ALLUSERSPROFILE",
+    "APPDATA",
+    "CommonProgramFiles",
+    "COMPUTERNAME",
+    "ComSpec",
+    "HOMEDRIVE",
+    "HOMEPATH",
+    "LOCALAPPDATA",
+    "NUMBER_OF_PROCESSORS",
     "PATHEXT",
+    "PROCESSOR_ARCHITECTURE",
+    "ProgramData",
+    "ProgramFiles",
+    "ProgramFiles(x86)",
     "SystemDrive",
     "SystemRoot",
     "TEMP",
     "TMP",
+    "USERDOMAIN",
     "USERNAME",
     "USERPROFILE",
+    "windir",
 ];
 const CHUNK_BYTES: usize = 16 << 10;
 
@@ -59,7 +74,7 @@ struct Ends {
 }
 
 fn environment(command: &Command) -> Vec<(&'static str, OsString)> {
-    let inherited = INHERITED.into_iter().filter_map(|name| Some((name, env::var_os(name)?)));
+    let inherited = INHERITED.iter().filter_map(|&name| Some((name, env::var_os(name)?)));
     inherited
         .chain(command.request.terminal.iter().map(|terminal| ("TERM", terminal.kind.clone().into())))
         .collect()

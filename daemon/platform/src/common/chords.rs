@@ -34,12 +34,12 @@ pub struct Chords {
     wanted: Vec<(u16, Modifiers, KeyCommand)>,
     presses: Option<mpsc::Sender<KeyPress>>,
     held: HashMap<(bool, u16), Held>,
-    last_typed: Option<Instant>,
+    last_pressed: Option<Instant>,
 }
 
 impl Chords {
     pub fn new(is_down: fn(u16) -> bool) -> Self {
-        Self { is_down, wanted: Vec::new(), presses: None, held: HashMap::new(), last_typed: None }
+        Self { is_down, wanted: Vec::new(), presses: None, held: HashMap::new(), last_pressed: None }
     }
 
     pub fn want(&mut self, chords: Vec<(u16, Modifiers, KeyCommand)>, presses: mpsc::Sender<KeyPress>) {
@@ -73,7 +73,7 @@ impl Chords {
             (Some((.., command)), Some(presses)) => {
                 _ = presses.try_send(KeyPress { command: *command, from_hardware, at })
             }
-            _ if from_hardware && modifier.is_none() => self.last_typed = Some(at),
+            _ if from_hardware && modifier.is_none() => self.last_pressed = Some(at),
             _ => {}
         }
         let is_taken = chord.is_some() && from_hardware;
@@ -81,10 +81,15 @@ impl Chords {
         is_taken
     }
 
+    /// The person has pressed a button of their pointer.
+    pub fn on_click(&mut self) {
+        self.last_pressed = Some(Instant::now());
+    }
+
     pub fn recent_input(&mut self) -> PersonsInput {
         self.forget_released();
         let is_holding = self.held.keys().any(|(from_hardware, _)| *from_hardware);
-        PersonsInput { last_delivered: self.last_typed, is_holding, ..PersonsInput::default() }
+        PersonsInput { last_delivered: self.last_pressed, is_holding, ..PersonsInput::default() }
     }
 }
 

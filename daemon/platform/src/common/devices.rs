@@ -1,7 +1,7 @@
 //! Devices through a system's [`Injector`], with the last checks before each event. Neither system can make a
 //! check and its event one step.
 
-use std::{fs, marker::PhantomData, path::PathBuf, process::Stdio, sync::Arc, time::Duration};
+use std::{fs, marker::PhantomData, path::PathBuf, process::Stdio, sync::Arc};
 
 use async_trait::async_trait;
 use foreclick_core::{
@@ -17,9 +17,6 @@ use tokio::time::sleep;
 
 use super::{Event, Injector, blocking, drag};
 use crate::drag_guard::{self, DragGuard};
-
-/// Neither system says when an app has taken an event, so it gets this long and is then asked something.
-const DELIVERY: Duration = Duration::from_millis(8);
 
 pub struct InjectedDevices<I> {
     drag_note: Option<PathBuf>,
@@ -46,14 +43,6 @@ fn check_way<I: Injector>(at: &ProbeResult) -> Result<()> {
     // A dock grows and slides under the pointer.
     let bounds = if at.window.is_dock { at.window.bounds } else { bounds };
     checks::check_place(at, bounds, I::surface_at(at.point)?)
-}
-
-fn check_none_is_held(held: Modifiers) -> Result<()> {
-    if held.is_empty() {
-        return Ok(());
-    }
-    Err(Reason::Unsupported
-        .error("keys cannot be held for the pointer on this system", "Select with the keys instead."))
 }
 
 fn key_event(window: &Window, key: Keypress) -> Event {
@@ -129,9 +118,8 @@ impl<I: Injector> Devices for InjectedDevices<I> {
         Self::ask(permit, window, I::close).await
     }
 
-    async fn maximize(&self, _: &Arc<Permit>, _: &Window) -> Result<()> {
-        Err(Reason::Unsupported
-            .error("windows cannot be maximised on this system", "Press the window's own button."))
+    async fn maximize(&self, permit: &Arc<Permit>, window: &Window) -> Result<()> {
+        Self::ask(permit, window, I::maximize).await
     }
 
     async fn is_in_place(&self, end: &ProbeResult) -> Result<bool> {
@@ -149,7 +137,7 @@ impl<I: Injector> Devices for InjectedDevices<I> {
     }
 
     async fn catch_up(&self, window: &Window) -> Result<bool> {
-        sleep(DELIVERY).await;
+        sleep(I::DELIVERY).await;
         let window = window.clone();
         Ok(blocking(move || Ok(I::answers(&window))).await.unwrap_or(false))
     }
@@ -161,13 +149,12 @@ impl<I: Injector> Devices for InjectedDevices<I> {
         event: PointerEvent,
         held: Modifiers,
     ) -> Result<()> {
-        check_none_is_held(held)?;
         let permit = permit.clone();
         let at = at.clone();
         blocking(move || {
             check_way::<I>(&at)?;
             permit.checkpoint()?;
-            I::send(Event::Pointer(at.point, event))
+            I::send(Event::Pointer(at.point, event, held))
         })
         .await
     }
@@ -178,7 +165,11 @@ impl<I: Injector> Devices for InjectedDevices<I> {
     }
 
     async fn hold(&self, permit: &Arc<Permit>, at: &ProbeResult, drag: Drag) -> Result<Held> {
-        check_none_is_held(drag.held)?;
+        // A guard could not tell our keys from the person's, and so could not release them.
+        if !drag.held.is_empty() {
+            return Err(Reason::Unsupported
+                .error("keys cannot be held during a drag on this system", "Drag without them."));
+        }
         let permit = permit.clone();
         let at = at.clone();
         let note = self.drag_note.clone();

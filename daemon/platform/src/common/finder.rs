@@ -12,19 +12,20 @@ use foreclick_core::{
     desktop::{Process, Window},
     geometry::{Point, Rect},
     lock,
+    passage::{Passage, Reading as WholeText, cells::CellRange},
     ports::{Diagnosable, ElementFinder, ProbeResult},
     scene::{
-        Handle, Role, Scene, State,
+        Element, Handle, Role, Scene, State, Warning,
         walk::{self, Extent, Node, NodeSource, Scope},
     },
     text::quote,
 };
 use tokio::{
     sync::watch,
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout},
 };
 
-use super::{Roots, Tree, blocking, worker::Worker};
+use super::{MAX_TEXT_UNITS, MAX_VALUE_UNITS, Roots, Tree, blocking, worker::Worker};
 
 const READ_DEADLINE: Duration = Duration::from_secs(15);
 
@@ -64,6 +65,13 @@ fn is_a_leaf(node: &Node) -> bool {
         || node.states.has(State::Password)
 }
 
+/// A browser that is still waking has no page, or one with nothing in it.
+fn has_a_page(scene: &Scene) -> bool {
+    let is_blank =
+        |page: &Element| page.value.as_deref().is_some_and(|address| address.starts_with("about:"));
+    scene.elements().iter().any(|it| it.is_a_page() && (scene.subtree(it).len() > 1 || is_blank(it)))
+}
+
 #[async_trait]
 impl<T: Tree> NodeSource for Reading<'_, T> {
     async fn node(&self, handle: &Handle, scope: Scope) -> Result<Option<Node>> {
@@ -73,6 +81,10 @@ impl<T: Tree> NodeSource for Reading<'_, T> {
             || (!node.bounds.is_empty() && node.bounds.intersection(scope.view).is_empty());
         if is_away && !(scope.even_offscreen || node.floats || *handle == self.frame) {
             return Ok(None);
+        }
+        if node.states.has(State::Focused) && node.states.has(State::Editable) && node.value.is_some() {
+            let text = self.worker.text(handle, MAX_VALUE_UNITS).await?;
+            node.selection = text.and_then(|text| text.as_field().selection);
         }
         if is_a_leaf(&node) {
             return Ok(Some(node));
@@ -164,16 +176,38 @@ impl<T: Tree> Finder<T> {
             );
         }
         let worker = self.worker(window)?;
+        let state = (window.id, window.focused);
+        // One that is covered never wakes, and is raised for an action.
+        let patience = if window.focused { T::WAKING } else { T::WAKING / 2 };
+        let (began, mut is_renewed) = (Instant::now(), false);
         loop {
-            let Some((scene, wakes_slowly)) = Self::read_once(&worker, window, extent).await? else {
+            let Some((mut scene, wakes_slowly)) = Self::read_once(&worker, window, extent).await? else {
                 return without_tree(format!(
                     "{} publishes no accessibility tree for this window",
                     quote(&window.app.name)
                 ));
             };
-            let has_page = scene.elements().iter().any(|element| scene.page_of(element).is_some());
-            if !wakes_slowly || has_page || extent.is_partial() || worker.started.elapsed() >= T::WAKING {
+            // A browser's dialogs have no page.
+            if !wakes_slowly || window.owner.is_some() || extent.is_partial() {
                 return Ok(scene);
+            }
+            if has_a_page(&scene) {
+                lock(&worker.pageless).retain(|(id, _)| *id != window.id);
+                return Ok(scene);
+            }
+            let is_known = lock(&worker.pageless).contains(&state);
+            if is_known || began.elapsed() >= patience {
+                lock(&worker.pageless).extend((!is_known).then_some(state));
+                scene.warnings.push(Warning::PageNotPublished);
+                return Ok(scene);
+            }
+            if !is_renewed && began.elapsed() >= patience / 2 {
+                let renewing = worker.run(|opened| {
+                    opened.tree.renew();
+                    Ok(())
+                });
+                renewing.await?;
+                is_renewed = true;
             }
             sleep(POLL).await;
         }
@@ -206,6 +240,26 @@ impl<T: Tree> ElementFinder for Finder<T> {
             Reason::AppUnresponsive.error(cause, "Try again when the app is less busy.")
         });
         read?.map(Arc::new)
+    }
+
+    /// The scene has all but the end of a long field.
+    async fn read_whole(
+        &self,
+        window: &Window,
+        element: &Element,
+        cells: Option<&CellRange>,
+    ) -> Result<Option<WholeText>> {
+        if cells.is_some() || !element.is(State::Truncated) {
+            return Ok(None);
+        }
+        let Some(text) = self.worker(window)?.text(&element.handle, MAX_TEXT_UNITS).await? else {
+            return Ok(None);
+        };
+        let mut warnings = Vec::new();
+        if text.units.len() >= MAX_TEXT_UNITS {
+            warnings.push(format!("only the first {MAX_TEXT_UNITS} characters are read; open a part of it"));
+        }
+        Ok(Some(WholeText { passage: Passage::paragraph(text.text()), warnings }))
     }
 
     fn changes(&self) -> watch::Receiver<()> {

@@ -1,8 +1,10 @@
 //! What a system must do for input.
 
+use std::time::Duration;
+
 use foreclick_core::{
     Result,
-    chord::Chord,
+    chord::{Chord, Modifiers},
     desktop::{Surface, Window, WindowId},
     geometry::{Point, Rect},
     gestures::{Button, Conventions, PointerEvent},
@@ -11,7 +13,8 @@ use foreclick_core::{
 /// Apart from a hold, each leaves nothing pressed.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Event {
-    Pointer(Point, PointerEvent),
+    /// With those keys held.
+    Pointer(Point, PointerEvent, Modifiers),
     Hold(Point, Button),
     MoveHeld(Point, Button),
     Release(Point, Button),
@@ -23,6 +26,9 @@ pub enum Event {
 /// A system's own calls for input. Each may block.
 pub trait Injector: 'static {
     const CONVENTIONS: Conventions;
+
+    /// Neither system says when an app has taken an event, so it gets this long and is then asked something.
+    const DELIVERY: Duration;
 
     /// Refuses where input would be dropped or altered on its way.
     fn check_reachable(window: &Window) -> Result<()>;
@@ -41,6 +47,8 @@ pub trait Injector: 'static {
     fn raise(window: &Window) -> Result<()>;
 
     fn close(window: &Window) -> Result<()>;
+
+    fn maximize(window: &Window) -> Result<()>;
 
     fn send(event: Event) -> Result<()>;
 

@@ -10,6 +10,7 @@ mod finder;
 mod injector;
 #[cfg(test)]
 mod tests;
+mod text;
 mod tree;
 mod worker;
 
@@ -25,7 +26,8 @@ pub use {
     devices::InjectedDevices,
     drag::put_back_abandoned,
     injector::{Event, Injector},
-    tree::{Children, Found, MAX_CHILDREN, MAX_VALUE_CHARS, Roots, Tree, set_value},
+    text::RawText,
+    tree::{Children, Found, MAX_CHILDREN, MAX_TEXT_UNITS, MAX_VALUE_UNITS, Roots, Tree, set_value},
 };
 
 /// The system is told to give up on an app after this long.
@@ -40,6 +42,13 @@ pub fn unresponsive() -> Error {
 
 /// Keeps calls that block away from the threads that serve requests.
 pub async fn blocking<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
-    let done = tokio::time::timeout(WORK_DEADLINE, tokio::task::spawn_blocking(work)).await;
+    blocking_for(WORK_DEADLINE, work).await
+}
+
+pub async fn blocking_for<T: Send + 'static>(
+    deadline: Duration,
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let done = tokio::time::timeout(deadline, tokio::task::spawn_blocking(work)).await;
     done.map_err(|_| unresponsive())?.map_err(Error::internal)?
 }

@@ -13,7 +13,7 @@ use foreclick_core::{
 };
 use tokio::sync::watch;
 
-use super::*;
+use super::{tree::MAX_VALUE_CHARS, *};
 
 const MENU: Rect = Rect::new(40, 24, 120, 60);
 

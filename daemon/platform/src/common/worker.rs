@@ -12,7 +12,7 @@ use std::{
 
 use foreclick_core::{
     Error, Reason, Result,
-    desktop::Window,
+    desktop::{Window, WindowId},
     scene::{Handle, walk::Node},
 };
 use tokio::{
@@ -20,7 +20,7 @@ use tokio::{
     time::timeout,
 };
 
-use super::{Found, Tree, WORK_DEADLINE, unresponsive};
+use super::{Found, RawText, Tree, WORK_DEADLINE, unresponsive};
 
 /// As long as a session can last.
 const REMEMBERED_FOR: Duration = Duration::from_secs(3_600);
@@ -65,7 +65,8 @@ type Job<T> = Box<dyn FnOnce(Result<&mut Opened<T>>) + Send>;
 pub struct Worker<T: Tree> {
     /// Locked for a whole job, so that a deadline does not count the wait for others.
     jobs: Mutex<mpsc::Sender<Job<T>>>,
-    pub started: Instant,
+    /// The windows whose page did not come, with whether they had the focus then. Those are not waited for again.
+    pub pageless: std::sync::Mutex<Vec<(WindowId, bool)>>,
 }
 
 impl<T: Tree> Worker<T> {
@@ -75,7 +76,7 @@ impl<T: Tree> Worker<T> {
             .name("tree".to_owned())
             .spawn(move || Self::serve(&window, &queue))
             .map_err(Error::internal)?;
-        Ok(Self { jobs: Mutex::new(jobs), started: Instant::now() })
+        Ok(Self { jobs: Mutex::new(jobs), pageless: Default::default() })
     }
 
     fn serve(window: &Window, queue: &mpsc::Receiver<Job<T>>) {
@@ -90,6 +91,11 @@ impl<T: Tree> Worker<T> {
                 (Err(RecvTimeoutError::Disconnected), _) => return,
             }
         }
+    }
+
+    pub async fn text(&self, field: &Handle, most: usize) -> Result<Option<RawText>> {
+        let field = field.clone();
+        self.run(move |opened| opened.tree.text(&opened.item(&field)?, most)).await
     }
 
     pub async fn run<R: Send + 'static>(

@@ -165,6 +165,20 @@ impl Element {
         succeeded(unsafe { AXUIElementPerformAction(self.raw(), raw(&*action)) })
     }
 
+    /// False only if the element is gone. AppKit can answer with other errors after it has acted.
+    pub fn press(&self) -> Result<bool> {
+        let action = CFString::from_static_str(kAXPressAction);
+        // SAFETY: the name outlives the call.
+        let outcome = unsafe { AXUIElementPerformAction(self.raw(), raw(&*action)) };
+        succeeded(outcome).map(|_| outcome != kAXErrorInvalidUIElement)
+    }
+
+    pub fn can_be_pressed(&self) -> Result<bool> {
+        // SAFETY: the element is alive.
+        let names = Self::copy(|names| unsafe { AXUIElementCopyActionNames(self.raw(), names) })?;
+        Ok(names.items().iter().any(|own| own.text().as_deref() == Some(kAXPressAction)))
+    }
+
     /// Of an app, its own hit test. Of the system-wide element, that of the app that is on top there.
     pub fn at(&self, Point { x, y }: Point) -> Result<Option<Self>> {
         // SAFETY: it writes one pointer.

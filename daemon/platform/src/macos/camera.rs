@@ -13,7 +13,7 @@ use objc2_screen_capture_kit::{
     SCContentFilter, SCScreenshotManager, SCShareableContent, SCStreamConfiguration, SCWindow,
 };
 
-use super::{focus, meaning::screen::Listed, permissions, window};
+use super::{meaning::screen::Listed, permissions, window};
 use crate::common::{CALL_DEADLINE, blocking};
 
 const MAX_PIXELS: i64 = 64 << 20;
@@ -100,8 +100,8 @@ fn capture(window: &Window) -> Result<Image> {
     let own = on_screen.iter().find(|shown| shown.id == window.id);
     let own =
         own.ok_or_else(|| refused("it is minimised, hidden or on another Space", "Bring it into view."))?;
-    let menus =
-        focus::menus_of(window.process.pid, &on_screen).filter(|menu| window.menus.contains(&menu.bounds));
+    let is_its_menu = |it: &&Listed| it.pid == window.process.pid && window.menus.contains(&it.bounds);
+    let menus = on_screen.iter().rev().filter(is_its_menu);
     let wanted: Vec<Listed> = std::iter::once(own).chain(menus).cloned().collect();
     let whole = window.menus.iter().copied().fold(window.bounds, Rect::joined);
     let fits = |bounds: Rect| (1..=MAX_PIXELS).contains(&bounds.area());

@@ -1,6 +1,9 @@
 //! An app's elements, each read in one message.
 
-use std::time::{Duration, Instant};
+use std::{
+    ops::Range,
+    time::{Duration, Instant},
+};
 
 use accessibility_sys::*;
 use foreclick_core::{
@@ -14,13 +17,12 @@ use tokio::sync::watch;
 
 use super::{
     ax::Element,
-    focus,
     meaning::{roles::Facts, screen::Listed},
     permissions, process,
     value::Value,
     window::{self, Account},
 };
-use crate::common::{CALL_DEADLINE, Children, Found, MAX_CHILDREN, Roots, Tree};
+use crate::common::{CALL_DEADLINE, Children, Found, MAX_CHILDREN, RawText, Roots, Tree};
 
 const CHROMIUMS: [&str; 6] = [
     "com.google.Chrome",
@@ -91,12 +93,29 @@ fn facts(element: &Element) -> Result<Option<Facts>> {
         is_selected: selected.is_true(),
         is_expanded: disclosing.flag().or(expanded.flag()),
         mark: text(mark),
-        is_writable: false,
         has_submenu: role == kAXMenuItemRole && !element.get(kAXChildrenAttribute)?.items().is_empty(),
         role,
+        ..Facts::default()
     };
+    // Each of these costs a message, so it is asked only where it matters.
     facts.is_writable = facts.holds_text() && element.can_set(kAXValueAttribute)?;
+    facts.can_be_pressed = facts.may_be_a_button() && element.can_be_pressed()?;
+    facts.is_in_an_outline = facts.role == kAXTextFieldRole && is_in_an_outline(element)?;
+    if facts.role == kAXSliderRole {
+        let [least, most] = element.get_all([kAXMinValueAttribute, kAXMaxValueAttribute])?;
+        facts.range = least.number().zip(most.number());
+    }
     Ok(Some(facts))
+}
+
+fn is_in_an_outline(field: &Element) -> Result<bool> {
+    let Some(cell) = field.get(kAXParentAttribute)?.element() else { return Ok(false) };
+    let Some(row) = cell.get(kAXParentAttribute)?.element() else { return Ok(false) };
+    Ok(row.get(kAXSubroleAttribute)?.text().as_deref() == Some("AXOutlineRow") && !is_in_a_page(field)?)
+}
+
+fn is_in_a_page(element: &Element) -> Result<bool> {
+    element.has("AXDOMIdentifier")
 }
 
 fn read(item: Element) -> Result<Option<Found<Element>>> {
@@ -105,14 +124,17 @@ fn read(item: Element) -> Result<Option<Found<Element>>> {
 
 /// Browsers accept a change to their text and then make it late, or not at all.
 fn can_be_edited(element: &Element) -> Result<bool> {
-    Ok(element.can_set(kAXSelectedTextAttribute)? && !element.has("AXDOMIdentifier")?)
+    Ok(element.can_set(kAXSelectedTextAttribute)? && !is_in_a_page(element)?)
 }
 
 /// From the start of the text or only at its end, up to its end.
 fn select(element: &Element, from_start: bool) -> Result<bool> {
     let Some(length) = element.get(kAXNumberOfCharactersAttribute)?.number() else { return Ok(false) };
-    let start = if from_start { 0 } else { length as isize };
-    let range = Value::of_range(CFRange::new(start, length as isize - start));
+    select_units(element, if from_start { 0 } else { length as usize }..length as usize)
+}
+
+fn select_units(element: &Element, units: Range<usize>) -> Result<bool> {
+    let range = Value::of_range(CFRange::new(units.start.cast_signed(), units.len().cast_signed()));
     range.object().map_or(Ok(false), |range| element.set(kAXSelectedTextRangeAttribute, range))
 }
 
@@ -127,7 +149,10 @@ fn write(element: &Element, text: &str) -> Result<bool> {
     Ok(is_accepted && state()? != before)
 }
 
-fn open_menu(menu: &Listed) -> Result<Option<Found<Element>>> {
+fn open_menu(menu: &Listed, account: &Account) -> Result<Option<Found<Element>>> {
+    if let Some(drawn) = account.described(menu.id) {
+        return read(drawn.element.clone());
+    }
     for element in Element::app(menu.drawn_by).lineage_at(menu.bounds.center())? {
         if element.role()? == kAXMenuRole {
             return read(element);
@@ -140,7 +165,7 @@ impl Tree for Elements {
     type Item = Element;
 
     /// Chromium waits 2 s before it begins.
-    const WAKING: Duration = Duration::from_secs(5);
+    const WAKING: Duration = Duration::from_secs(7);
 
     fn diagnose() -> Result<String> {
         permissions::check_accessibility().map(|()| "Accessibility is allowed".to_owned())
@@ -170,15 +195,18 @@ impl Tree for Elements {
 
     fn roots(&mut self, window: &Window) -> Result<Option<Roots<Element>>> {
         let on_screen = window::on_screen();
+        let pid = window.process.pid;
+        let account =
+            if window.is_dock { Account::default() } else { Account::of(pid, &on_screen, CALL_DEADLINE)? };
         let (frame, menu_bar) = if window.is_dock {
             (window::dock_strip(&self.app)?.map(|(strip, _)| strip), None)
         } else {
-            let account = Account::of(window.process.pid, &on_screen, CALL_DEADLINE)?;
-            (account.take(window.id), self.app.get(kAXMenuBarAttribute)?.element())
+            let frame = account.described(window.id).map(|own| own.element.clone());
+            (frame, self.app.get(kAXMenuBarAttribute)?.element())
         };
         let Some(frame) = frame.map_or(Ok(None), read)? else { return Ok(None) };
-        let popups =
-            focus::menus_of(window.process.pid, &on_screen).filter_map(|menu| open_menu(menu).transpose());
+        let menus = account.menus_among(pid, &on_screen).into_iter();
+        let popups = menus.filter_map(|menu| open_menu(menu, &account).transpose());
         Ok(Some(Roots {
             frame,
             menu_bar: menu_bar.map_or(Ok(None), read)?,
@@ -217,6 +245,23 @@ impl Tree for Elements {
 
     fn is_focused(&mut self, item: &Element) -> Result<bool> {
         Ok(item.get(kAXFocusedAttribute)?.is_true())
+    }
+
+    fn text(&mut self, item: &Element, most: usize) -> Result<Option<RawText>> {
+        let [subrole, value, selection] =
+            item.get_all([kAXSubroleAttribute, kAXValueAttribute, kAXSelectedTextRangeAttribute])?;
+        if subrole.text().as_deref() == Some(kAXSecureTextFieldSubrole) {
+            return Ok(None);
+        }
+        Ok(value.units(most).map(|units| RawText { units, selection: selection.range() }))
+    }
+
+    fn select(&mut self, item: &Element, _: &RawText, units: Range<usize>) -> Result<bool> {
+        select_units(item, units)
+    }
+
+    fn number(&mut self, item: &Element) -> Result<Option<f64>> {
+        Ok(item.get(kAXValueAttribute)?.number())
     }
 
     fn lineage_at(&mut self, point: Point) -> Result<Vec<Element>> {

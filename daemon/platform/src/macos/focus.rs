@@ -13,7 +13,10 @@ use foreclick_core::{
 
 use super::{
     ax::Element,
-    meaning::screen::{self, DOCK_LAYER, Listed, MENU_LAYER},
+    meaning::{
+        screen::{self, DOCK_LAYER, Listed, MENU_LAYER},
+        windows::{self, Kind, Told},
+    },
     permissions, process,
     window::{self, Account},
 };
@@ -22,8 +25,8 @@ use crate::common::{CALL_DEADLINE, blocking};
 /// How long a frozen app in the background holds up the list of windows.
 const BRIEFLY: Duration = Duration::from_millis(150);
 
-/// Smaller ones that an app does not describe are its tooltips and badges.
-const MIN_SIDE: i32 = 50;
+/// Only a window of a lower layer is sure to lie under the outline.
+const OVERLAY_LAYER: i32 = 1_000;
 
 pub struct Focus;
 
@@ -32,52 +35,63 @@ fn key_holder() -> Result<Option<u32>> {
     Ok(Element::system_wide().get(kAXFocusedApplicationAttribute)?.element().and_then(|app| app.pid()))
 }
 
-pub fn has_the_keys(pid: u32) -> bool {
-    key_holder().is_ok_and(|holder| holder.is_none_or(|holder| holder == pid))
+/// A panel of another program that lies over all ordinary windows, and is none of the system's bars.
+fn is_a_high_panel(listed: &Listed) -> bool {
+    listed.layer > DOCK_LAYER
+        && listed.layer != MENU_LAYER
+        && windows::is_sizeable(listed)
+        && !listed.is_the_menu_bar()
+        && !process::is_the_overlay(listed.pid)
 }
 
-fn windows_of(pid: u32, on_screen: &[Listed], anywhere: &[Listed]) -> Vec<Window> {
+/// For an app that says that it is in front.
+pub fn has_the_keys(pid: u32, on_screen: &[Listed]) -> bool {
+    match key_holder() {
+        Ok(holder) => holder.is_none_or(|holder| holder == pid || process::is_the_panel_service(holder)),
+        // Some systems never answer this. Then any panel over the app may have them.
+        Err(_) => !on_screen.iter().any(|it| it.pid != pid && is_a_high_panel(it)),
+    }
+}
+
+fn windows_of(pid: u32, on_screen: &[Listed], anywhere: &[Listed]) -> Vec<(Window, Listed, Option<Told>)> {
     // Palettes lie above the windows of the app in front.
     let is_on_top = on_screen.iter().find(|window| window.layer == 0).is_some_and(|window| window.pid == pid)
         || on_screen.iter().any(|window| window.pid == pid && window.layer > 0 && window.is_ordinary());
     let account =
         Account::of(pid, on_screen, if is_on_top { CALL_DEADLINE } else { BRIEFLY }).unwrap_or_default();
     let (process, app) = process::identify(pid);
-    let focused = account.focused.filter(|_| has_the_keys(pid));
+    let focused = account.focused.filter(|_| has_the_keys(pid, on_screen));
     let describe = |listed: &Listed| {
-        let described = account.windows.iter().find(|window| window.id == listed.id);
+        let described = account.described(listed.id);
         let shown = on_screen.iter().find(|window| window.id == listed.id);
-        let is_sizeable = listed.bounds.width.min(listed.bounds.height) >= MIN_SIDE;
         // An app that does not answer still has its windows.
-        if described.is_none() && !(account.windows.is_empty() && shown.is_some() && is_sizeable) {
+        let is_accounted_for = described.is_some() || (account.windows.is_empty() && shown.is_some());
+        if !is_accounted_for || account.kind_of(listed) != Kind::Window {
             return None;
         }
         let (focused, mut app) = (focused == Some(listed.id), app.clone());
         app.aliases.push(listed.app_name.clone());
-        Some(Window {
+        let told = described.map(|window| window.told.clone());
+        let menus = if focused { account.menus_among(pid, on_screen) } else { Vec::new() };
+        let window = Window {
             id: listed.id,
             process,
             app,
-            title: described.map_or(&listed.title, |window| &window.title).clone(),
+            title: told.as_ref().map_or(&listed.title, |told| &told.title).clone(),
             bounds: shown.unwrap_or(listed).bounds,
             owner: described.and_then(|window| window.owner),
             focused,
-            modal: described.is_some_and(|window| window.is_modal),
+            modal: told.as_ref().is_some_and(|told| told.is_modal),
             is_sheet: described.is_some_and(|window| window.owner.is_some()),
             minimized: shown.is_none(),
-            is_dock: false,
-            is_unplaced: false,
-            hides_menus: false,
+            hides_the_overlay: listed.layer >= OVERLAY_LAYER,
             has_command_key: true,
-            menus: menus_of(pid, on_screen).filter(|_| focused).map(|menu| menu.bounds).collect(),
-        })
+            menus: menus.into_iter().map(|menu| menu.bounds).collect(),
+            ..Window::default()
+        };
+        Some((window, listed.clone(), told))
     };
-    anywhere.iter().filter(|window| window.pid == pid && window.is_ordinary()).filter_map(describe).collect()
-}
-
-/// From back to front.
-pub fn menus_of(pid: u32, on_screen: &[Listed]) -> impl Iterator<Item = &Listed> {
-    on_screen.iter().rev().filter(move |window| window.pid == pid && window.layer == MENU_LAYER)
+    anywhere.iter().filter(|window| window.pid == pid && window.layer >= 0).filter_map(describe).collect()
 }
 
 fn dock(on_screen: &[Listed]) -> Option<Window> {
@@ -92,7 +106,11 @@ fn dock(on_screen: &[Listed]) -> Option<Window> {
         bounds,
         is_dock: true,
         has_command_key: true,
-        menus: menus_of(listed.pid, on_screen).map(|menu| menu.bounds).collect(),
+        menus: Account::default()
+            .menus_among(listed.pid, on_screen)
+            .into_iter()
+            .map(|menu| menu.bounds)
+            .collect(),
         ..Window::default()
     })
 }
@@ -102,25 +120,29 @@ fn desktop() -> Result<Desktop> {
     permissions::check_session()?;
     permissions::check_accessibility()?;
     let (on_screen, anywhere) = (&window::on_screen(), &window::anywhere());
-    let pids =
-        |all: &[Listed]| all.iter().filter(|it| it.is_ordinary()).map(|it| it.pid).collect::<BTreeSet<_>>();
-    let (shown, mut apps) = (pids(on_screen), pids(anywhere));
-    apps.retain(|pid| shown.contains(pid) || process::has_dock_icon(*pid));
-    let mut windows: Vec<Window> = thread::scope(|threads| {
+    let may_be_one = |it: &&Listed| it.is_ordinary() || is_a_high_panel(it) || it.layer == MENU_LAYER;
+    let mut apps: BTreeSet<u32> = on_screen.iter().filter(may_be_one).map(|it| it.pid).collect();
+    let elsewhere: BTreeSet<u32> = anywhere.iter().filter(|it| it.is_ordinary()).map(|it| it.pid).collect();
+    apps.extend(elsewhere.into_iter().filter(|pid| process::has_dock_icon(*pid)));
+    let mut found: Vec<_> = thread::scope(|threads| {
         let asked: Vec<_> =
             apps.into_iter().map(|pid| threads.spawn(move || windows_of(pid, on_screen, anywhere))).collect();
         asked.into_iter().filter_map(|app| app.join().ok()).flatten().collect()
     });
-    let depth = |id: WindowId| on_screen.iter().position(|window| window.id == id).unwrap_or(usize::MAX);
-    windows.sort_by_key(|window| (!window.focused, depth(window.id)));
+    found.sort_by_cached_key(|(window, listed, told)| {
+        (!window.focused, windows::rank(listed, told.as_ref(), on_screen))
+    });
+    let mut windows: Vec<Window> = found.into_iter().map(|(window, ..)| window).collect();
     windows.extend(dock(on_screen));
     Ok(Desktop { windows })
 }
 
 /// The menu bar counts as a part of the window that has the focus.
 fn menu_bar_at(point: Point, on_screen: &[Listed]) -> Option<WindowId> {
-    let pid =
-        key_holder().ok()?.or_else(|| Some(on_screen.iter().find(|window| window.is_ordinary())?.pid))?;
+    let pid = key_holder()
+        .ok()
+        .flatten()
+        .or_else(|| Some(on_screen.iter().find(|window| window.is_ordinary())?.pid))?;
     let is_its_item = Element::app(pid).at(point).ok()??.role().ok()? == kAXMenuBarItemRole;
     Account::of(pid, on_screen, CALL_DEADLINE).ok()?.focused.filter(|_| is_its_item)
 }
@@ -137,6 +159,12 @@ fn whole_of(part: &Listed, point: Point) -> Option<WindowId> {
 fn claim(listed: &Listed, point: Point, on_screen: &[Listed]) -> Option<Surface> {
     let as_window = |id: Option<WindowId>| Some(Surface::Window(id.unwrap_or(listed.id)));
     let takes_it = match listed.layer {
+        MENU_LAYER
+            if Account::of(listed.pid, on_screen, BRIEFLY).unwrap_or_default().kind_of(listed)
+                == Kind::Menu =>
+        {
+            return Some(Surface::Popup { pid: listed.pid });
+        }
         _ if listed.is_ordinary() => return as_window(whole_of(listed, point)),
         _ if listed.is_the_menu_bar() => return as_window(menu_bar_at(point, on_screen)),
         _ if process::is_the_overlay(listed.pid) => false,
@@ -162,7 +190,14 @@ pub fn surface_at(point: Point) -> Surface {
 #[async_trait]
 impl Diagnosable for Focus {
     async fn diagnose(&self) -> Result<String> {
-        Ok(format!("macOS, with {} windows", self.desktop().await?.windows.len()))
+        let windows = self.desktop().await?.windows.len();
+        let focus = match blocking(key_holder).await {
+            Ok(_) => "",
+            Err(_) => {
+                "; the system does not say which app has the keys, so that is worked out from the windows"
+            }
+        };
+        Ok(format!("macOS, with {windows} windows{focus}"))
     }
 }
 

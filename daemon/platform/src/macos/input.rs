@@ -10,6 +10,7 @@ use accessibility_sys::*;
 use foreclick_core::{
     Error, Reason, Result,
     action::Direction,
+    chord::Modifiers,
     desktop::{Surface, Window},
     geometry::{Point, Rect},
     gestures::{Button, Conventions, PointerEvent},
@@ -73,6 +74,13 @@ fn events_of(button: Button) -> ButtonEvents {
     }
 }
 
+/// An event carries its modifiers itself, so no key goes down.
+fn holding(held: Modifiers, event: Made) -> Made {
+    event.inspect(|event| {
+        CGEvent::set_flags(Some(event), CGEventFlags::from_bits_retain(keys::flags_of(held)))
+    })
+}
+
 /// It has a state of its own, so that nothing that the person holds is mixed in.
 struct Source(CFRetained<CGEventSource>);
 
@@ -132,16 +140,17 @@ impl Source {
         let moved =
             |point: Point| std::iter::once(self.mouse(CGEventType::MouseMoved, point, Button::Left, 0));
         Ok(match event {
-            Event::Pointer(point, PointerEvent::Move) => moved(point).collect(),
-            Event::Pointer(point, PointerEvent::Click(button, times)) => {
+            Event::Pointer(point, PointerEvent::Move, _) => moved(point).collect(),
+            Event::Pointer(point, PointerEvent::Click(button, times), held) => {
                 let ButtonEvents { down, up, .. } = events_of(button);
-                let clicks = (1..=times)
-                    .flat_map(|count| [down, up].map(|kind| self.mouse(kind, point, button, count)));
+                let clicks = (1..=times).flat_map(|count| {
+                    [down, up].map(|kind| holding(held, self.mouse(kind, point, button, count)))
+                });
                 moved(point).chain(clicks).collect()
             }
-            Event::Pointer(point, PointerEvent::Wheel(direction, notches)) => {
-                moved(point).chain((0..notches).map(|_| self.wheel(point, direction))).collect()
-            }
+            Event::Pointer(point, PointerEvent::Wheel(direction, notches), held) => moved(point)
+                .chain((0..notches).map(|_| holding(held, self.wheel(point, direction))))
+                .collect(),
             Event::Hold(point, button) => {
                 moved(point).chain([self.mouse(events_of(button).down, point, button, 1)]).collect()
             }
@@ -192,6 +201,8 @@ impl Injector for QuartzInput {
         double_click_time: Duration::from_millis(550),
     };
 
+    const DELIVERY: Duration = Duration::from_millis(8);
+
     fn check_reachable(_: &Window) -> Result<()> {
         // Without the permission, events are dropped in silence.
         permissions::check_accessibility()?;
@@ -217,7 +228,7 @@ impl Injector for QuartzInput {
         }
         let (pid, on_screen) = (window.process.pid, window::on_screen());
         let is_in_front = Account::of(pid, &on_screen, CALL_DEADLINE)?.focused == Some(window.id)
-            && focus::has_the_keys(pid);
+            && focus::has_the_keys(pid, &on_screen);
         Ok(on_screen.iter().find(|shown| is_in_front && shown.id == window.id).map(|shown| shown.bounds))
     }
 
@@ -239,7 +250,7 @@ impl Injector for QuartzInput {
 
     fn close(window: &Window) -> Result<()> {
         let button = element_of(window)?.get(kAXCloseButtonAttribute)?.element();
-        match button.map(|button| button.perform(kAXPressAction)) {
+        match button.map(|button| button.press()) {
             // An app that asks whether to save does not answer until the person has.
             Some(Ok(true) | Err(_)) => Ok(()),
             _ => {
@@ -247,6 +258,11 @@ impl Injector for QuartzInput {
                     .error("the window has no close button", "Use its own buttons or menu."))
             }
         }
+    }
+
+    fn maximize(_: &Window) -> Result<()> {
+        Err(Reason::Unsupported
+            .error("macOS has no such state for a window", "Choose Zoom in its Window menu."))
     }
 
     fn send(event: Event) -> Result<()> {

@@ -1,4 +1,4 @@
-//! The person's own keys, through an event tap, which is told which process has posted a key.
+//! The person's own keys and clicks, through an event tap, which is told which process has posted an event.
 
 use std::{
     ffi::c_void,
@@ -25,7 +25,9 @@ use tokio::sync::mpsc;
 use super::{layout, meaning::keys, permissions};
 use crate::common::{Chords, KeyEvent, blocking};
 
-const HEARD: [CGEventType; 3] = [CGEventType::KeyDown, CGEventType::KeyUp, CGEventType::FlagsChanged];
+const KEYS: [CGEventType; 3] = [CGEventType::KeyDown, CGEventType::KeyUp, CGEventType::FlagsChanged];
+const CLICKS: [CGEventType; 3] =
+    [CGEventType::LeftMouseDown, CGEventType::OtherMouseDown, CGEventType::RightMouseDown];
 
 /// How often, in seconds, a quiet tap is checked for its permission.
 const TICK: f64 = 2.0;
@@ -39,17 +41,20 @@ fn is_down(code: u16) -> bool {
     modifier.map_or_else(|| CGEventSource::key_state(state, code), |(_, is_down)| is_down)
 }
 
-fn key_of(kind: CGEventType, event: &CGEvent) -> Option<KeyEvent> {
+fn is_from_hardware(event: &CGEvent) -> bool {
     let field = |field: CGEventField| CGEvent::integer_value_field(Some(event), field);
-    let code = field(CGEventField::KeyboardEventKeycode) as u16;
+    field(CGEventField::EventSourceUnixProcessID) == 0
+        && field(CGEventField::EventSourceStateID) == i64::from(CGEventSourceStateID::HIDSystemState.0)
+}
+
+fn key_of(kind: CGEventType, event: &CGEvent) -> Option<KeyEvent> {
+    let code = CGEvent::integer_value_field(Some(event), CGEventField::KeyboardEventKeycode) as u16;
     let (modifier, is_down) = if kind == CGEventType::FlagsChanged {
         keys::modifier(code, CGEvent::flags(Some(event)).bits()).map(|(it, is_down)| (Some(it), is_down))?
     } else {
         (None, kind == CGEventType::KeyDown)
     };
-    let from_hardware = field(CGEventField::EventSourceUnixProcessID) == 0
-        && field(CGEventField::EventSourceStateID) == i64::from(CGEventSourceStateID::HIDSystemState.0);
-    Some(KeyEvent { code, modifier, is_down, from_hardware })
+    Some(KeyEvent { code, modifier, is_down, from_hardware: is_from_hardware(event) })
 }
 
 unsafe extern "C-unwind" fn on_event(
@@ -59,13 +64,17 @@ unsafe extern "C-unwind" fn on_event(
     _: *mut c_void,
 ) -> *mut CGEvent {
     // SAFETY: an event of these kinds is alive during the call.
-    let key = HEARD.contains(&kind).then(|| key_of(kind, unsafe { event.as_ref() })).flatten();
+    if CLICKS.contains(&kind) && is_from_hardware(unsafe { event.as_ref() }) {
+        lock(&CHORDS).on_click();
+    }
+    // SAFETY: as above.
+    let key = KEYS.contains(&kind).then(|| key_of(kind, unsafe { event.as_ref() })).flatten();
     if key.is_some_and(|key| lock(&CHORDS).on_key(key)) { ptr::null_mut() } else { event.as_ptr() }
 }
 
 /// Reports whether it has a tap, and then serves that until the permission is taken away.
 fn hold_tap(report: impl FnOnce(bool)) {
-    let kinds = HEARD.iter().fold(0, |kinds, kind| kinds | 1 << kind.0);
+    let kinds = KEYS.iter().chain(&CLICKS).fold(0, |kinds, kind| kinds | 1 << kind.0);
     // SAFETY: the callback is a function of this program, and takes no state.
     let (tap, mode) = unsafe {
         let (place, order) = (CGEventTapLocation::SessionEventTap, CGEventTapPlacement::HeadInsertEventTap);

@@ -55,7 +55,7 @@ pub fn desktop_ports(state_folder: Option<std::path::PathBuf>) -> DesktopPorts {
     DesktopPorts {
         focus: Arc::new(focus::Focus),
         camera: Arc::new(camera::Capture),
-        vision: Arc::new(PixelReader::new(ocr::Ocr)),
+        vision: Arc::new(PixelReader::new(ocr::Ocr::warmed_up())),
         input: Arc::new(Gestures {
             devices: InjectedDevices::<input::QuartzInput>::new(state_folder),
             controls: TreeControls(finder.clone()),

@@ -1,12 +1,14 @@
 //! Reads lines with the Vision framework.
 
+use std::{thread, time::Duration};
+
 use async_trait::async_trait;
 use foreclick_core::{Error, Reason, Result, ports::Diagnosable};
 use objc2::{AnyThread, rc::autoreleasepool};
 use objc2_core_foundation::{CFRetained, CGRect};
 use objc2_core_graphics::{
     CGBitmapContextCreate, CGBitmapContextCreateImage, CGBitmapContextGetData, CGColorSpace, CGImage,
-    CGImageAlphaInfo,
+    CGImageAlphaInfo, CGPreflightScreenCaptureAccess,
 };
 use objc2_foundation::{NSArray, NSDictionary, NSString};
 use objc2_vision::{
@@ -16,7 +18,7 @@ use objc2_vision::{
 
 use super::{meaning::screen, permissions};
 use crate::{
-    common::blocking,
+    common::blocking_for,
     vision::{
         LineReader, Plane, Reading,
         sheet::{Piece, Sheet},
@@ -26,7 +28,24 @@ use crate::{
 /// The Korean model reads Latin letters too, but only if it comes first.
 const LANGUAGES: [&str; 2] = ["ko-KR", "en-US"];
 
+/// A process's first request loads the model, which has taken from 14 s to a minute.
+const DEADLINE: Duration = Duration::from_secs(90);
+
 pub struct Ocr;
+
+fn blank() -> Plane {
+    Plane { width: 32, height: 32, shades: vec![255; 32 * 32] }
+}
+
+impl Ocr {
+    /// Loads the model in the background, if there can be pictures for it.
+    pub fn warmed_up() -> Self {
+        if CGPreflightScreenCaptureAccess() {
+            thread::spawn(|| drop(autoreleasepool(|_| phrases(&blank()))));
+        }
+        Self
+    }
+}
 
 fn unavailable(cause: impl std::fmt::Display) -> Error {
     Reason::Unsupported.error(format!("text in pixels cannot be read: {cause}"), "Use macOS 14 or later.")
@@ -44,11 +63,20 @@ fn picture(Plane { width, height, shades }: &Plane) -> Option<CFRetained<CGImage
     }
 }
 
+/// Some releases fail every accurate request. The fast one reads no Korean.
 fn phrases(plane: &Plane) -> Result<Vec<Piece>> {
+    phrases_by(plane, VNRequestTextRecognitionLevel::Accurate, &LANGUAGES).or_else(|error| {
+        tracing::warn!("only Latin letters are read: {error}");
+        phrases_by(plane, VNRequestTextRecognitionLevel::Fast, &LANGUAGES[1..])
+    })
+}
+
+fn phrases_by(plane: &Plane, level: VNRequestTextRecognitionLevel, languages: &[&str]) -> Result<Vec<Piece>> {
     let picture = picture(plane).ok_or_else(|| unavailable("there is no memory for the picture"))?;
     let request = VNRecognizeTextRequest::new();
-    request.setRecognitionLevel(VNRequestTextRecognitionLevel::Accurate);
-    request.setRecognitionLanguages(&NSArray::from_retained_slice(&LANGUAGES.map(NSString::from_str)));
+    request.setRecognitionLevel(level);
+    let languages: Vec<_> = languages.iter().map(|language| NSString::from_str(language)).collect();
+    request.setRecognitionLanguages(&NSArray::from_retained_slice(&languages));
     // A label must be read as it is written.
     request.setUsesLanguageCorrection(false);
     request.setMinimumTextHeight(0.0);
@@ -83,7 +111,7 @@ impl Diagnosable for Ocr {
     /// It reads a blank picture, which also loads the model.
     async fn diagnose(&self) -> Result<String> {
         permissions::check_screen_recording()?;
-        self.read(&[Plane { width: 1, height: 1, shades: vec![255] }]).await?;
+        self.read(&[blank()]).await?;
         Ok("Vision, for English and Korean".to_owned())
     }
 }
@@ -94,7 +122,10 @@ impl LineReader for Ocr {
         let mut readings = Vec::new();
         for sheet in Sheet::all_of(lines) {
             readings.extend(
-                blocking(move || Ok(sheet.readings(autoreleasepool(|_| phrases(&sheet.plane))?))).await?,
+                blocking_for(DEADLINE, move || {
+                    Ok(sheet.readings(autoreleasepool(|_| phrases(&sheet.plane))?))
+                })
+                .await?,
             );
         }
         Ok(readings)

@@ -13,8 +13,8 @@ pub fn missing(permission: &str) -> Error {
     Reason::PermissionMissing.error(
         format!("macOS has not given the daemon the {permission} permission"),
         format!(
-            "In System Settings, under Privacy & Security and then {permission}, turn on Foreclick, or the \
-             terminal that started it. Then restart the daemon."
+            "Run `foreclick setup --service`. In System Settings, under Privacy & Security and then {permission}, \
+             turn on Foreclick, and restart the daemon. Do not give it to your terminal, where any agent could use it."
         ),
     )
 }
@@ -26,13 +26,17 @@ pub fn check_accessibility() -> Result<()> {
 
 pub fn check_screen_recording() -> Result<()> {
     // The system asks only the first time.
-    (CGPreflightScreenCaptureAccess() || CGRequestScreenCaptureAccess())
+    (CGPreflightScreenCaptureAccess() || (process::is_the_service() && CGRequestScreenCaptureAccess()))
         .then_some(())
         .ok_or_else(|| missing("Screen Recording"))
 }
 
 /// Only the person can give it. If it is missing, this makes the system ask, and list the program in its settings.
 pub fn ask_for_accessibility() {
+    // Otherwise the system would ask in the name of the terminal.
+    if !process::is_the_service() {
+        return;
+    }
     let prompt = CFString::from_static_str("AXTrustedCheckOptionPrompt");
     let options = CFDictionary::from_slices(&[&*prompt], &[CFBoolean::new(true)]);
     // SAFETY: the options outlive the call.
@@ -40,8 +44,11 @@ pub fn ask_for_accessibility() {
 }
 
 pub async fn enable_accessibility() -> Result<String> {
-    ask_for_accessibility();
-    check_accessibility().map(|()| "allowed".to_owned())
+    Ok(match check_accessibility() {
+        Ok(()) => "your terminal has it, so agents there can go round Foreclick; take it away, and use `setup --service`",
+        Err(_) => "macOS asks for it when the service starts, which `setup --service` installs",
+    }
+    .to_owned())
 }
 
 fn session() -> Value {

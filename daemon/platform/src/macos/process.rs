@@ -2,9 +2,10 @@
 
 use std::{
     ffi::{OsStr, c_char},
+    fs,
     mem::MaybeUninit,
-    os::unix::ffi::OsStrExt,
-    path::PathBuf,
+    os::unix::{ffi::OsStrExt, fs::MetadataExt},
+    path::{Path, PathBuf},
     ptr,
 };
 
@@ -67,12 +68,28 @@ fn registered<T>(pid: u32, ask: impl FnOnce(&NSRunningApplication) -> Option<T>)
     })
 }
 
+/// Chromium runs from a clone of its bundle, in which its program is a hard link to the installed one.
+fn original_of(pid: u32, executable: PathBuf) -> PathBuf {
+    let inode = |file: &Path| fs::metadata(file).ok().map(|it| (it.dev(), it.ino()));
+    if !executable.to_string_lossy().contains(".code_sign_clone/") {
+        return executable;
+    }
+    let bundle = registered(pid, |app| Some(PathBuf::from(app.bundleURL()?.path()?.to_string())));
+    let installed =
+        bundle.zip(executable.file_name()).map(|(bundle, name)| bundle.join("Contents/MacOS").join(name));
+    installed.filter(|file| inode(file).is_some() && inode(file) == inode(&executable)).unwrap_or(executable)
+}
+
 pub fn identify(pid: u32) -> (Process, App) {
     // SAFETY: the flavour names this structure.
     let folders = unsafe { info::<libc::proc_vnodepathinfo>(pid, libc::PROC_PIDVNODEPATHINFO) };
     let folder = folders.map(|folders| path(folders.pvi_cdir.vip_path.as_flattened()));
     let mut app = executable(pid).map_or_else(identity::unknown, |executable| {
-        identity::app(&executable, &command_line(pid).unwrap_or_default(), folder.as_deref())
+        identity::app(
+            &original_of(pid, executable),
+            &command_line(pid).unwrap_or_default(),
+            folder.as_deref(),
+        )
     });
     app.aliases.extend(registered(pid, |app| Some(app.bundleIdentifier()?.to_string())));
     (current(pid), app)
@@ -84,6 +101,18 @@ pub fn has_dock_icon(pid: u32) -> bool {
 
 pub fn is_of_the_dock(pid: u32) -> bool {
     executable(pid).is_some_and(|path| path.starts_with(DOCK))
+}
+
+/// It draws the Open and Save panels of every app.
+pub fn is_the_panel_service(pid: u32) -> bool {
+    executable(pid).is_some_and(|path| {
+        path.starts_with("/System/Library") && path.ends_with("com.apple.appkit.xpc.openAndSavePanelService")
+    })
+}
+
+/// Whether launchd has started this process, so that its permissions are its own and not a terminal's.
+pub fn is_the_service() -> bool {
+    std::env::var("XPC_SERVICE_NAME").is_ok_and(|label| label.starts_with("local.foreclick"))
 }
 
 /// This answers for another user's process too, such as the `login` in a terminal.

@@ -1,6 +1,6 @@
 //! Core Foundation's values. One of another type than was expected counts as absent.
 
-use std::ptr::NonNull;
+use std::{ops::Range, ptr::NonNull};
 
 use accessibility_sys::*;
 use foreclick_core::geometry::Rect;
@@ -10,7 +10,7 @@ use objc2_core_foundation::{
 };
 
 use super::{ax::Element, meaning::screen};
-use crate::common::MAX_VALUE_CHARS;
+use crate::common::MAX_VALUE_UNITS;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Value(Option<CFRetained<CFType>>);
@@ -43,15 +43,25 @@ impl Value {
     }
 
     pub fn text(&self) -> Option<String> {
+        self.units(MAX_VALUE_UNITS).map(|units| String::from_utf16_lossy(&units))
+    }
+
+    /// A text is read in units, as apps can send half of a surrogate pair.
+    pub fn units(&self, most: usize) -> Option<Vec<u16>> {
         let object = self.object()?;
         let address = || Some(object.downcast_ref::<CFURL>()?.string());
         let text = object.downcast_ref::<CFString>().map(Type::retain).or_else(address)?;
-        // It is read in units, as apps can send half of a surrogate pair.
-        let length = text.length().clamp(0, 2 * MAX_VALUE_CHARS.cast_signed() + 2);
+        let length = text.length().clamp(0, most.cast_signed());
         let mut units = vec![0; length.cast_unsigned()];
         // SAFETY: the range is within the string, and the buffer as long.
         unsafe { text.characters(CFRange::new(0, length), units.as_mut_ptr()) };
-        Some(String::from_utf16_lossy(&units))
+        Some(units)
+    }
+
+    pub fn range(&self) -> Option<Range<usize>> {
+        // SAFETY: the kind names a CFRange, which is these two numbers.
+        let [start, length] = unsafe { self.unpacked::<[isize; 2]>(kAXValueTypeCFRange) }?;
+        Some(start.try_into().ok()?..start.checked_add(length)?.try_into().ok()?)
     }
 
     pub fn number(&self) -> Option<f64> {

@@ -8,7 +8,10 @@ use objc2_core_graphics::{CGWindowListCopyWindowInfo, CGWindowListOption};
 
 use super::{
     ax::Element,
-    meaning::screen::{self, DOCK_LAYER, Listed, MENU_LAYER},
+    meaning::{
+        screen::{self, DOCK_LAYER, Listed, MENU_LAYER},
+        windows::{self, Kind, Told},
+    },
     process,
     value::Value,
 };
@@ -37,7 +40,8 @@ fn listed(which: CGWindowListOption) -> Vec<Listed> {
 
 /// From front to back.
 pub fn on_screen() -> Vec<Listed> {
-    let mut all = listed(CGWindowListOption::OptionOnScreenOnly);
+    let all = listed(CGWindowListOption::OptionOnScreenOnly);
+    let mut all = windows::without_remote_parts(all, |it| process::is_the_panel_service(it.pid));
     let dock = dock_among(&all).map(|dock| dock.pid);
     for menu in all.iter_mut().filter(|it| it.layer == MENU_LAYER && process::is_of_the_dock(it.pid)) {
         menu.pid = dock.unwrap_or(menu.pid);
@@ -67,9 +71,8 @@ pub fn dock_strip(dock: &Element) -> Result<Option<(Element, Rect)>> {
 pub struct Described {
     pub element: Element,
     pub id: WindowId,
-    pub title: String,
     pub owner: Option<WindowId>,
-    pub is_modal: bool,
+    pub told: Told,
 }
 
 /// What an app says of its windows on this Space.
@@ -83,14 +86,22 @@ pub struct Account {
 impl Account {
     pub fn of(pid: u32, on_screen: &[Listed], patience: Duration) -> Result<Self> {
         let app = Element::app(pid).give_up_after(patience);
-        let [windows, is_in_front, focused] =
-            app.get_all([kAXWindowsAttribute, kAXFrontmostAttribute, kAXFocusedWindowAttribute])?;
+        let [windows, is_in_front, focused, main] = app.get_all([
+            kAXWindowsAttribute,
+            kAXFrontmostAttribute,
+            kAXFocusedWindowAttribute,
+            kAXMainWindowAttribute,
+        ])?;
         let mut account = Self::default();
         // Some apps leave a panel out of their list, even while it has the focus.
         for window in windows.elements().into_iter().take(MAX_WINDOWS).chain(focused.element()) {
             account.add(window.give_up_after(patience), None)?;
         }
         account.add_sheets(pid, on_screen, patience)?;
+        for window in &mut account.windows {
+            window.told.is_main = main.element().as_ref() == Some(&window.element);
+            window.told.is_key = focused.element().as_ref() == Some(&window.element);
+        }
         if is_in_front.is_true()
             && let Some(focused) = focused.element()
         {
@@ -99,7 +110,7 @@ impl Account {
                 account
                     .windows
                     .iter()
-                    .find(|sheet| sheet.is_modal && sheet.owner == Some(*id))
+                    .find(|sheet| sheet.told.is_modal && sheet.owner == Some(*id))
                     .map(|it| it.id)
             };
             account.focused =
@@ -114,16 +125,15 @@ impl Account {
             known.owner = known.owner.or(owner);
             return Ok(());
         }
-        let [role, title, is_modal] =
-            element.get_all([kAXRoleAttribute, kAXTitleAttribute, kAXModalAttribute])?;
-        let is_modal = is_modal.is_true() || role.text().as_deref() == Some(kAXSheetRole);
-        self.windows.push(Described {
-            element,
-            id,
+        let [role, subrole, title, is_modal] =
+            element.get_all([kAXRoleAttribute, kAXSubroleAttribute, kAXTitleAttribute, kAXModalAttribute])?;
+        let told = Told {
             title: title.text().unwrap_or_default(),
-            owner,
-            is_modal,
-        });
+            subrole: subrole.text().unwrap_or_default(),
+            is_modal: is_modal.is_true() || role.text().as_deref() == Some(kAXSheetRole),
+            ..Told::default()
+        };
+        self.windows.push(Described { element, id, owner, told });
         Ok(())
     }
 
@@ -145,6 +155,19 @@ impl Account {
             next += 1;
         }
         Ok(())
+    }
+
+    pub fn described(&self, id: WindowId) -> Option<&Described> {
+        self.windows.iter().find(|window| window.id == id)
+    }
+
+    pub fn kind_of(&self, listed: &Listed) -> Kind {
+        windows::kind(listed, self.described(listed.id).map(|window| &window.told))
+    }
+
+    /// From back to front.
+    pub fn menus_among<'a>(&self, pid: u32, on_screen: &'a [Listed]) -> Vec<&'a Listed> {
+        on_screen.iter().rev().filter(|it| it.pid == pid && self.kind_of(it) == Kind::Menu).collect()
     }
 
     pub fn take(self, id: WindowId) -> Option<Element> {

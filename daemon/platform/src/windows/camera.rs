@@ -69,6 +69,10 @@ fn picture(window: Hwnd) -> Option<Image> {
         let _ = DeleteDC(canvas);
         pixels
     };
+    // What the graphics card draws may come out black both ways, and would pass for a window that never changes.
+    if pixels.iter().all(|pixel| *pixel == [0; 3]) {
+        return None;
+    }
     Image::new(bounds, pixels)
 }
 
@@ -89,8 +93,8 @@ fn capture(window: &Window) -> Result<Image> {
     }
     // Printing has no timeout of its own.
     own.ask(WM_NULL, 0, 0)?;
-    let frame =
-        picture(own).ok_or_else(|| refused("it has closed or is too large", "Read the windows again."))?;
+    let frame = picture(own)
+        .ok_or_else(|| refused("it has closed, is too large or came out black", "Read its tree instead."))?;
     let mut image = Image::blank(
         window
             .menus
@@ -100,7 +104,8 @@ fn capture(window: &Window) -> Result<Image> {
             .intersection(frame.bounds().grown(4_096)),
     );
     image.paste(&frame);
-    let menus: Vec<Hwnd> = Hwnd::menus_of(window.process.pid).filter(|_| window.menu_open()).collect();
+    let menus: Vec<Hwnd> =
+        if window.menu_open() { Hwnd::menus_of(window.process.pid).collect() } else { Vec::new() };
     menus.into_iter().rev().filter_map(picture).for_each(|menu| image.paste(&menu));
     Ok(image)
 }

@@ -1,5 +1,7 @@
 //! Win32's own controls, read through the messages that the system carries between processes.
 
+use std::ops::Range;
+
 use foreclick_core::{
     Result,
     geometry::Rect,
@@ -20,14 +22,13 @@ use super::{
     meaning::classes,
     window::{Hwnd, rect},
 };
-use crate::common::{Children, Found, MAX_CHILDREN, MAX_VALUE_CHARS, set_value};
+use crate::common::{Children, Found, MAX_CHILDREN, MAX_VALUE_UNITS, RawText, set_value};
 
+const EM_GETSEL: u32 = 0xb0;
 const EM_SETSEL: u32 = 0xb1;
 const EM_REPLACESEL: u32 = 0xc2;
 const BST_CHECKED: isize = 1;
 
-/// In UTF-16 units: enough to tell that a value is too long.
-const MAX_TEXT: usize = 2 * MAX_VALUE_CHARS + 2;
 const MAX_ITEM_TEXT: isize = 1_000;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -41,11 +42,17 @@ fn role(window: Hwnd) -> Role {
     classes::role(&window.class(), window.style(GWL_STYLE))
 }
 
-fn text(window: Hwnd) -> Result<String> {
-    let mut text = vec![0_u16; MAX_TEXT];
+fn units(window: Hwnd, most: usize) -> Result<Vec<u16>> {
+    let length = window.ask(WM_GETTEXTLENGTH, 0, 0)?.max(0) as usize;
+    let mut units = vec![0_u16; length.min(most) + 1];
     // SAFETY: the message is told the buffer's length.
-    let length = unsafe { window.send(WM_GETTEXT, text.len(), text.as_mut_ptr() as isize) }?;
-    Ok(String::from_utf16_lossy(&text[..(length.max(0) as usize).min(MAX_TEXT)]))
+    let length = unsafe { window.send(WM_GETTEXT, units.len(), units.as_mut_ptr() as isize) }?;
+    units.truncate(length.max(0) as usize);
+    Ok(units)
+}
+
+fn text(window: Hwnd) -> Result<String> {
+    Ok(String::from_utf16_lossy(&units(window, MAX_VALUE_UNITS)?))
 }
 
 fn read_control(window: Hwnd) -> Result<Node> {
@@ -77,7 +84,7 @@ fn read_control(window: Hwnd) -> Result<Node> {
 }
 
 fn read_item(list: Hwnd, index: usize) -> Result<Option<Node>> {
-    let (mut edges, mut corner, mut text) = (RECT::default(), POINT::default(), vec![0_u16; MAX_TEXT]);
+    let (mut edges, mut corner, mut text) = (RECT::default(), POINT::default(), vec![0_u16; MAX_VALUE_UNITS]);
     if !(0..=MAX_ITEM_TEXT).contains(&list.ask(LB_GETTEXTLEN, index, 0)?) {
         return Ok(None);
     }
@@ -131,6 +138,27 @@ impl Control {
 
     pub fn is_focused(self) -> bool {
         matches!(self, Self::Whole(window) if window.is_focused())
+    }
+
+    /// Its window, if it is a field whose text may be read.
+    fn as_field(self) -> Option<Hwnd> {
+        let Self::Whole(window) = self else { return None };
+        let is_a_password =
+            || classes::states(Role::TextField, window.style(GWL_STYLE)).any(|it| it == State::Password);
+        (role(window) == Role::TextField && !is_a_password()).then_some(window)
+    }
+
+    pub fn text(self, most: usize) -> Result<Option<RawText>> {
+        let Some(field) = self.as_field() else { return Ok(None) };
+        let (mut start, mut end) = (0_u32, 0_u32);
+        // SAFETY: the message writes one number to each.
+        unsafe { field.send(EM_GETSEL, &raw mut start as usize, &raw mut end as isize) }?;
+        Ok(Some(RawText { units: units(field, most)?, selection: Some(start as usize..end as usize) }))
+    }
+
+    pub fn select(self, units: Range<usize>) -> Result<bool> {
+        let Some(field) = self.as_field() else { return Ok(false) };
+        field.ask(EM_SETSEL, units.start, units.end.cast_signed()).map(|_| true)
     }
 
     pub fn operate(self, operation: &Operation) -> Result<bool> {

@@ -1,10 +1,12 @@
 //! An app's elements: from UI Automation, or where that is not to be had, its Win32 controls.
 
+use std::ops::Range;
+
 use foreclick_core::{
     Result,
     desktop::{Process, Window},
     geometry::Point,
-    gestures::Operation,
+    gestures::{Operation, Quirks},
 };
 use tokio::sync::watch;
 
@@ -14,9 +16,10 @@ use super::{
     uia::{Automation, Element},
     window::Hwnd,
 };
-use crate::common::{Children, Found, Roots, Tree};
+use crate::common::{Children, Found, RawText, Roots, Tree};
 
-const BROWSER_CLASSES: [&str; 2] = ["Chrome_WidgetWin_1", "MozillaWindowClass"];
+/// How deep in its host's window a WebView2 is looked for.
+const MAX_LEVELS_TO_BROWSER: usize = 6;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub enum Item {
@@ -44,6 +47,11 @@ impl Elements {
 impl Tree for Elements {
     type Item = Item;
 
+    /// Windows 11's Notepad looks a character up only when it gets round to its key.
+    fn quirks() -> Quirks {
+        Quirks { garbles_fast_keys: true, ..Quirks::default() }
+    }
+
     fn diagnose() -> Result<String> {
         Ok(match Automation::start() {
             Ok(_) => "UI Automation".to_owned(),
@@ -63,7 +71,17 @@ impl Tree for Elements {
 
     fn open(window: &Window) -> Result<Self> {
         process::check_not_elevated(window)?;
-        Ok(Self(Automation::start().ok()))
+        let automation = Automation::start().inspect_err(|error| {
+            tracing::warn!(
+                "only Win32's controls are read, as UI Automation does not start ({:#x})",
+                error.code()
+            );
+        });
+        Ok(Self(automation.ok()))
+    }
+
+    fn renew(&mut self) {
+        self.0 = Automation::start().ok().or(self.0.take());
     }
 
     fn roots(&mut self, window: &Window) -> Result<Option<Roots<Item>>> {
@@ -76,8 +94,8 @@ impl Tree for Elements {
                 self.0.as_ref().map_or(Ok(false), |automation| automation.has_content(element))?
             }
         };
-        let wakes_slowly = self.0.is_some() && BROWSER_CLASSES.contains(&own.class().as_str());
-        let menus = Hwnd::menus_of(window.process.pid).filter(|_| window.menu_open());
+        let wakes_slowly = self.0.is_some() && own.holds_a_browser(MAX_LEVELS_TO_BROWSER);
+        let menus = window.menu_open().then(|| Hwnd::menus_of(window.process.pid)).into_iter().flatten();
         let popups =
             menus.filter_map(|menu| self.of_window(menu, false).transpose()).collect::<Result<_>>()?;
         Ok((has_controls || wakes_slowly).then_some(Roots { frame, menu_bar: None, popups, wakes_slowly }))
@@ -95,6 +113,27 @@ impl Tree for Elements {
         match item {
             Item::Element(element) => element.is_focused(),
             Item::Control(control) => Ok(control.is_focused()),
+        }
+    }
+
+    fn text(&mut self, item: &Item, most: usize) -> Result<Option<RawText>> {
+        match item {
+            Item::Element(element) => element.text(most),
+            Item::Control(control) => control.text(most),
+        }
+    }
+
+    fn select(&mut self, item: &Item, text: &RawText, units: Range<usize>) -> Result<bool> {
+        match item {
+            Item::Element(element) => element.select(text, units),
+            Item::Control(control) => control.select(units),
+        }
+    }
+
+    fn number(&mut self, item: &Item) -> Result<Option<f64>> {
+        match item {
+            Item::Element(element) => element.number(),
+            Item::Control(_) => Ok(None),
         }
     }
 

@@ -16,7 +16,11 @@ use windows::Win32::{
     UI::WindowsAndMessaging::{GWL_EXSTYLE, WS_EX_TOPMOST, WindowFromPoint},
 };
 
-use super::{meaning::screen::Kind, process, window::Hwnd};
+use super::{
+    meaning::screen::{self, Kind},
+    process,
+    window::Hwnd,
+};
 use crate::common::blocking;
 
 pub struct Focus;
@@ -35,6 +39,8 @@ fn desktop() -> Result<Desktop> {
     let all: Vec<(Hwnd, Kind)> =
         Hwnd::top_level().into_iter().map(|window| (window, window.kind())).collect();
     let (foreground, mut processes) = (Hwnd::foreground(), HashMap::new());
+    // A window of a higher band is not among these.
+    let enumerated = Hwnd::all();
     let mut identify = |pid: u32| processes.entry(pid).or_insert_with(|| process::identify(pid)).clone();
     let describe = |&(window, kind): &(Hwnd, Kind)| {
         let (mut process, mut app) = identify(window.pid());
@@ -45,8 +51,7 @@ fn desktop() -> Result<Desktop> {
         }
         app.aliases.push(window.class());
         let focused = foreground == Some(window);
-        let menus =
-            all.iter().filter(|(menu, kind)| focused && *kind == Kind::Menu && menu.pid() == process.pid);
+        let menus: Vec<Hwnd> = if focused { Hwnd::menus_of(process.pid).collect() } else { Vec::new() };
         // Many frameworks give their main window a hidden owner.
         let owner = window.owner().filter(|owner| all.contains(&(*owner, Kind::Window)));
         Some(Window {
@@ -59,13 +64,12 @@ fn desktop() -> Result<Desktop> {
             focused,
             // A modal dialog works by disabling its owner.
             modal: owner.is_some_and(|owner| !owner.is_enabled()),
-            is_sheet: false,
-            is_unplaced: false,
-            hides_menus: false,
             minimized: window.is_minimised(),
             is_dock: kind == Kind::Taskbar,
-            has_command_key: false,
-            menus: menus.rev().map(|(menu, _)| menu.outer_bounds()).collect(),
+            hides_the_overlay: kind == Kind::Window
+                && (!enumerated.contains(&window) || screen::is_of_a_higher_band(&window.class())),
+            menus: menus.into_iter().rev().map(Hwnd::outer_bounds).collect(),
+            ..Window::default()
         })
     };
     let mut windows: Vec<Window> = all

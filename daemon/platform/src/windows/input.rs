@@ -5,6 +5,7 @@ use std::time::Duration;
 use foreclick_core::{
     Reason, Result,
     action::Direction,
+    chord::Modifiers,
     desktop::{Surface, Window},
     geometry::{Point, Rect},
     gestures::{Button, Conventions, PointerEvent},
@@ -70,20 +71,41 @@ fn strokes(button: Button) -> [(MOUSE_EVENT_FLAGS, i32); 2] {
     }
 }
 
-fn inputs(event: Event) -> Result<Vec<INPUT>> {
+fn strike(code: u16, layout: HKL, flags: KEYBD_EVENT_FLAGS) -> INPUT {
+    // SAFETY: it takes plain numbers. Some apps go by the scan code.
+    let scan_code = unsafe { MapVirtualKeyExW(code.into(), MAPVK_VK_TO_VSC, Some(layout)) };
+    key(code, scan_code as u16, if keys::is_extended(code) { flags | KEYEVENTF_EXTENDEDKEY } else { flags })
+}
+
+/// The keys' presses, what happens while they are down, and their releases.
+fn holding(codes: &[u16], layout: HKL, meanwhile: Vec<INPUT>) -> Vec<INPUT> {
+    let presses = codes.iter().map(|code| strike(*code, layout, KEYBD_EVENT_FLAGS(0)));
+    let releases = codes.iter().rev().map(|code| strike(*code, layout, KEYEVENTF_KEYUP));
+    presses.chain(meanwhile).chain(releases).collect()
+}
+
+fn pointer_inputs(point: Point, event: PointerEvent, held: Modifiers) -> Result<Vec<INPUT>> {
     let notch = WHEEL_DELTA.cast_signed();
-    match event {
-        Event::Pointer(point, PointerEvent::Move) | Event::MoveHeld(point, _) => at(point, []),
-        Event::Pointer(point, PointerEvent::Click(button, times)) => at(point, strokes(button).repeat(times)),
-        Event::Pointer(point, PointerEvent::Wheel(direction, notches)) => {
+    let events = match event {
+        PointerEvent::Move => return at(point, []),
+        PointerEvent::Click(button, times) => strokes(button).repeat(times),
+        PointerEvent::Wheel(direction, notches) => {
             let turn = match direction {
                 Direction::Up => (MOUSEEVENTF_WHEEL, notch),
                 Direction::Down => (MOUSEEVENTF_WHEEL, -notch),
                 Direction::Left => (MOUSEEVENTF_HWHEEL, -notch),
                 Direction::Right => (MOUSEEVENTF_HWHEEL, notch),
             };
-            at(point, [turn].repeat(notches as usize))
+            [turn].repeat(notches as usize)
         }
+    };
+    Ok(holding(&keys::of_modifiers(held), keyboard::layout_of(None), at(point, events)?))
+}
+
+fn inputs(event: Event) -> Result<Vec<INPUT>> {
+    match event {
+        Event::Pointer(point, event, held) => pointer_inputs(point, event, held),
+        Event::MoveHeld(point, _) => at(point, []),
         Event::Hold(point, button) => at(point, [strokes(button)[0]]),
         Event::Release(_, button) => Ok(vec![mouse(strokes(button)[1].0, (0, 0), 0)]),
         // No layout, CapsLock or input method has a say in these.
@@ -101,17 +123,7 @@ fn inputs(event: Event) -> Result<Vec<INPUT>> {
                     "Type it as text, or use a menu.",
                 )
             })?;
-            let strike = |code: &u16, flags: KEYBD_EVENT_FLAGS| {
-                // SAFETY: it takes plain numbers. Some apps go by the scan code.
-                let scan_code = unsafe { MapVirtualKeyExW((*code).into(), MAPVK_VK_TO_VSC, Some(layout)) };
-                key(
-                    *code,
-                    scan_code as u16,
-                    if keys::is_extended(*code) { flags | KEYEVENTF_EXTENDEDKEY } else { flags },
-                )
-            };
-            let presses = codes.iter().map(|code| strike(code, KEYBD_EVENT_FLAGS(0)));
-            Ok(presses.chain(codes.iter().rev().map(|code| strike(code, KEYEVENTF_KEYUP))).collect())
+            Ok(holding(&codes, layout, Vec::new()))
         }
     }
 }
@@ -128,6 +140,16 @@ fn inject(inputs: &[INPUT]) -> Result<()> {
     Ok(())
 }
 
+/// As from the window's own menu.
+fn command(window: &Window, which: u32) -> Result<()> {
+    let own = Hwnd::from(window.id).raw();
+    // SAFETY: the message takes no pointers.
+    unsafe { PostMessageW(Some(own), WM_SYSCOMMAND, WPARAM(which as usize), LPARAM(0)) }.map_err(|error| {
+        Reason::Unsupported
+            .error(format!("the window cannot be asked for that: {error}"), "Use its own menu.")
+    })
+}
+
 impl Injector for Win32Input {
     const CONVENTIONS: Conventions = Conventions {
         select_all: "ctrl+a",
@@ -135,6 +157,9 @@ impl Injector for Win32Input {
         chords_are_universal: true,
         double_click_time: Duration::from_millis(550),
     };
+
+    /// Windows 11's Notepad has garbled text at 20 ms a character. A field that tells its text is waited for besides.
+    const DELIVERY: Duration = Duration::from_millis(30);
 
     fn check_reachable(window: &Window) -> Result<()> {
         process::check_not_elevated(window)
@@ -182,19 +207,14 @@ impl Injector for Win32Input {
     }
 
     fn close(window: &Window) -> Result<()> {
-        // SAFETY: the message takes no pointers.
-        unsafe {
-            PostMessageW(
-                Some(Hwnd::from(window.id).raw()),
-                WM_SYSCOMMAND,
-                WPARAM(SC_CLOSE as usize),
-                LPARAM(0),
-            )
+        command(window, SC_CLOSE)
+    }
+
+    fn maximize(window: &Window) -> Result<()> {
+        if Hwnd::from(window.id).style(GWL_STYLE) & WS_MAXIMIZEBOX.0 == 0 {
+            return Err(Reason::Unsupported.error("the window cannot be maximised", "Scroll in it instead."));
         }
-        .map_err(|error| {
-            Reason::Unsupported
-                .error(format!("the window cannot be asked to close: {error}"), "Use its own menu.")
-        })
+        command(window, SC_MAXIMIZE)
     }
 
     fn send(event: Event) -> Result<()> {

@@ -1,4 +1,4 @@
-//! The person's own keys, through a low-level hook, which is told which keys a program has injected.
+//! The person's own keys and clicks, through low-level hooks, which are told what a program has injected.
 
 use std::{
     sync::{LazyLock, Mutex, mpsc::sync_channel},
@@ -63,26 +63,38 @@ unsafe extern "system" fn on_key(action: i32, message: WPARAM, details: LPARAM) 
     unsafe { CallNextHookEx(None, action, message, details) }
 }
 
-/// A thread that holds the hook, which Windows calls while the thread waits for messages. Dropping it ends both.
+unsafe extern "system" fn on_pointer(action: i32, message: WPARAM, details: LPARAM) -> LRESULT {
+    let presses = [WM_LBUTTONDOWN, WM_MBUTTONDOWN, WM_RBUTTONDOWN];
+    if action == HC_ACTION.cast_signed() && presses.contains(&(message.0 as u32)) {
+        // SAFETY: for this action, the parameter points to the event's details.
+        if unsafe { *(details.0 as *const MSLLHOOKSTRUCT) }.flags & LLMHF_INJECTED == 0 {
+            lock(&CHORDS).on_click();
+        }
+    }
+    // SAFETY: the parameters are passed on as they came.
+    unsafe { CallNextHookEx(None, action, message, details) }
+}
+
+/// A thread that holds the hooks, which Windows calls while the thread waits for messages. Dropping it ends them.
 struct Hook(u32);
 
 impl Hook {
     fn start() -> Result<Self> {
         let (report, started) = sync_channel(1);
-        // SAFETY: the hook is a function of this program, and is removed by the thread that set it.
+        // SAFETY: each hook is a function of this program, and is removed by the thread that set it.
         let serve = move || unsafe {
             let mut message = MSG::default();
             // This makes the queue that the message to quit needs.
             let _ = PeekMessageW(&mut message, None, WM_USER, WM_USER, PM_NOREMOVE);
-            let hook = SetWindowsHookExW(
-                WH_KEYBOARD_LL,
-                Some(on_key),
-                GetModuleHandleW(None).ok().map(Into::into),
-                0,
-            );
-            let _ = report.send(hook.as_ref().map(|_| GetCurrentThreadId()).map_err(ToString::to_string));
-            if let Ok(hook) = hook {
-                while GetMessageW(&mut message, None, 0, 0).0 > 0 {}
+            let program = GetModuleHandleW(None).ok().map(Into::into);
+            let hooks = [
+                SetWindowsHookExW(WH_KEYBOARD_LL, Some(on_key), program, 0),
+                SetWindowsHookExW(WH_MOUSE_LL, Some(on_pointer), program, 0),
+            ];
+            let failure = hooks.iter().find_map(|hook| Some(hook.as_ref().err()?.to_string()));
+            let _ = report.send(failure.clone().map_or(Ok(GetCurrentThreadId()), Err));
+            while failure.is_none() && GetMessageW(&mut message, None, 0, 0).0 > 0 {}
+            for hook in hooks.into_iter().flatten() {
                 let _ = UnhookWindowsHookEx(hook);
             }
         };

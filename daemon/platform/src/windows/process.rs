@@ -18,7 +18,10 @@ use windows::{
     core::{Owned, PWSTR},
 };
 
-use super::{meaning::classes::arguments, window::Hwnd};
+use super::{
+    meaning::{classes::arguments, packages},
+    window::Hwnd,
+};
 use crate::identity;
 
 /// Of a path or a command line, in UTF-16 units.
@@ -96,7 +99,7 @@ pub fn identify(pid: u32) -> (Process, App) {
     let app = Opened::new(pid).and_then(|process| {
         let arguments = arguments(&process.command_line().unwrap_or_default());
         let mut app = identity::app(Path::new(&process.executable()?), &arguments, None);
-        app.aliases.extend(process.package_family());
+        app.aliases.extend(process.package_family().iter().flat_map(|family| packages::names_of(family)));
         Some(app)
     });
     (current(pid), app.unwrap_or_else(identity::unknown))

@@ -1,6 +1,6 @@
 //! Questions about one window. A window that has closed meanwhile gives empty answers, never a fault.
 
-use std::ffi::c_void;
+use std::{ffi::c_void, thread};
 
 use foreclick_core::{Result, desktop::WindowId, geometry::Rect};
 use windows::{
@@ -14,7 +14,13 @@ use windows::{
     core::BOOL,
 };
 
-use super::meaning::screen::{self, Kind};
+use super::{
+    meaning::{
+        roles::only_informs,
+        screen::{self, Kind},
+    },
+    uia::Automation,
+};
 use crate::common::{CALL_DEADLINE, MAX_CHILDREN, unresponsive};
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -75,7 +81,23 @@ impl Hwnd {
 
     /// The open menus and drop-down lists of a process, from the top down.
     pub fn menus_of(pid: u32) -> impl Iterator<Item = Self> {
-        Self::top_level().into_iter().filter(move |window| window.pid() == pid && window.kind() == Kind::Menu)
+        let own = Self::top_level().into_iter().filter(move |window| window.pid() == pid);
+        own.filter(|window| window.kind() == Kind::Menu && !window.is_a_tool_tip())
+    }
+
+    /// Newer toolkits give their menus and their tooltips the same styles, so only the tree tells them apart.
+    fn is_a_tool_tip(self) -> bool {
+        // The caller's thread may be in another apartment.
+        let ask = move || Automation::start().ok()?.control_types_in(self).ok();
+        !screen::MENU_CLASSES.contains(&self.class().as_str())
+            && thread::spawn(ask).join().ok().flatten().is_some_and(|types| only_informs(&types))
+    }
+
+    /// Whether it or a window in it is a browser's.
+    pub fn holds_a_browser(self, levels: usize) -> bool {
+        screen::is_of_a_browser(&self.class())
+            || (levels > 0
+                && self.children().any(|child| child.is_visible() && child.holds_a_browser(levels - 1)))
     }
 
     fn attribute<T: Default>(self, name: DWMWINDOWATTRIBUTE) -> Option<T> {

@@ -1,9 +1,9 @@
 import { create } from '@bufbuild/protobuf';
 
+import { dialler } from './connection.js';
 import { broken, ForeclickError } from './error.js';
 import { AutomationService, ExecuteResponseSchema } from './gen/foreclick/v1/automation_pb.js';
 import { SceneSchema } from './gen/foreclick/v1/types_pb.js';
-import { socketPath } from './home.js';
 import type * as v1 from './messages.js';
 import type {
   Abortable,
@@ -55,7 +55,7 @@ export class Client {
     ...rest
   }: ClientOptions = {}) {
     refuseUnknown(rest);
-    this.#transport = new Transport(socketPath(home), token, desktop);
+    this.#transport = new Transport(dialler(home), token, desktop);
   }
 
   /** Whether an action could run now. */

@@ -1,7 +1,9 @@
+import type { IncomingHttpHeaders } from 'node:http2';
+import { unescape } from 'node:querystring';
+
 import { fromBinary } from '@bufbuild/protobuf';
 import { BinaryReader } from '@bufbuild/protobuf/wire';
 import { AnySchema, anyUnpack } from '@bufbuild/protobuf/wkt';
-import { status, type ServiceError } from '@grpc/grpc-js';
 
 import { ErrorSchema, type Candidate } from './gen/foreclick/v1/types_pb.js';
 
@@ -43,6 +45,8 @@ export class ForeclickError extends Error {
 
 const ACTING = ['Act', 'Execute', 'ExecuteSceneAction', 'Run', 'RunPlan'];
 const STATUS_DETAILS_FIELD = 3;
+const OUT_OF_RANGE = '11';
+const UNIMPLEMENTED = '12';
 
 /** For a call that was not sent. */
 export function unreachable(method: string, message: string): ForeclickError {
@@ -60,10 +64,9 @@ export function broken(method: string, cause: string): ForeclickError {
   );
 }
 
-export function fromStatus(method: string, failure: ServiceError): ForeclickError {
+export function fromTrailers(method: string, trailers: IncomingHttpHeaders): ForeclickError {
   // A google.rpc.Status. Its one field of use is not worth a dependency.
-  const [bytes] = failure.metadata.get('grpc-status-details-bin');
-  const reader = new BinaryReader(bytes instanceof Uint8Array ? bytes : new Uint8Array());
+  const reader = new BinaryReader(Buffer.from(String(trailers['grpc-status-details-bin'] ?? ''), 'base64'));
   while (reader.pos < reader.len) {
     const [field, wireType] = reader.tag();
     if (field !== STATUS_DETAILS_FIELD) {
@@ -73,16 +76,17 @@ export function fromStatus(method: string, failure: ServiceError): ForeclickErro
     const error = anyUnpack(fromBinary(AnySchema, reader.bytes()), ErrorSchema);
     if (error) return new ForeclickError(error.reason, error.message, error.hint, error);
   }
-  switch (failure.code) {
-    case status.OUT_OF_RANGE:
-      return new ForeclickError('limit_exceeded', failure.details, 'Send a smaller request.');
-    case status.UNIMPLEMENTED:
+  const message = unescape(String(trailers['grpc-message'] ?? ''));
+  switch (trailers['grpc-status']) {
+    case OUT_OF_RANGE:
+      return new ForeclickError('limit_exceeded', message, 'Send a smaller request.');
+    case UNIMPLEMENTED:
       return new ForeclickError(
         'unsupported',
         'the running daemon does not know this call',
         'Restart it with `foreclick down` and `foreclick up`.',
       );
     default:
-      return broken(method, failure.details);
+      return broken(method, message);
   }
 }

@@ -2,18 +2,8 @@ import { statSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { isAbsolute, join, resolve } from 'node:path';
 
-import { ForeclickError } from './error.js';
-
 /** Finds the daemon's socket as the CLI does. */
 export function socketPath(home?: string): string {
-  if (process.platform === 'win32') {
-    // Any user can take a pipe's name first, and would then get the token and the text to be typed.
-    throw new ForeclickError(
-      'unsupported',
-      "Node cannot check who owns the daemon's named pipe on Windows",
-      'Use the HTTP API, `foreclick --json` or the Python SDK.',
-    );
-  }
   return join(runFolder(home || process.env.FORECLICK_HOME), 'foreclickd.sock');
 }
 

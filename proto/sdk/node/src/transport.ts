@@ -1,31 +1,50 @@
-import { stat } from 'node:fs/promises';
+import http2, { type IncomingHttpHeaders, type OutgoingHttpHeaders } from 'node:http2';
 import { PassThrough } from 'node:stream';
 
 import { create, fromBinary, toBinary } from '@bufbuild/protobuf';
 import type { DescMessage, DescMethod, MessageInitShape, MessageShape } from '@bufbuild/protobuf';
-import { Client, credentials, Metadata, type ServiceError } from '@grpc/grpc-js';
 
-import { ForeclickError, fromStatus, unreachable } from './error.js';
+import type { Dial } from './connection.js';
+import { broken, ForeclickError, fromTrailers, unreachable } from './error.js';
 
 type Method<I, O> = DescMethod & { input: I; output: O };
 
-const OPTIONS = {
-  'grpc.default_authority': 'localhost',
-  'grpc.enable_retries': 0,
-  'grpc.enable_http_proxy': 0,
-  'grpc.use_local_subchannel_pool': 1,
-  'grpc.max_receive_message_length': 64 << 20,
-};
+/** Before each message, gRPC has a byte for its compression and four for its length. */
+const PREFIX_BYTES = 5;
+
+function framed(message: Uint8Array): Buffer {
+  const prefix = Buffer.alloc(PREFIX_BYTES);
+  prefix.writeUInt32BE(message.length, 1);
+  return Buffer.concat([prefix, message]);
+}
+
+/** Takes the whole messages from the start of what has come. */
+function takeMessages(chunks: Buffer[]): Buffer[] {
+  const messages: Buffer[] = [];
+  for (;;) {
+    const size = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
+    if (size < PREFIX_BYTES) return messages;
+    const end = PREFIX_BYTES + Buffer.concat(chunks, PREFIX_BYTES).readUInt32BE(1);
+    if (size < end) return messages;
+    const all = Buffer.concat(chunks.splice(0));
+    messages.push(all.subarray(PREFIX_BYTES, end));
+    chunks.push(all.subarray(end));
+  }
+}
 
 /** Each call has a connection of its own, so there is nothing to close, and no backoff after a restart. */
 export class Transport {
-  readonly #socket: string;
-  readonly #metadata = new Metadata();
+  readonly #dial: Dial;
+  readonly #headers: OutgoingHttpHeaders = {
+    ':method': 'POST',
+    'content-type': 'application/grpc',
+    te: 'trailers',
+  };
 
-  constructor(socket: string, token?: string, desktop?: string) {
-    this.#socket = socket;
+  constructor(dial: Dial, token?: string, desktop?: string) {
+    this.#dial = dial;
     // What no header can carry is no name either, and the daemon says so.
-    if (desktop !== undefined) this.#metadata.set('x-foreclick-desktop', desktop.replace(/[^ -~]/g, '?'));
+    if (desktop !== undefined) this.#headers['x-foreclick-desktop'] = desktop.replace(/[^ -~]/g, '?');
     if (!token) return;
     if (/[^ -~]/.test(token)) {
       throw new ForeclickError(
@@ -34,7 +53,7 @@ export class Transport {
         'Copy it again, whole.',
       );
     }
-    this.#metadata.set('authorization', `Bearer ${token}`);
+    this.#headers.authorization = `Bearer ${token}`;
   }
 
   /** On the wire, a unary call is a stream of one message. */
@@ -54,39 +73,37 @@ export class Transport {
     signal?: AbortSignal,
   ): AsyncGenerator<MessageShape<O>> {
     // Here, so that a value of the wrong type is not reported as a broken connection.
-    const bytes = Buffer.from(toBinary<I>(method.input, create<I>(method.input, request)));
-    await this.#checkOwner(method.name);
+    const bytes = framed(toBinary<I>(method.input, create<I>(method.input, request)));
     signal?.throwIfAborted();
-    const client = new Client(`unix://${this.#socket}`, credentials.createInsecure(), OPTIONS);
-    const same = (buffer: Buffer) => buffer;
-    const path = `/${method.parent.typeName}/${method.name}`;
-    const call = client.makeServerStreamRequest(path, same, same, bytes, this.#metadata.clone());
-    const hangUp = () => call.cancel();
-    signal?.addEventListener('abort', hangUp);
-    // The stream's own iterator drops what it has buffered once an error arrives, such as a plan's last steps.
-    const responses = new PassThrough({ objectMode: true });
-    let failure: ServiceError | undefined;
-    call.on('data', (response) => responses.write(response));
-    call.on('error', (error: ServiceError) => (failure = error));
-    call.on('end', () => responses.end());
-    try {
-      for await (const response of responses) yield fromBinary<O>(method.output, response);
-      if (failure) {
-        signal?.throwIfAborted();
-        throw fromStatus(method.name, failure);
-      }
-    } finally {
-      signal?.removeEventListener('abort', hangUp);
-      hangUp();
-      client.close();
-    }
-  }
-
-  /** Node does not tell who the peer is, so the socket's owner stands for it. */
-  async #checkOwner(method: string): Promise<void> {
-    const { uid } = await stat(this.#socket).catch((cause: NodeJS.ErrnoException) => {
-      throw unreachable(method, `no daemon answers at ${this.#socket}: ${cause.code}`);
+    const connection = await this.#dial().catch((cause: Error) => {
+      throw unreachable(method.name, cause.message);
     });
-    if (uid !== process.geteuid?.()) throw unreachable(method, `${this.#socket} belongs to another user`);
+    const session = http2.connect('http://localhost', { createConnection: () => connection });
+    try {
+      signal?.throwIfAborted();
+      const path = `/${method.parent.typeName}/${method.name}`;
+      const call = session.request({ ...this.#headers, ':path': path }, { signal });
+      // A call that fails at once has its status among the headers.
+      let trailers: IncomingHttpHeaders = {};
+      let cause = 'it ended early';
+      call.on('response', (headers) => (trailers = headers)).on('trailers', (last) => (trailers = last));
+      for (const source of [session, call]) source.on('error', (error: Error) => (cause = error.message));
+      // The stream's own iterator drops what it has buffered once an error arrives, such as a plan's last steps.
+      const chunks: Buffer[] = [];
+      const responses = new PassThrough({ objectMode: true });
+      call.on('data', (chunk: Buffer) => {
+        chunks.push(chunk);
+        for (const message of takeMessages(chunks)) responses.write(message);
+      });
+      call.on('end', () => responses.end()).on('close', () => responses.end());
+      call.end(bytes);
+      for await (const response of responses) yield fromBinary<O>(method.output, response);
+      if (trailers['grpc-status'] === '0') return;
+      signal?.throwIfAborted();
+      throw 'grpc-status' in trailers ? fromTrailers(method.name, trailers) : broken(method.name, cause);
+    } finally {
+      session.destroy();
+      connection.destroy();
+    }
   }
 }

@@ -53,6 +53,15 @@ async fn a_reference_never_follows_its_control_to_another_record_even_after_a_ne
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_reference_from_a_search_outlasts_the_clients_own_text() {
+    let rig = Rig::showing(MAIL, allow_anything()).await;
+    rig.gate.reader.find(&rig.caller, &editor(), &query("Archive")).await.unwrap();
+    *lock(&rig.desktop.on_input) = Some(MAIL.replace("Note =", "Note =Later"));
+    rig.act(editor(), Some("Note"), Some(Action::SetValue("Later".into()))).await.unwrap();
+    assert_eq!(rig.press("@1").await, None);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_control_without_namesakes_keeps_its_reference_while_it_keeps_its_label() {
     let rig = Rig::showing(MAIL, allow_anything()).await;
     let first = rig.read().await;

@@ -34,6 +34,7 @@ impl Controls for AtspiControls {
         Quirks {
             // Qt answers a ping before it has handled the key that came first.
             echoes_keys_late: matches!(app.toolkit, Toolkit::Chromium | Toolkit::Qt),
+            garbles_fast_keys: false,
             types_numbers: app.toolkit.is_browser() || app.is_libreoffice,
             slides_unseen: app.toolkit == Toolkit::Gecko,
             completes_cells: app.is_libreoffice,

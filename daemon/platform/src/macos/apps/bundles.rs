@@ -107,6 +107,9 @@ fn installed_in(folder: &Path, depth: usize) -> Vec<Entry> {
 
 pub fn installed() -> Vec<Entry> {
     let own = env::home_dir().map(|home| home.join("Applications"));
-    let folders = own.into_iter().chain(["/Applications", "/System/Applications"].map(PathBuf::from));
-    folders.flat_map(|folder| installed_in(&folder, 0)).collect()
+    let shared = ["/Applications", "/System/Applications", "/System/Library/CoreServices/Applications"];
+    let folders = own.into_iter().chain(shared.map(PathBuf::from));
+    // The rest of its folder is the system's own machinery.
+    let finder = Bundle::at(Path::new("/System/Library/CoreServices/Finder.app")).and_then(|it| it.entry());
+    folders.flat_map(|folder| installed_in(&folder, 0)).chain(finder).collect()
 }

@@ -32,6 +32,7 @@ fn add_item(
     item: Element,
     parent: &ExportedCommand,
     place: usize,
+    is_in_front: bool,
     found: &mut Vec<(ExportedCommand, Route)>,
 ) -> Result<()> {
     let [title, enabled, mark, submenu] = item.get_all([
@@ -45,7 +46,8 @@ fn add_item(
     };
     let exported = ExportedCommand {
         path: [&parent.path[..], &[title]].concat(),
-        enabled: parent.enabled && enabled.is_true(),
+        // An app in the background calls most of its items disabled.
+        enabled: parent.enabled && (enabled.is_true() || !is_in_front),
         state: mark.text().filter(|mark| !mark.is_empty()).map(|_| "true".to_owned()),
         address: format!("{}/{place}", parent.address),
         ..ExportedCommand::default()
@@ -54,7 +56,7 @@ fn add_item(
         None => found.push((exported, Route::MenuItem(item))),
         Some(menu) if exported.path.len() < MAX_MENU_DEPTH => {
             for (place, child) in menu.get(kAXChildrenAttribute)?.elements().into_iter().enumerate() {
-                add_item(child, &exported, place, found)?;
+                add_item(child, &exported, place, is_in_front, found)?;
             }
         }
         Some(_) => {}
@@ -64,13 +66,13 @@ fn add_item(
 
 fn menu_commands(app: &AppInstance) -> Result<Vec<(ExportedCommand, Route)>> {
     permissions::check_accessibility()?;
-    let Some(bar) = Element::app(app.process.pid).get(kAXMenuBarAttribute)?.element() else {
-        return Ok(Vec::new());
-    };
+    let [bar, is_in_front] =
+        Element::app(app.process.pid).get_all([kAXMenuBarAttribute, kAXFrontmostAttribute])?;
+    let Some(bar) = bar.element() else { return Ok(Vec::new()) };
     let (root, mut found) = (ExportedCommand { enabled: true, ..ExportedCommand::default() }, Vec::new());
     // The first is the Apple menu, which is the system's.
     for (place, item) in bar.get(kAXChildrenAttribute)?.elements().into_iter().enumerate().skip(1) {
-        add_item(item, &root, place, &mut found)?;
+        add_item(item, &root, place, is_in_front.is_true(), &mut found)?;
     }
     Ok(found)
 }
@@ -137,8 +139,12 @@ impl AppSystem for System {
                 events::send(permit, pid, command.event, dictionary::argument(&command.exported, argument)?)
             }
             Route::MenuItem(item) => {
+                if !item.get(kAXEnabledAttribute)?.is_true() {
+                    let hint = "Activate one of the app's windows, and try again.";
+                    return Err(Reason::SceneDrift.error("the menu item is disabled", hint));
+                }
                 permit.checkpoint()?;
-                match item.perform(kAXPressAction) {
+                match item.press() {
                     Ok(false) => Err(Reason::SceneDrift.drift("the menu item is gone")),
                     // An app that opens a modal dialog answers only when that is closed.
                     Err(error) if error.reason != Reason::AppUnresponsive => Err(error),

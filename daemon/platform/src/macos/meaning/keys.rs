@@ -108,6 +108,12 @@ pub fn of_chord(chord: Chord, layout: &[Legend]) -> Option<Vec<Stroke>> {
     Some(presses.into_iter().chain(releases.into_iter().rev()).collect())
 }
 
+/// What an event of the pointer carries while those keys are held.
+pub fn flags_of(held: Modifiers) -> u64 {
+    let modifiers = MODIFIERS.iter().filter(|modifier| held.with(modifier.meaning) == held);
+    modifiers.fold(0, |flags, modifier| flags | modifier.flag | modifier.keys[0].1)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

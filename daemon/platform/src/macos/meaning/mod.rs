@@ -5,3 +5,4 @@ pub mod dictionary;
 pub mod keys;
 pub mod roles;
 pub mod screen;
+pub mod windows;

@@ -2,7 +2,7 @@
 
 use foreclick_core::{
     geometry::Rect,
-    scene::{Role, State, walk::Node},
+    scene::{Accepts, Role, State, walk::Node},
 };
 
 use crate::common::set_value;
@@ -28,11 +28,22 @@ pub struct Facts {
     pub mark: String,
     pub is_writable: bool,
     pub has_submenu: bool,
+    pub can_be_pressed: bool,
+    /// It lies in a cell of an outline that is no page's.
+    pub is_in_an_outline: bool,
+    /// The least and the most that it takes.
+    pub range: Option<(f64, f64)>,
 }
 
 impl Facts {
     pub fn holds_text(&self) -> bool {
         matches!(self.role.as_str(), "AXTextField" | "AXTextArea" | "AXComboBox")
+    }
+
+    /// Whether it would be a control if it could be pressed. Electron apps make most of their buttons so.
+    pub fn may_be_a_button(&self) -> bool {
+        matches!(self.role.as_str(), "AXGroup" | "AXImage" | "AXUnknown")
+            && !self.name(Role::Button).is_empty()
     }
 
     fn role(&self) -> Role {
@@ -47,6 +58,9 @@ impl Facts {
             (_, "AXSortButton") => Role::Header,
             (_, "AXToggle" | "AXToggleButton" | "AXSwitch") => Role::ToggleButton,
             ("AXButton" | "AXMenuButton" | "AXDisclosureTriangle" | "AXColorWell", _) => Role::Button,
+            _ if self.can_be_pressed && self.may_be_a_button() => Role::Button,
+            // Finder has each file's name in one, and setting it would rename the file.
+            ("AXTextField", _) if self.is_in_an_outline && self.is_focused != Some(true) => Role::Cell,
             ("AXCheckBox", _) => Role::CheckBox,
             ("AXRadioButton", _) => Role::RadioButton,
             ("AXPopUpButton" | "AXComboBox", _) => Role::ComboBox,
@@ -108,7 +122,7 @@ impl Facts {
             (State::Enabled, self.is_enabled != Some(false)),
             (State::Focusable, self.is_focused.is_some() && role.is_actionable()),
             (State::Focused, self.is_focused == Some(true)),
-            (State::Editable, self.is_writable),
+            (State::Editable, self.is_writable && role != Role::Cell),
             (State::MultiLine, self.role == "AXTextArea"),
             (State::Password, self.subrole == "AXSecureTextField"),
             (State::Checkable, is_a_switch || !self.mark.is_empty()),
@@ -120,6 +134,9 @@ impl Facts {
         ];
         let states = states.into_iter().filter_map(|(state, holds)| holds.then_some(state)).collect();
         let mut node = Node::leaf(role, self.name(role).to_owned(), states, self.bounds);
+        if let (Role::Slider, Some((least, most))) = (role, self.range.filter(|(least, most)| least < most)) {
+            node.accepts = Accepts::Numbers { least, most };
+        }
         let has_value = role.is_field() || matches!(role, Role::Cell | Role::Document | Role::ProgressBar);
         let value = self.text.or(self.number.map(|number| number.to_string()));
         set_value(&mut node, value.filter(|_| has_value));
@@ -155,6 +172,20 @@ mod tests {
         assert_eq!(read("AXRadioButton", "AXTabButton", one()), "tab||selected|");
         assert_eq!(read("AXDisclosureTriangle", "", one()), "button||expandable expanded|");
         assert_eq!(read("AXSlider", "", one()), "slider|||1");
+    }
+
+    #[test]
+    fn a_group_that_can_be_pressed_is_a_button_and_a_files_name_a_cell() {
+        let group = Facts { description: "New note".into(), can_be_pressed: true, ..Facts::default() };
+        assert_eq!(read("AXGroup", "", group), "button|New note||");
+        let name = Facts {
+            text: Some("a.pdf".into()),
+            is_writable: true,
+            is_in_an_outline: true,
+            ..Facts::default()
+        };
+        assert_eq!(read("AXTextField", "", name.clone()), "cell|||a.pdf");
+        assert!(read("AXTextField", "", Facts { is_focused: Some(true), ..name }).starts_with("text_field"));
     }
 
     #[test]

@@ -44,15 +44,10 @@ pub fn rect(x: f64, y: f64, width: f64, height: f64) -> Rect {
 /// `on_screen` is from front to back. The list does not tell which windows let clicks through, and the
 /// Dock's spans its whole display, so `claim` says what each holds at the point.
 pub fn surface_at(on_screen: &[Listed], point: Point, claim: impl Fn(&Listed) -> Option<Surface>) -> Surface {
-    let surface = |window: &Listed| match window.layer {
-        MENU_LAYER => Some(Surface::Popup { pid: window.pid }),
-
-        _ => claim(window),
-    };
     on_screen
         .iter()
         .filter(|window| window.bounds.contains(point))
-        .find_map(surface)
+        .find_map(claim)
         .unwrap_or(Surface::Nothing)
 }
 
@@ -82,17 +77,13 @@ mod tests {
             bounds: Rect::new(0, 0, size, size),
             ..Listed::default()
         };
-        let all =
-            [listed(1, MENU_LAYER, 10), listed(2, DOCK_LAYER, 900), listed(3, 0, 100), listed(4, 0, 200)];
+        let all = [listed(2, DOCK_LAYER, 900), listed(3, 0, 100), listed(4, 0, 200)];
         let at = |x| {
             surface_at(&all, Point { x, y: 5 }, |it| {
                 (it.is_ordinary() || x == 60).then_some(Surface::Window(it.id))
             })
         };
         let window = |id| Surface::Window(WindowId(id));
-        assert_eq!(
-            [5, 50, 60, 150, 500].map(at),
-            [Surface::Popup { pid: 7 }, window(3), window(2), window(4), Surface::Nothing]
-        );
+        assert_eq!([50, 60, 150, 500].map(at), [window(3), window(2), window(4), Surface::Nothing]);
     }
 }

@@ -8,7 +8,11 @@ use std::{
 
 use foreclick_core::{apps::installed::Installed, desktop::App};
 use windows::{
-    Win32::{System::Com::*, UI::Shell::*},
+    Win32::{
+        Storage::Packaging::Appx::{GetPackagePathByFullName, GetPackagesByPackageFamily},
+        System::Com::*,
+        UI::Shell::*,
+    },
     core::{GUID, HSTRING, Interface, PWSTR},
 };
 
@@ -16,10 +20,17 @@ use super::text_in;
 use crate::{
     commands::{find_program, launch::Entry},
     identity,
-    windows::meaning::classes::arguments,
+    windows::meaning::{classes::arguments, packages},
 };
 
 const MAX_FOLDER_DEPTH: usize = 4;
+
+/// What Explorer opens itself, with the class of the window that is raised if there is one. Their shortcuts have no path.
+const OF_THE_SHELL: [(&str, Option<&str>); 3] = [
+    ("Microsoft.Windows.Explorer", Some("CabinetWClass")),
+    ("Microsoft.Windows.Computer", None),
+    ("Microsoft.Windows.ControlPanel", None),
+];
 
 /// # Safety
 /// `text` is terminated, and the shell has handed it over.
@@ -77,6 +88,44 @@ fn shortcut(file: &Path) -> Option<Entry> {
     Some(Entry { installed, folder: on_a_drive(&folder).map(PathBuf::from).filter(|folder| folder.is_dir()) })
 }
 
+/// The program of a packaged app, by whose name a rule knows its windows.
+fn program_of(family: &str, app: &str) -> Option<String> {
+    let (mut names, mut buffer, mut folder) = ([PWSTR::null(); 16], [0; 4_096], [0; 1_024]);
+    let (mut count, mut room, mut length) = (names.len() as u32, buffer.len() as u32, folder.len() as u32);
+    // SAFETY: each buffer goes with its length, and the names point into `buffer`.
+    unsafe {
+        let (names_out, buffer_out) = (Some(names.as_mut_ptr()), Some(PWSTR(buffer.as_mut_ptr())));
+        GetPackagesByPackageFamily(&HSTRING::from(family), &mut count, names_out, &mut room, buffer_out)
+            .ok()
+            .ok()?;
+        let name = Some(names[0]).filter(|_| count > 0)?;
+        GetPackagePathByFullName(name, &mut length, Some(PWSTR(folder.as_mut_ptr()))).ok().ok()?;
+    }
+    packages::program_in(
+        &fs::read_to_string(Path::new(&text_in(&folder)).join("AppxManifest.xml")).ok()?,
+        app,
+    )
+}
+
+/// Who runs for an id of the Apps folder, and what its windows go by.
+fn runner_of(id: &str, explorer: &str) -> Option<(App, Vec<String>)> {
+    if let Some((_, class)) = OF_THE_SHELL.into_iter().find(|(known, _)| *known == id) {
+        return Some((
+            identity::app(Path::new(explorer), &[], None),
+            class.map(str::to_owned).into_iter().collect(),
+        ));
+    }
+    let (family, own) = id.split_once('!')?;
+    let mut aliases = packages::names_of(family);
+    if let Some(file) = program_of(family, own) {
+        aliases.extend([identity::app(Path::new(&file), &[], None).name, file]);
+    }
+    Some((
+        App { name: family.to_owned(), program: id.to_owned(), aliases, ..App::default() },
+        vec![family.to_owned()],
+    ))
+}
+
 /// Explorer starts each by its id, which is its package's family, `!` and its own name.
 fn packaged() -> Option<Vec<Entry>> {
     let explorer = known_folder(&FOLDERID_Windows)?.join("explorer.exe").to_str()?.to_owned();
@@ -96,12 +145,12 @@ fn packaged() -> Option<Vec<Entry>> {
         let text = |kind: SIGDN| unsafe { taken(item.GetDisplayName(kind).ok()?) };
         let id = text(SIGDN_PARENTRELATIVEPARSING)?;
         id.chars().all(|it| it.is_ascii_alphanumeric() || "._-!".contains(it)).then_some(())?;
-        let family = id.split_once('!')?.0.to_owned();
+        let (app, window_names) = runner_of(&id, &explorer)?;
         let installed = Installed {
             name: text(SIGDN_NORMALDISPLAY)?,
-            app: App { name: family.clone(), program: id.clone(), ..App::default() },
+            app,
             command: vec![explorer.clone(), format!(r"shell:AppsFolder\{id}")],
-            window_names: vec![family],
+            window_names,
             id,
             ..Installed::default()
         };

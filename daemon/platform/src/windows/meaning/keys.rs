@@ -76,9 +76,12 @@ pub fn locate(key: Key, scan: impl Fn(u16) -> i16) -> Option<(u16, Modifiers)> {
 /// The keys to press, in order.
 pub fn of_chord(chord: Chord, scan: impl Fn(u16) -> i16) -> Option<Vec<u16>> {
     let (code, needed) = locate(chord.key, scan)?;
-    let held = chord.modifiers.with(needed);
+    Some([of_modifiers(chord.modifiers.with(needed)), vec![code]].concat())
+}
+
+pub fn of_modifiers(held: Modifiers) -> Vec<u16> {
     let modifiers = [(held.ctrl, CTRL), (held.alt, ALT), (held.shift, SHIFT), (held.meta, WINDOWS)];
-    Some(modifiers.into_iter().filter_map(|(is_held, code)| is_held.then_some(code)).chain([code]).collect())
+    modifiers.into_iter().filter_map(|(is_held, code)| is_held.then_some(code)).collect()
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use foreclick_core::{
     geometry::Rect,
-    scene::{Role, State, walk::Node},
+    scene::{Accepts, Role, State, walk::Node},
 };
 
 use crate::common::set_value;
@@ -33,14 +33,24 @@ pub struct Facts {
     pub is_heading: bool,
     pub is_scrollable: bool,
     pub has_text: bool,
+    pub can_be_invoked: bool,
     /// The text, and whether it is read-only.
     pub value: Option<(String, bool)>,
     pub number: Option<f64>,
+    /// The least and the most that it takes.
+    pub range: Option<(f64, f64)>,
     /// Off, on or mixed.
     pub toggle: Option<i32>,
     /// Collapsed, expanded, partly expanded or a leaf.
     pub expansion: Option<i32>,
     pub is_selected: Option<bool>,
+}
+
+/// Whether a popup with these kinds of element only shows something, as a tooltip does. An empty one may be filling.
+pub fn only_informs(control_types: &[i32]) -> bool {
+    let is_a_text = |kind: &i32| matches!(kind, 50_020 | 50_022);
+    let is_inert = |kind: &i32| matches!(kind, 50_006 | 50_025 | 50_026 | 50_032 | 50_033);
+    control_types.iter().any(is_a_text) && control_types.iter().all(|kind| is_a_text(kind) || is_inert(kind))
 }
 
 impl Facts {
@@ -66,7 +76,8 @@ impl Facts {
     fn role(&self, in_taskbar: bool) -> Role {
         match self.control_type {
             _ if self.class == "TermControl" => Role::Terminal,
-            _ if self.class == FILE_COLUMN => Role::Cell,
+            // WPF calls its cells custom controls.
+            _ if self.class == FILE_COLUMN || self.class == "DataGridCell" => Role::Cell,
             _ if self.takes_text() => Role::TextField,
             _ if self.is_dialog || self.class == "#32770" => Role::Dialog,
             50_000 | 50_011 if in_taskbar => Role::DockItem,
@@ -75,6 +86,8 @@ impl Facts {
             50_002 => Role::CheckBox,
             50_003 => Role::ComboBox,
             50_005 => Role::Link,
+            // An image, a custom control or a group. Electron apps make most of their buttons so.
+            50_006 | 50_025 | 50_026 if self.can_be_invoked && !self.name.trim().is_empty() => Role::Button,
             50_006 => Role::Image,
             50_007 => Role::ListItem,
             50_008 => Role::List,
@@ -139,6 +152,9 @@ impl Facts {
             .map_or(name.as_str(), |(label, _)| label);
         let mut node = Node::leaf(role, name.to_owned(), states, self.bounds);
         node.clips |= self.is_scrollable;
+        if let (Role::Slider, Some((least, most))) = (role, self.range.filter(|(least, most)| least < most)) {
+            node.accepts = Accepts::Numbers { least, most };
+        }
         let text = self.value.map(|(text, _)| text).filter(|text| role.is_field() || !text.is_empty());
         let text = text.filter(|_| {
             role.is_field() || matches!(role, Role::Cell | Role::Document) || self.control_type == TITLE_BAR
@@ -172,6 +188,21 @@ mod tests {
             (Role::TextField, "editable multi_line".into(), Some("a\nb".into()))
         );
         assert_eq!(read(DOCUMENT, Facts { has_text: true, ..Facts::default() }).0, Role::TextField);
+    }
+
+    #[test]
+    fn a_named_group_that_can_be_invoked_is_a_button() {
+        let invoked = |name: &str| Facts { can_be_invoked: true, name: name.into(), ..Facts::default() };
+        assert_eq!(
+            [invoked("Close window"), invoked("")].map(|it| read(50_026, it).0),
+            [Role::Button, Role::Group]
+        );
+    }
+
+    #[test]
+    fn a_popup_is_a_tooltip_only_if_it_has_nothing_but_text() {
+        assert!(only_informs(&[50_033, 50_022, 50_020]));
+        assert!(!only_informs(&[50_033, 50_009, 50_011, 50_020]) && !only_informs(&[50_033]));
     }
 
     #[test]

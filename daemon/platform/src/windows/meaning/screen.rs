@@ -8,6 +8,9 @@ const TOOL_WINDOW: u32 = 0x80;
 const LAYERED: u32 = 0x8_0000;
 const NO_ACTIVATE: u32 = 0x800_0000;
 
+/// The system's own menus and drop-down lists.
+pub const MENU_CLASSES: [&str; 2] = ["#32768", "ComboLBox"];
+
 /// Some apps draw their borders and shadows as windows that are thinner than this.
 const MIN_SIDE: i32 = 20;
 
@@ -25,7 +28,8 @@ pub fn kind(class: &str, style: u32, extended: u32, bounds: Rect, is_foreground:
     let is_bare = style & CAPTION != CAPTION;
     match class {
         "Shell_TrayWnd" | "Shell_SecondaryTrayWnd" => Kind::Taskbar,
-        "#32768" | "ComboLBox" => Kind::Menu,
+        _ if MENU_CLASSES.contains(&class) => Kind::Menu,
+        _ if class.starts_with("Qt") && class.contains("ToolTip") => Kind::Scenery,
         "Progman" | "WorkerW" | "tooltips_class32" | "SysShadow" => Kind::Scenery,
         _ if is_foreground => Kind::Window,
         _ if extended & TRANSPARENT != 0 && (is_bare || extended & LAYERED != 0) => Kind::Scenery,
@@ -33,6 +37,22 @@ pub fn kind(class: &str, style: u32, extended: u32, bounds: Rect, is_foreground:
         _ if is_bare && extended & (TOOL_WINDOW | NO_ACTIVATE) != 0 => Kind::Menu,
         _ => Kind::Window,
     }
+}
+
+/// Start, Search, Task View and the panels of the taskbar, which lie in a band that no ordinary program can reach.
+pub fn is_of_a_higher_band(class: &str) -> bool {
+    let classes = [
+        "Windows.UI.Core.CoreWindow",
+        "XamlExplorerHostIslandWindow",
+        "MultitaskingViewFrame",
+        "ControlCenterWindow",
+    ];
+    classes.contains(&class)
+}
+
+/// Of Chromium, also in Electron and WebView2, and of Firefox.
+pub fn is_of_a_browser(class: &str) -> bool {
+    class.starts_with("Chrome_") || class == "MozillaWindowClass"
 }
 
 pub fn from_edges(left: i32, top: i32, right: i32, bottom: i32) -> Rect {

@@ -1,63 +1,23 @@
-//! `foreclick doctor`: the daemon's findings, and the self-test.
-
-mod repair;
+//! The self-test's own window, which is made of the system's controls.
 
 use std::{
     io::Read,
-    process::{Child, Command, ExitCode, Stdio},
+    process::{Child, Command, Stdio},
     time::Instant,
 };
 
-use foreclick_proto::{
-    ErrorClass, Reason,
-    home::sibling_program,
-    v1::{self as pb, Error},
-};
+use foreclick_proto::{home::sibling_program, v1 as pb};
 use tokio::time::sleep;
 
+use super::failed;
 use crate::{
     Cli, Result, acting,
     lifecycle::{PATIENCE, POLL},
-    output::{note, quoted, table},
+    output::{note, quoted},
     question,
 };
 
 const SAMPLE: &str = "Foreclick 안녕 é😀";
-
-#[derive(clap::Args)]
-#[group(skip)]
-pub struct Options {
-    /// First replace unusable keys, and set damaged files aside; nothing is deleted
-    #[arg(long)]
-    repair: bool,
-    /// Then run the whole cycle on a harmless window, which asks you twice
-    #[arg(long)]
-    self_test: bool,
-}
-
-pub async fn run(cli: &Cli, options: Options) -> Result<ExitCode> {
-    let repairs = if options.repair { repair::run(cli).await? } else { Vec::new() };
-    let mut report = cli.automation().await?.diagnose(pb::DiagnoseRequest {}).await?.into_inner();
-    report.checks.extend(repairs.into_iter().map(|done| pb::Check::new("repair", Ok(done))));
-    if options.self_test {
-        let tested = self_test(cli).await;
-        report.ok &= tested.is_ok();
-        report.checks.push(pb::Check::new("self_test", tested));
-    }
-    cli.output.print(&report, |report| {
-        table(report.checks.iter().flat_map(|check| {
-            let finding = [
-                if check.ok { "ok" } else { "FAIL" }.to_owned(),
-                check.name.replace('_', " "),
-                check.message.clone(),
-            ];
-            std::iter::once(finding)
-                .chain(check.hint.clone().map(|hint| [String::new(), String::new(), hint]))
-        }))
-    });
-    let first_fault = report.checks.iter().find_map(|check| check.reason.as_deref());
-    Ok(first_fault.map_or(ExitCode::SUCCESS, |reason| ErrorClass::of(reason).exit_code().into()))
-}
 
 /// A window with a field and an OK button, which prints what the field held. Dropping it closes it.
 struct Practice(Child);
@@ -67,10 +27,6 @@ impl Drop for Practice {
         let _ = self.0.kill();
         let _ = self.0.wait();
     }
-}
-
-fn failed(cause: impl Into<String>) -> Error {
-    Error::new(Reason::Unsupported, cause, "Mend any other finding, and run the self-test again.")
 }
 
 impl Practice {
@@ -110,8 +66,7 @@ impl Practice {
     }
 }
 
-/// It is judged by what the window itself received.
-async fn self_test(cli: &Cli) -> Result<String> {
+pub async fn run(cli: &Cli) -> Result<String> {
     let mut practice = Practice::open()?;
     let window = pb::Query { window_id: Some(practice.window(cli).await?), ..pb::Query::default() };
     let field = pb::Query { target_role: Some("text_field".to_owned()), ..window.clone() };

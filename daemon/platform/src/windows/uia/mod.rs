@@ -1,45 +1,56 @@
 //! UI Automation. One cache request brings all the properties of all of an element's children.
 
-use std::hash::{Hash, Hasher};
+mod patterns;
+
+use std::{
+    hash::{Hash, Hasher},
+    thread::sleep,
+    time::Duration,
+};
 
 use foreclick_core::{
     Error, Reason, Result,
     geometry::{Point, Rect},
-    gestures::Operation,
 };
 use uiautomation::{
     UIAutomation, UIElement,
     core::UICacheRequest,
-    patterns::{
-        UIExpandCollapsePattern, UIRangeValuePattern, UIScrollItemPattern, UITextPattern, UIValuePattern,
-    },
-    types::{self, TextPatternRangeEndpoint, TreeScope, UIProperty, UIProperty::*},
+    patterns::UITextPattern,
+    types::{self, TreeScope, UIProperty, UIProperty::*},
 };
 use windows::{
     Win32::{
-        Foundation::{ERROR_TIMEOUT, HWND},
+        Foundation::HWND,
         System::{
             Com::{CLSCTX_INPROC_SERVER, COINIT_MULTITHREADED, CoCreateInstance, CoInitializeEx},
             Variant::{VARIANT, VT_ARRAY, VT_BOOL, VT_BSTR, VT_I4, VT_R8},
         },
-        UI::Accessibility::{CUIAutomation8, IUIAutomation, IUIAutomation2, UIA_E_TIMEOUT},
+        UI::Accessibility::{CUIAutomation8, IUIAutomation, IUIAutomation2},
     },
-    core::{HRESULT, Interface},
+    core::Interface,
 };
 
 use super::{
     finder::Item,
-    meaning::roles::{Facts, TITLE_BAR},
+    meaning::{
+        faults::{self, Fault},
+        roles::{Facts, TITLE_BAR},
+        screen,
+    },
     window::Hwnd,
 };
-use crate::common::{CALL_DEADLINE, Children, Found, MAX_CHILDREN, MAX_VALUE_CHARS, unresponsive};
+use crate::common::{CALL_DEADLINE, Children, Found, MAX_CHILDREN, MAX_VALUE_UNITS, unresponsive};
 
-const RADIO_BUTTON: i32 = 50_013;
+/// Between two tries at an app that is busy.
+const BUSY_PAUSE: Duration = Duration::from_millis(60);
+
+/// A popup with more elements than this is no tooltip.
+const MAX_IN_A_TOOL_TIP: usize = 12;
 
 const NO_HEADING: i32 = 80_050;
 const MAX_DEPTH: usize = 128;
 
-const PROPERTIES: [UIProperty; 26] = [
+const PROPERTIES: [UIProperty; 29] = [
     RuntimeId,
     NativeWindowHandle,
     ControlType,
@@ -60,6 +71,9 @@ const PROPERTIES: [UIProperty; 26] = [
     ValueIsReadOnly,
     IsRangeValuePatternAvailable,
     RangeValueValue,
+    RangeValueMinimum,
+    RangeValueMaximum,
+    IsInvokePatternAvailable,
     IsTogglePatternAvailable,
     ToggleToggleState,
     IsExpandCollapsePatternAvailable,
@@ -72,7 +86,7 @@ const PROPERTIES: [UIProperty; 26] = [
 const NEWER_PROPERTIES: [UIProperty; 2] = [IsDialog, HeadingLevel];
 
 fn is_timeout(error: &uiautomation::Error) -> bool {
-    [UIA_E_TIMEOUT.cast_signed(), HRESULT::from_win32(ERROR_TIMEOUT.0).0].contains(&error.code())
+    faults::of(error.code()) == Fault::Timeout
 }
 
 /// `None` for an element that is gone, or that lacks what was asked for.
@@ -81,6 +95,14 @@ fn answer<T>(result: uiautomation::Result<T>) -> Result<Option<T>> {
         Err(error) if is_timeout(&error) => Err(unresponsive()),
         result => Ok(result.ok()),
     }
+}
+
+/// For a part of the tree, which must never seem to be missing only because its app is busy.
+fn sure_answer<T>(ask: impl Fn() -> uiautomation::Result<T>) -> Result<Option<T>> {
+    faults::insist(|| ask().map_err(|error| error.code()), || sleep(BUSY_PAUSE)).map_err(|code| {
+        let cause = format!("the app does not tell of all its controls (code {code:#x})");
+        Reason::AppUnresponsive.error(cause, "Try again when it is less busy.")
+    })
 }
 
 #[derive(Clone)]
@@ -122,6 +144,10 @@ impl Cached<'_> {
         self.get(property, VT_I4.0, |value| i32::try_from(value).ok())
     }
 
+    fn real(&self, property: UIProperty) -> Option<f64> {
+        self.get(property, VT_R8.0, |value| f64::try_from(value).ok())
+    }
+
     fn text(&self, property: UIProperty) -> String {
         self.get(property, VT_BSTR.0, |value| {
             // SAFETY: the type was checked, and the string is copied while its variant lives.
@@ -160,12 +186,7 @@ impl Cached<'_> {
             class: self.text(ClassName),
             framework: self.text(FrameworkId),
             bounds: edges.map_or_else(Rect::default, |it| {
-                super::meaning::screen::from_edges(
-                    it.get_left(),
-                    it.get_top(),
-                    it.get_right(),
-                    it.get_bottom(),
-                )
+                screen::from_edges(it.get_left(), it.get_top(), it.get_right(), it.get_bottom())
             }),
             is_enabled: self.flag(IsEnabled),
             is_focusable: self.flag(IsKeyboardFocusable),
@@ -179,9 +200,9 @@ impl Cached<'_> {
             value: self
                 .flag(IsValuePatternAvailable)
                 .then(|| (self.text(ValueValue), self.flag(ValueIsReadOnly))),
-            number: self
-                .get(RangeValueValue, VT_R8.0, |value| f64::try_from(value).ok())
-                .filter(|_| self.flag(IsRangeValuePatternAvailable)),
+            can_be_invoked: self.flag(IsInvokePatternAvailable),
+            number: self.real(RangeValueValue).filter(|_| self.flag(IsRangeValuePatternAvailable)),
+            range: self.real(RangeValueMinimum).zip(self.real(RangeValueMaximum)),
             toggle: self.number(ToggleToggleState).filter(|_| self.flag(IsTogglePatternAvailable)),
             expansion: self
                 .number(ExpandCollapseExpandCollapseState)
@@ -232,7 +253,7 @@ impl Automation {
         let (mut facts, id) = (Cached(&live).facts(), Cached(&live).id());
         if facts.takes_text() && facts.value.is_none() && facts.has_text && !facts.is_password {
             let range = live.get_pattern::<UITextPattern>().and_then(|text| text.get_document_range());
-            facts.value = answer(range.and_then(|range| range.get_text(2 * MAX_VALUE_CHARS as i32 + 2)))?
+            facts.value = answer(range.and_then(|range| range.get_text(MAX_VALUE_UNITS as i32)))?
                 .map(|text| (text, false));
         }
         let element = Element {
@@ -245,30 +266,56 @@ impl Automation {
     }
 
     pub fn of_window(&self, window: Hwnd, in_taskbar: bool) -> Result<Option<Found<Item>>> {
-        let live = answer(self.client.element_from_handle_build_cache(window.raw().into(), &self.itself))?;
+        let live =
+            sure_answer(|| self.client.element_from_handle_build_cache(window.raw().into(), &self.itself))?;
         live.map(|live| Self::found(live, in_taskbar, || vec![window.id().0 as i32])).transpose()
     }
 
-    fn cached_children(&self, parent: &Element) -> Result<Vec<UIElement>> {
-        // With no children there is no array, which the crate reports as an error.
-        let children = parent
-            .live
-            .build_updated_cache(&self.with_children)
-            .and_then(|fresh| fresh.get_cached_children());
-        let mut children = answer(children)?.unwrap_or_default();
+    fn cached_children(&self, parent: &UIElement) -> Result<Vec<UIElement>> {
+        let asked = sure_answer(|| parent.build_updated_cache(&self.with_children)?.get_cached_children());
+        let mut children = asked?.unwrap_or_default();
+        // A browser's own window may hand its page to a walker alone.
+        if children.is_empty() && screen::is_of_a_browser(&Cached(parent).text(ClassName)) {
+            children = self.walked_children(parent)?;
+        }
         children.retain(|child| !Cached(child).is_a_window_of_its_own());
         Ok(children)
     }
 
+    fn walked_children(&self, parent: &UIElement) -> Result<Vec<UIElement>> {
+        let walker = self.client.get_control_view_walker().map_err(Error::internal)?;
+        let mut children = Vec::new();
+        let mut next = sure_answer(|| walker.get_first_child_build_cache(parent, &self.itself))?;
+        while let Some(child) = next.filter(|_| children.len() <= MAX_CHILDREN) {
+            next = sure_answer(|| walker.get_next_sibling_build_cache(&child, &self.itself))?;
+            children.push(child);
+        }
+        Ok(children)
+    }
+
+    /// Of a small popup and all that is in it. A larger one gives none.
+    pub fn control_types_in(&self, popup: Hwnd) -> Result<Vec<i32>> {
+        let root = answer(self.client.element_from_handle_build_cache(popup.raw().into(), &self.itself))?;
+        let (mut left, mut types) = (Vec::from_iter(root), Vec::new());
+        while let Some(element) = left.pop() {
+            types.extend(Cached(&element).number(ControlType));
+            left.extend(self.cached_children(&element)?);
+            if types.len() + left.len() > MAX_IN_A_TOOL_TIP {
+                return Ok(Vec::new());
+            }
+        }
+        Ok(types)
+    }
+
     pub fn has_content(&self, frame: &Element) -> Result<bool> {
         Ok(self
-            .cached_children(frame)?
+            .cached_children(&frame.live)?
             .iter()
             .any(|child| Cached(child).number(ControlType) != Some(TITLE_BAR)))
     }
 
     pub fn children(&self, parent: &Element) -> Result<Children<Item>> {
-        let mut children: Vec<(i32, UIElement)> = (0..).zip(self.cached_children(parent)?).collect();
+        let mut children: Vec<(i32, UIElement)> = (0..).zip(self.cached_children(&parent.live)?).collect();
         let withheld = children.len() > MAX_CHILDREN;
         if withheld {
             children.retain(|(_, child)| !Cached(child).flag(IsOffscreen));
@@ -298,66 +345,5 @@ impl Automation {
             }));
         }
         Ok(lineage)
-    }
-}
-
-/// Asks with the element's pattern. False if it has none.
-fn with<P>(
-    pattern: uiautomation::Result<P>,
-    ask: impl FnOnce(P) -> uiautomation::Result<()>,
-) -> Result<bool> {
-    match answer(pattern)?.map(ask) {
-        Some(Err(error)) if is_timeout(&error) => Err(unresponsive()),
-        Some(Err(error)) => Err(Reason::Unsupported.error(
-            format!("the app refused, with the code {:#x}", error.code()),
-            "Check the value, and that the control can be changed.",
-        )),
-        asked => Ok(asked.is_some()),
-    }
-}
-
-impl Element {
-    pub fn is_focused(&self) -> Result<bool> {
-        Ok(answer(self.live.has_keyboard_focus())? == Some(true))
-    }
-
-    pub fn operate(&self, operation: &Operation) -> Result<bool> {
-        let live = &self.live;
-        match operation {
-            // The focus alone selects one.
-            Operation::Focus if Cached(live).number(ControlType) == Some(RADIO_BUTTON) => Ok(false),
-            Operation::Focus => Ok(answer(live.set_focus())?.is_some()),
-            Operation::ScrollIntoView => {
-                with(live.get_pattern::<UIScrollItemPattern>(), |item| item.scroll_into_view())
-            }
-            Operation::CaretToEnd => {
-                let moved = live.get_pattern::<UITextPattern>().and_then(|text| {
-                    let range = text.get_document_range()?;
-                    range.move_endpoint_by_range(
-                        TextPatternRangeEndpoint::Start,
-                        &text.get_document_range()?,
-                        TextPatternRangeEndpoint::End,
-                    )?;
-                    range.select()
-                });
-                Ok(answer(moved)?.is_some())
-            }
-            Operation::SetText(_) if self.needs_keys => Ok(false),
-            Operation::ScrollBy(..) | Operation::ScrollToMiddle | Operation::SelectText(_) => Ok(false),
-            // No pattern inserts at the caret.
-            Operation::Insert(_) => Ok(false),
-            Operation::SetText(text) => with(live.get_pattern::<UIValuePattern>(), |field| {
-                field.set_value(&text.replace('\n', "\r\n"))
-            }),
-            Operation::SetNumber(number) => {
-                with(live.get_pattern::<UIRangeValuePattern>(), |range| range.set_value(*number))
-            }
-            Operation::Unfold { open: true, .. } => {
-                with(live.get_pattern::<UIExpandCollapsePattern>(), |item| item.expand())
-            }
-            Operation::Unfold { open: false, .. } => {
-                with(live.get_pattern::<UIExpandCollapsePattern>(), |item| item.collapse())
-            }
-        }
     }
 }
