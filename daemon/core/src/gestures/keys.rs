@@ -104,7 +104,8 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
     async fn must_wait_for_echo(&self) -> Result<bool> {
         let (element, quirks) = (&self.target.element, self.quirks().await?);
         if quirks.garbles_fast_keys {
-            return Ok(self.echo().await? != Echo::Length(None));
+            // A terminal's text is as long after a key as before it.
+            return Ok(element.is(State::Editable) && self.echo().await? != Echo::Length(None));
         }
         // A canvas of Qt would never show a key.
         let has_text = element.is(State::Editable) || element.value.is_some();

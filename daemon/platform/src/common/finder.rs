@@ -188,7 +188,8 @@ impl<T: Tree> Finder<T> {
                 ));
             };
             // A browser's dialogs have no page.
-            if !wakes_slowly || window.owner.is_some() || extent.is_partial() {
+            let is_a_dialog = window.owner.is_some() || window.modal || scene.root().role == Role::Dialog;
+            if !wakes_slowly || is_a_dialog || extent.is_partial() {
                 return Ok(scene);
             }
             if has_a_page(&scene) {
@@ -196,12 +197,12 @@ impl<T: Tree> Finder<T> {
                 return Ok(scene);
             }
             let is_known = lock(&worker.pageless).contains(&state);
-            if is_known || began.elapsed() >= patience {
+            if is_renewed && (is_known || began.elapsed() >= patience) {
                 lock(&worker.pageless).extend((!is_known).then_some(state));
                 scene.warnings.push(Warning::PageNotPublished);
                 return Ok(scene);
             }
-            if !is_renewed && began.elapsed() >= patience / 2 {
+            if !is_renewed && (is_known || began.elapsed() >= patience / 2) {
                 let renewing = worker.run(|opened| {
                     opened.tree.renew();
                     Ok(())

@@ -1,8 +1,9 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
+import { existsSync } from 'node:fs';
 import { stat } from 'node:fs/promises';
 import { connect } from 'node:net';
-import { resolve } from 'node:path';
+import { delimiter, isAbsolute, join, resolve } from 'node:path';
 import { Duplex } from 'node:stream';
 import { text } from 'node:stream/consumers';
 
@@ -30,18 +31,23 @@ async function toSocket(path: string): Promise<Duplex> {
   return socket;
 }
 
+/** Windows would look in the working folder first, and a program there would get the token. */
+function locate(program: string): string {
+  if (isAbsolute(program)) return program;
+  const folders = (process.env.PATH ?? '').split(delimiter).filter(isAbsolute);
+  const found = folders
+    .flatMap((folder) => [`${program}.exe`, program].map((name) => join(folder, name)))
+    .find(existsSync);
+  if (!found) throw new Error(`${program} is not on the PATH; give its whole path in FORECLICK_RELAY`);
+  return found;
+}
+
 /** Any user can take a named pipe's name first. The CLI can ask who owns it, and Node cannot. */
 async function throughRelay(program: string, home?: string): Promise<Duplex> {
-  // Windows would otherwise look for the program in the working folder first.
-  process.env.NoDefaultCurrentDirectoryInExePath ??= '1';
   const env = home ? { ...process.env, FORECLICK_HOME: resolve(home) } : process.env;
-  const relay = spawn(program, ['relay'], { env, windowsHide: true });
+  const relay = spawn(locate(program), ['relay'], { env, windowsHide: true });
   const complaint = text(relay.stderr);
-  await once(relay, 'spawn').catch((cause: NodeJS.ErrnoException) => {
-    throw new Error(
-      `${program} cannot be started (${cause.code}); put it on the PATH, or name it in FORECLICK_RELAY`,
-    );
-  });
+  await once(relay, 'spawn');
   // The daemon speaks first, so a relay that ends without a byte has not reached it.
   await once(relay.stdout, 'readable');
   if (relay.stdout.readableLength === 0) {

@@ -8,6 +8,9 @@ const MIN_SIDE: i32 = 50;
 /// A described one can be a little larger, as the Caps Lock bubble is.
 const MAX_BADGE_SIDE: i32 = 100;
 
+/// Round what the service draws of a panel, with its title bar.
+const MAX_PANEL_FRAME: i32 = 40;
+
 /// What an app says of one of its windows.
 #[derive(Clone, Debug, Default)]
 pub struct Told {
@@ -73,8 +76,13 @@ pub fn without_remote_parts(
 ) -> Vec<Listed> {
     let is_a_part = |place: usize| {
         let part = &on_screen[place];
-        let holds_it = |panel: &Listed| panel.pid != part.pid && panel.bounds.grown(1).holds(part.bounds);
-        on_screen.get(place + 1).is_some_and(holds_it) && is_of_the_service(part)
+        // A larger one may be a window that the panel merely covers.
+        let is_filled = |panel: &Listed| {
+            panel.pid != part.pid
+                && panel.bounds.grown(1).holds(part.bounds)
+                && part.bounds.grown(MAX_PANEL_FRAME).holds(panel.bounds)
+        };
+        on_screen.get(place + 1).is_some_and(is_filled) && is_of_the_service(part)
     };
     (0..on_screen.len()).filter(|place| !is_a_part(*place)).map(|place| on_screen[place].clone()).collect()
 }
@@ -121,6 +129,6 @@ mod tests {
             let all = vec![listed(1, 9, 0, (500, 300)), listed(2, 7, 0, panel_size)];
             without_remote_parts(all, |it| it.pid == 9).len()
         };
-        assert_eq!([left((500, 300)), left((200, 300))], [1, 2]);
+        assert_eq!([left((500, 300)), left((200, 300)), left((900, 700))], [1, 2, 2]);
     }
 }

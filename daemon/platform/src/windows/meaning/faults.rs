@@ -37,6 +37,8 @@ pub fn insist<T>(mut ask: impl FnMut() -> Result<T, i32>, pause: impl Fn()) -> R
         match of(code) {
             Fault::Nothing => return Ok(None),
             Fault::MayBeGone if tries > 1 => return Ok(None),
+            // A whole page may have gone, and a pause for each of its elements would add up.
+            Fault::MayBeGone => {}
             Fault::Timeout => return Err(code),
             _ if tries == TRIES => return Err(code),
             _ => pause(),

@@ -293,14 +293,15 @@ impl Automation {
         Ok(children)
     }
 
-    /// Of a small popup and all that is in it. A larger one gives none.
+    /// Of a small popup and all that is in it. One that is larger, or has something to press, gives none.
     pub fn control_types_in(&self, popup: Hwnd) -> Result<Vec<i32>> {
         let root = answer(self.client.element_from_handle_build_cache(popup.raw().into(), &self.itself))?;
         let (mut left, mut types) = (Vec::from_iter(root), Vec::new());
         while let Some(element) = left.pop() {
             types.extend(Cached(&element).number(ControlType));
             left.extend(self.cached_children(&element)?);
-            if types.len() + left.len() > MAX_IN_A_TOOL_TIP {
+            if types.len() + left.len() > MAX_IN_A_TOOL_TIP || Cached(&element).flag(IsInvokePatternAvailable)
+            {
                 return Ok(Vec::new());
             }
         }

@@ -53,8 +53,12 @@ impl Element {
         if Cached(&self.live).flag(IsPassword) {
             return Ok(None);
         }
+        let value = answer(self.live.get_pattern::<UIValuePattern>().and_then(|it| it.get_value()))?;
+        // Chromium gives an empty field its label for a text.
+        if value.as_deref() == Some("") {
+            return Ok(Some(RawText { units: Vec::new(), selection: Some(0..0) }));
+        }
         let Some(text) = answer(self.live.get_pattern::<UITextPattern>())? else {
-            let value = answer(self.live.get_pattern::<UIValuePattern>().and_then(|it| it.get_value()))?;
             return Ok(value.map(|value| RawText { units: value.encode_utf16().collect(), selection: None }));
         };
         let whole = answer(text.get_document_range().and_then(|range| range.get_text(most as i32)))?;
