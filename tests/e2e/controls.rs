@@ -52,6 +52,26 @@ fn hidden_wrapped_and_far_controls_are_reached_in_firefox() {
     everything_is_reached(Kit::FIREFOX);
 }
 
+fn far_rows_are_found(kit: Kit) {
+    let app = page(kit, "ledger.html");
+    app.does(&["Archive in the Order 4199 row"], "Order 4199");
+    let found = app.run("find", &["Archive in the Order 3500 row"]).ok();
+    app.does(&[found["candidates"][0]["element"]["ref"].as_str().unwrap()], "Order 3500");
+    // Its twin is as far out of view.
+    app.run("do", &["Archive in the Customer 1200 row"]).refused("ambiguous", 5);
+}
+
+#[test]
+fn a_far_row_of_a_long_page_is_found_in_chromium() {
+    far_rows_are_found(Kit::CHROMIUM);
+}
+
+#[test]
+#[ignore = "Firefox is slow to publish so long a page; `tests/run office` runs it"]
+fn a_far_row_of_a_long_page_is_found_in_firefox() {
+    far_rows_are_found(Kit::FIREFOX);
+}
+
 fn every_value_is_set(kit: Kit) {
     let app = page(kit, "values.html");
     assert!(app.elements(&[]).iter().any(|it| it["label"] == "Booked" && it["value"] == "2031-01-05"));
@@ -64,6 +84,7 @@ fn every_value_is_set(kit: Kit) {
         ("City", "Seou"),
         ("Volume", "135"),
         ("Source", "x = (3"),
+        ("Story", "The end"),
     ] {
         sets(&app, label, text);
     }
@@ -80,7 +101,7 @@ fn every_value_is_set(kit: Kit) {
     let held = json!({
         "Arrival": "2027-03-14", "Start time": "14:30", "Meeting": "2027-12-01T00:05", "Volume": "135",
         "Source": "x = (3", "City": "Seou", "Receipt": "C:\\fakepath\\a receipt.txt", "Paint": "#12ab34", "Initial": "A",
-        "Thread": "true", "Mail": "reply",
+        "Thread": "true", "Mail": "reply", "Story": "The end",
     });
     assert_eq!(serde_json::from_str::<Value>(&app.next_starting("{")).unwrap(), held);
 
@@ -125,6 +146,11 @@ fn dates_formatted_numbers_and_cells_are_set_in_qt() {
     assert_ne!(app.run("do", &["Plums", "--exact", "--action", "uncheck"]).code, 0, "its row stays ticked");
     app.does(&setting("Quinces", "Medlars"), "cell 39 0 Medlars 0");
     app.does(&["Sweep the yard", "--action", "check"], "chore Sweep the yard 2");
+    app.run("do", &["Sweep the yard"]).ok();
+    app.run("do", &["--key", "f2"]).ok();
+    assert!(app.run("do", &["Sweep the yard"]).refused("scene_drift", 4).contains("being edited"));
+    app.run("do", &["--key", "escape"]).ok();
+    app.does(&["Sweep the yard", "--action", "uncheck"], "chore Sweep the yard 0");
 }
 
 #[test]

@@ -1,63 +1,26 @@
-"""Reads real windows with Foreclick, cua-driver and xa11y, one window at a time, and reports in Markdown.
-
-Arguments choose among `speed`, `growth`, `text` and `ocr`; with none, all run.
-"""
+"""Reads real windows with Foreclick, cua-driver and xa11y."""
 
 import json
 import os
 import re
-import shutil
-import signal
 import subprocess
 import sys
-import tempfile
 import time
 from collections import Counter
-from contextlib import closing, contextmanager
+from contextlib import closing
 from functools import partial
 from pathlib import Path
-from statistics import geometric_mean, median
+from statistics import geometric_mean
 
 import xa11y
 from drivers import CuaDriver
-from stage import TESTS, wait_for
+from stage import TESTS
+from timing import chromium, foreclick, header, milliseconds, office, opened, orders, row, scene
 
-sys.path.append(str(TESTS / "fixtures"))
-from browsers import chromium_flags  # noqa: E402
-
-FORECLICK = Path(os.environ["FORECLICK_PROGRAMS"], "foreclick")
 CONTROLS = (
     "button toggle_button check_box radio_button link menu_item combo_box text_field spin_button slider"
 )
 CONTROLS = {*CONTROLS.split(), "tab", "list_item", "tree_item", "cell", "header"}
-
-
-def foreclick(*arguments):
-    return subprocess.run([FORECLICK, *arguments], capture_output=True).stdout
-
-
-def scene(window, *arguments):
-    return json.loads(foreclick("--json", "scene", "--window", window["window_id"], *arguments))
-
-
-def chromium(rows):
-    page = Path.home() / f"table{rows}.html"
-    cells = (f"<tr><td>Order {n}<td>Customer {n}<td><button>Archive</button>" for n in range(rows))
-    page.write_text(f"<!doctype html><title>Orders</title><table>{''.join(cells)}</table>")
-    # The peers need the flag; Foreclick does not.
-    return [
-        "chromium",
-        *chromium_flags(tempfile.mkdtemp(dir=Path.home())),
-        "--force-renderer-accessibility",
-        page,
-    ]
-
-
-def calc():
-    settings = Path.home() / ".config/libreoffice/4/user"
-    settings.mkdir(parents=True, exist_ok=True)
-    shutil.copy(TESTS / "fixtures/registrymodifications.xcu", settings)
-    return ["soffice", "--norestore", "--nologo", "--nolockcheck", "--calc"]
 
 
 def windows():
@@ -68,46 +31,9 @@ def windows():
         ("gnome-calculator", ["gnome-calculator"], "7"),
         ("gtk3-widget-factory", ["gtk3-widget-factory"], "Page 1"),
         ("gtk4-widget-factory", ["gtk4-widget-factory"], "Page 1"),
-        ("Chromium, 500 rows", chromium(500), "Order 0"),
-        ("LibreOffice Calc", calc(), "A1"),
+        ("Chromium, 500 rows", orders(500), "Order 0"),
+        ("LibreOffice Calc", [*office(), "--calc"], "A1"),
     ]
-
-
-def listed():
-    return json.loads(foreclick("--json", "windows"))["windows"]
-
-
-@contextmanager
-def opened(command, label=None, **environment):
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    environment = os.environ | {"SAL_USE_VCLPLUGIN": "gtk3"} | environment
-    app = subprocess.Popen(command, env=environment, start_new_session=True, **quiet)
-    try:
-
-        def ready(window):
-            return not label or any(
-                it["label"] == label for it in scene(window, "--fresh").get("elements", [])
-            )
-
-        window = wait_for(command[0], lambda: next(filter(ready, listed()), None))
-        # Until the app has finished starting.
-        time.sleep(4)
-        yield window
-    finally:
-        os.killpg(app.pid, signal.SIGKILL)
-        app.wait()
-        wait_for("the window to close", lambda: not listed())
-
-
-def milliseconds(work, samples):
-    work()
-    times = []
-    for _ in range(samples):
-        time.sleep(0.05)
-        began = time.perf_counter()
-        work()
-        times.append((time.perf_counter() - began) * 1e3)
-    return median(times)
 
 
 def time_scene(window, *arguments, samples=25):
@@ -128,16 +54,6 @@ def outline_sizes(window, cua, target):
             wanted[max(named, key=len)] -= 1
             size += len(line.encode()) + 1
     return len(foreclick("scene", "--window", window["window_id"])), size
-
-
-def row(*cells):
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
-
-
-def header(*cells):
-    print()
-    row(*cells)
-    print("|---" * len(cells) + "|")
 
 
 def measure(name, window):
@@ -172,9 +88,24 @@ def speed():
 def growth():
     header("Rows on the page", "Elements", "`--fresh`", "Unchanged")
     for rows in (500, 5_000):
-        with opened(chromium(rows), "Order 0") as window:
+        with opened(orders(rows), "Order 0") as window:
             times = (f"{time_scene(window, *flags):.1f}" for flags in (["--fresh"], []))
             row(rows, len(scene(window)["elements"]), *times)
+
+
+def animated():
+    header("An animated page", "`--fresh`", "From memory")
+    rows = "".join(f"<tr><td>Order {n}<td><button>Archive</button>" for n in range(500))
+    for name, script in [
+        ("A counter", "setInterval(() => moving.textContent = `Seen ${Math.round(performance.now())}`, 16)"),
+        (
+            "A box that slides",
+            "moving.animate({marginLeft: ['0', '400px']}, {duration: 900, iterations: 1e9})",
+        ),
+    ]:
+        page = f"<p id=moving>Seen</p><table>{rows}</table><script>{script}</script>"
+        with opened(chromium(page), "Order 0") as window:
+            row(name, *(f"{time_scene(window, *flags):.1f}" for flags in (["--fresh"], [])))
 
 
 def read_whole(window, *arguments):
@@ -191,16 +122,15 @@ def text():
     os.chdir(Path.home())
     Path("sheet.csv").write_text("".join(",".join(f"r{y}c{x}" for x in range(13)) + "\n" for y in range(200)))
     subprocess.run([sys.executable, TESTS / "fixtures/long_document.py"], check=True)
-    office = calc()[:-1]
     for name, command, arguments, end in [
         (
             "Calc, 200 by 13 cells",
-            [*office, "--infilter=CSV:44,34,76", "sheet.csv"],
+            [*office(), "--infilter=CSV:44,34,76", "sheet.csv"],
             ["--range", "A1:M200"],
             "r199c12",
         ),
-        ("Writer, 37 pages", [*office, "long.fodt"], [], "End30.10"),
-        ("Chromium, 500 rows", chromium(500), [], "Order 499"),
+        ("Writer, 37 pages", [*office(), "long.fodt"], [], "End30.10"),
+        ("Chromium, 500 rows", orders(500), [], "Order 499"),
     ]:
         with opened(command, "Order 0" if "Chromium" in name else "File") as window:
             whole = read_whole(window, *arguments)
@@ -260,14 +190,3 @@ def ocr():
         row(name, len(labels), len(labels) - len(missed), f"{first:.0f}", f"{again:.1f}", ", ".join(missed))
         found, total = found + len(labels) - len(missed), total + len(labels)
     row("All", total, f"{found} ({found / total:.0%})", "", "", "")
-
-
-os.environ |= {"FORECLICK_HOME": tempfile.mkdtemp(dir=Path.home()), "FORECLICK_WEB_BIND": "127.0.0.1:0"}
-foreclick("setup", "--enable-exec")
-foreclick("up")
-try:
-    for part in (speed, growth, text, ocr):
-        if part.__name__ in sys.argv or len(sys.argv) == 1:
-            part()
-finally:
-    foreclick("down")

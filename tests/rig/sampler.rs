@@ -39,7 +39,7 @@ impl Kit {
     fn last_label(self, environment: &HashMap<String, String>) -> &'static str {
         match environment.get("PAGE").map(String::as_str) {
             Some("canvas.html") => "Pad",
-            Some("note.html" | "reach.html" | "values.html" | "editors.html") => "Apply",
+            Some("note.html" | "reach.html" | "values.html" | "editors.html" | "ledger.html") => "Apply",
             Some("customers.html" | "slow_shop.html") => "Submit",
             _ if self == Self::QT_CUSTOMERS => "Submit",
             _ if self.0.ends_with("_sampler") => "Row 0",

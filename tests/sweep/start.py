@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
@@ -32,8 +31,6 @@ def install(apps: list[App]) -> None:
     packages = {"@run", "@desktop", "iproute2", "make", "g++", "pkg-config"}
     packages |= {package for app in apps for package in app.packages}
     packages |= {HEADERS[app.witness] for app in apps if app.witness in HEADERS}
-    if any(app.witness == "dom" for app in apps) and not shutil.which("npm"):
-        packages |= {"nodejs", "npm"}
     run(HERE / "../../packaging/need-packages", *sorted(packages))
 
 

@@ -23,7 +23,7 @@ use crate::{
     image::Image,
     job::{Progress, RowResult},
     passage::{Reading, cells::CellRange},
-    scene::{Element, Handle, Role, Scene, walk::Extent},
+    scene::{Element, Handle, Role, Scene, skim::Skimmed, walk::Extent},
     time::Timestamp,
 };
 
@@ -104,6 +104,11 @@ pub trait ElementFinder: Diagnosable {
         _element: &Element,
         _cells: Option<&CellRange>,
     ) -> Result<Option<Reading>> {
+        Ok(None)
+    }
+
+    /// The words of all of a page. `None` where that would be no quicker than reading it.
+    async fn skim(&self, _window: &Window, _page: &Handle) -> Result<Option<Vec<Skimmed>>> {
         Ok(None)
     }
 

@@ -1,6 +1,7 @@
 //! Ranks a scene's elements against an instruction. Pure and deterministic, with no model.
 
 mod certainty;
+mod clues;
 mod compare;
 mod context;
 mod frames;
@@ -26,6 +27,7 @@ mod verbatim;
 mod word_table;
 mod words;
 
+pub use clues::Clues;
 pub use guesses::nearest_labels;
 pub use intent::Implied;
 use interpretation::{Interpretation, Match, Scored};

@@ -1,6 +1,6 @@
 //! Choosing the point for an action on a control, and checking that the pointer would reach the control there.
 
-use super::{ControlBinding, wheel_point};
+use super::{ControlBinding, Probed, wheel_point};
 use crate::{
     Error, Reason, Result,
     action::Action,
@@ -96,6 +96,33 @@ impl ControlBinding {
             refusal.get_or_insert_with(|| covered(element, &obstacle));
         }
         Err(refusal.unwrap_or_else(|| Error::internal("a control had no point to try")))
+    }
+
+    /// Where the pointer is to go, by the reading that this was bound from. It is no leave to press there. `None`
+    /// unless that reading is of just now, nobody has been asked since, and the way is plainly clear.
+    pub async fn aim_as_just_read(&self, reader: &SceneReader<'_>) -> Option<Probed<ProbeResult>> {
+        let ReadPorts { focus, finder, activity, .. } = reader.ports;
+        let is_plain = self.destination.is_none() && self.pin.is_none() && self.ready_at.is_none();
+        let scene = self.contents.as_ref().filter(|_| self.is_unasked && is_plain)?.scene();
+        if !activity.was_just_read(scene)
+            || scene.window.menu_open()
+            || scene.is_behind_a_popover(&self.element)
+        {
+            return None;
+        }
+        let probed = ProbeResult {
+            window: scene.window.clone(),
+            element: self.element.clone(),
+            point: self.spots(scene, &self.element).ok()?.first()?.point,
+            scroll_bar: None,
+            is_beside_a_popup: false,
+        };
+        let is_reached = focus.surface_at(probed.point).await.ok()? == Surface::Window(scene.window.id);
+        let is_covered = match &self.page {
+            Some(page) => finder.obstacle(page, &probed).await.ok()?.is_some(),
+            None => false,
+        };
+        (is_reached && !is_covered && !self.was_found_in_pixels()).then_some(Probed(probed))
     }
 
     /// The places to try, the best first.

@@ -74,6 +74,8 @@ pub(crate) struct ControlBinding {
     seen: Vec<Element>,
     /// For an action that can run a command: what that would act on.
     pub contents: Option<Contents>,
+    /// It is carried out right after it was bound, with no question in between.
+    pub is_unasked: bool,
 }
 
 struct Validation<'a> {
@@ -169,6 +171,7 @@ impl ControlBinding {
             || element.fingerprint.is_some()
             || matches!(action, Action::Scroll(..))
             || scene.is_behind_a_popover(element)
+            || scene.is_being_edited(element)
             || contents.is_some()
             || needs_the_focus;
         Self {
@@ -193,6 +196,7 @@ impl ControlBinding {
             held: Modifiers::default(),
             via: Vec::new(),
             is_in_the_background: false,
+            is_unasked: false,
         }
     }
 
@@ -401,6 +405,14 @@ impl ControlBinding {
             return Err(Reason::SceneDrift.error(
                 format!("an open popover would take the click that is meant for {}", element.describe()),
                 "Press escape to close it, and try again.",
+            ));
+        }
+        let is_for_its_editor =
+            matches!(self.action, Action::Key(_) | Action::TypeText(_) | Action::Hover | Action::Scroll(..));
+        if !is_for_its_editor && !extent.is_partial() && scene.is_being_edited(element) {
+            return Err(Reason::SceneDrift.error(
+                format!("{} is covered by the field in which it is being edited", element.describe()),
+                "Type into it, or end the edit with enter or escape.",
             ));
         }
         let probed = self.aim_at(reader, &desktop, window, &scene, element, expected).await?;

@@ -164,6 +164,11 @@ impl Discloser {
         Ok(rank::rank_by_label(scene, query, level))
     }
 
+    /// What they find is shown only after it has been ranked, which counts the guesses.
+    pub fn clues(&self, query: &Query) -> Option<rank::Clues> {
+        rank::Clues::of(query, self.level())
+    }
+
     /// The labels that are most like a query that has found nothing.
     pub fn nearest_labels(&self, scene: &Scene, query: &Query) -> Vec<String> {
         rank::nearest_labels(scene, query, self.level())

@@ -8,7 +8,7 @@ use super::{Attempt, MAX_FOLLOWS, control::Located};
 use crate::{
     Reason, Result,
     action::Action,
-    binding::{self, ControlBinding},
+    binding::{self, ControlBinding, Probed},
     desktop::Window,
     geometry::Rect,
     permit::{Gesture, InputReceipt, Permit, Preparation},
@@ -38,11 +38,7 @@ impl Attempt<'_> {
         }
         for _ in 0..MAX_FOLLOWS {
             let point = located.control.point;
-            let receipt = InputReceipt::default();
-            let permit =
-                Permit::prepare(self.lock, &self.recorded, Preparation::Point(located.control), &receipt);
-            self.executor.drivers.input.perform(permit).await?;
-            self.approved.stop().unless_fired(sleep(TWO_FRAMES)).await?;
+            self.point_at(located.control).await?;
             located = self.locate(&binding, false).await?;
             if located.control.point == point {
                 return Ok(located);
@@ -50,6 +46,28 @@ impl Attempt<'_> {
             binding.follow(located.control.element.visible);
         }
         Err(Reason::SceneDrift.drift(format!("{} moves away from the pointer", binding.element.describe())))
+    }
+
+    /// The same for a target that was bound from a reading of just now, which a probe before the move would only
+    /// repeat. `None` wherever anything may be in the way.
+    pub(super) async fn arrive_at_once(&mut self, binding: &ControlBinding) -> Result<Option<Located>> {
+        let Some(aimed) = binding.aim_as_just_read(&self.executor.reader()).await else { return Ok(None) };
+        let point = aimed.point;
+        if self.point_at(aimed).await.is_err() {
+            return Ok(None);
+        }
+        let located = self.locate(&binding.after_our_own_move(), false).await?;
+        if located.control.point == point && !located.scene.window.menu_open() {
+            return Ok(Some(located));
+        }
+        self.arrive(binding, located).await.map(Some)
+    }
+
+    async fn point_at(&self, target: Probed<ProbeResult>) -> Result<()> {
+        let receipt = InputReceipt::default();
+        let permit = Permit::prepare(self.lock, &self.recorded, Preparation::Point(target), &receipt);
+        self.executor.drivers.input.perform(permit).await?;
+        self.approved.stop().unless_fired(sleep(TWO_FRAMES)).await
     }
 
     /// A mode such as a colour picker's takes every click and key, and shows only by holding the pointer.

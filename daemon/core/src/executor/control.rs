@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep};
 
-use super::{Attempt, long_lists::browsers_own_list};
+use super::{Attempt, long_lists::browsers_own_list, painting::Unpainted};
 use crate::{
     Error, Result,
     action::{Action, Button},
@@ -24,24 +24,33 @@ pub(super) struct Located {
     pub control: Probed<ProbeResult>,
     pub scene: Arc<Scene>,
     destination: Option<Probed<ProbeResult>>,
+    unpainted: Option<Unpainted>,
 }
 
 impl Attempt<'_> {
     pub(super) async fn act_on(&mut self, binding: &ControlBinding, just_raised: bool) -> Result<()> {
         self.check_no_mode_takes_the_input(binding).await?;
-        let mut located = self.locate(binding, just_raised).await?;
-        if binding.is_text_beside_a_popup(&located.scene.window) {
-            located = self.close_suggestions(binding, &located.control).await?;
-        }
-        let is_done =
-            |located: &Located| is_achieved(&binding.action, &located.control.element) == Some(true);
-        if !is_done(&located) && begins_with_a_press(&binding.action, &located.control.element) {
-            located = self.arrive(binding, located).await?;
-        }
+        let is_done = |element: &Element| is_achieved(&binding.action, element) == Some(true);
+        let presses = |element: &Element| !is_done(element) && begins_with_a_press(&binding.action, element);
+        let arrived = match presses(&binding.element) && !just_raised {
+            true => Box::pin(self.arrive_at_once(binding)).await?,
+            false => None,
+        };
+        let mut located = match arrived {
+            Some(located) => located,
+            None => {
+                let mut located = self.locate(binding, just_raised).await?;
+                if binding.is_text_beside_a_popup(&located.scene.window) {
+                    located = self.close_suggestions(binding, &located.control).await?;
+                }
+                if presses(&located.control.element) { self.arrive(binding, located).await? } else { located }
+            }
+        };
         if binding.reads_whole_window() {
             self.baseline = Some(located.scene.clone());
         }
-        if is_done(&located) {
+        self.unpainted = located.unpainted.take();
+        if is_done(&located.control.element) {
             return Ok(());
         }
         if matches!(binding.action, Action::Click | Action::DoubleClick | Action::Select(None))
@@ -53,7 +62,7 @@ impl Attempt<'_> {
             }
             located = self.locate(&binding.after_our_own_move(), false).await?;
         }
-        let Located { control, destination, scene } = located;
+        let Located { control, destination, scene, .. } = located;
         let gesture = match &binding.action {
             Action::Check | Action::Uncheck if control.element.is(State::Mixed) => {
                 return self.click_past_the_other_state(binding, control).await;
@@ -140,13 +149,14 @@ impl Attempt<'_> {
             if let Some(end) = &binding.destination {
                 destination = Some(end.probe(&reader, just_raised).await?.probed);
             }
+            let unpainted = self.executor.picture_before(binding).await;
             // This one comes last, so that as little as possible can happen between it and the input.
             let Probe { probed: control, scene } = binding.probe(&reader, just_raised).await?;
             let places = Places {
                 target: control.element.visible,
                 destination: destination.as_ref().map(|end| end.element.visible),
             };
-            Ok((Located { control, scene, destination }, places))
+            Ok((Located { control, scene, destination, unpainted }, places))
         };
         self.probe_outlined(binding.places(), probe).await
     }

@@ -7,6 +7,7 @@ mod focus_loan;
 mod long_lists;
 mod menus;
 mod options;
+mod painting;
 mod prepare;
 mod record;
 mod scroll;
@@ -17,6 +18,8 @@ use std::{convert::Infallible, sync::Arc, time::Duration};
 use tokio::time::{Instant, sleep};
 
 pub(crate) use focus_loan::FocusLoans;
+use painting::Unpainted;
+use verification::Before;
 pub(crate) use verification::Verification;
 
 use crate::{
@@ -99,6 +102,7 @@ struct Attempt<'a> {
     chosen: Option<Element>,
     /// The window as it was before the input.
     baseline: Option<Arc<Scene>>,
+    unpainted: Option<Unpainted>,
 }
 
 pub(crate) fn person_interrupted() -> Error {
@@ -158,11 +162,12 @@ impl Executor {
             chosen: None,
             last_pressed: subject.binding.target().label().to_owned(),
             baseline,
+            unpainted: None,
         };
         let focus = focus?;
         let performed = attempt.perform_undisturbed(&focus.desktop, focus.was_raised).await;
         // Its permits end here.
-        let Attempt { receipt, last_pressed, chosen, baseline, .. } = attempt;
+        let Attempt { receipt, last_pressed, chosen, baseline, unpainted, .. } = attempt;
         let first_input = receipt.first_input();
         let input_ended = Instant::now();
         drop(receipt);
@@ -178,8 +183,8 @@ impl Executor {
         if subject.binding.was_found_in_pixels() && self.ports.camera.sees_the_overlay() {
             self.overlay.remove(&subject.session_id).await;
         }
-        let mut verification =
-            self.verify(approved, baseline.as_deref(), &focus.desktop, &last_pressed).await;
+        let before = Before { scene: baseline.as_deref(), desktop: &focus.desktop, unpainted };
+        let mut verification = self.verify(approved, before, &last_pressed).await;
         verification.control = chosen.or(verification.control);
         self.ports.activity.note_done(end_of_typing(&subject.binding, input_ended));
         let executed = Executed { verification, first_input, input_ended, product, baseline };

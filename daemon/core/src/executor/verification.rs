@@ -4,7 +4,7 @@ use std::{sync::Arc, time::Duration};
 
 use tokio::time::{Instant, sleep};
 
-use super::Executor;
+use super::{Executor, painting::Unpainted};
 use crate::{
     Result,
     action::Action,
@@ -37,6 +37,13 @@ const STILL_IF_PROMPT: Duration = Duration::from_millis(2_200);
 const STILL_IF_LATE: Duration = Duration::from_millis(6_200);
 const MAX_SPOTS: usize = 256;
 const STILL_POLL: Duration = Duration::from_millis(150);
+
+/// What there was before the input.
+pub(super) struct Before<'a> {
+    pub scene: Option<&'a Scene>,
+    pub desktop: &'a Desktop,
+    pub unpainted: Option<Unpainted>,
+}
 
 pub(crate) struct Verification {
     pub verdict: Verdict,
@@ -90,15 +97,14 @@ impl Delays {
 }
 
 impl Executor {
-    /// `baseline` is the window, and `before` the desktop, as they were before the input.
     pub(super) async fn verify(
         &self,
         approved: &Approved,
-        baseline: Option<&Scene>,
-        before: &Desktop,
+        all: Before<'_>,
         last_pressed: &str,
     ) -> Verification {
-        match (approved.binding(), baseline) {
+        let before = all.desktop;
+        match (approved.binding(), all.scene) {
             (Binding::Program(_) | Binding::Clipboard(_), _) => Verification::only(Verdict::Verified),
             (Binding::Launch(installed), _) => {
                 let has_come = |now: &Desktop, opened: &[Window]| {
@@ -107,7 +113,7 @@ impl Executor {
                 };
                 self.watch_for_window(approved, before, LAUNCH_PATIENCE, Verdict::NothingSeen, has_come).await
             }
-            (_, Some(baseline)) => self.watch_window(approved, baseline, before, last_pressed).await,
+            (_, Some(baseline)) => self.watch_window(approved, baseline, &all, last_pressed).await,
             (Binding::Exported(exported), None) => {
                 let process = exported.export.owner.process;
                 let has_come =
@@ -123,7 +129,7 @@ impl Executor {
         &self,
         approved: &Approved,
         baseline: &Scene,
-        before: &Desktop,
+        Before { desktop: before, unpainted, .. }: &Before<'_>,
         last_pressed: &str,
     ) -> Verification {
         let action = approved.binding().action();
@@ -135,7 +141,7 @@ impl Executor {
         let began = Instant::now();
         let mut delays = Delays::default();
         let mut previous: Option<Verification> = None;
-        let mut previous_look = Duration::ZERO;
+        let (mut previous_look, mut has_painted) = (Duration::ZERO, false);
         loop {
             let look = began.elapsed();
             let mut seen = self.compare(approved.binding(), baseline, before).await.ok();
@@ -158,6 +164,16 @@ impl Executor {
                     limit = VALUE_PATIENCE;
                 }
             }
+            let shows_nothing =
+                seen.as_ref().is_some_and(|it| matches!(it.verdict, Verdict::Unknown | Verdict::NothingSeen));
+            // The tree has had one more look's time to tell of what was painted.
+            if has_painted
+                && shows_nothing
+                && seen == previous
+                && let Some(seen) = seen
+            {
+                return Verification { verdict: Verdict::Unknown, ..seen };
+            }
             let is_settled = seen.as_ref().zip(previous.as_ref()).is_some_and(|(seen, previous)| {
                 seen.is_conclusive(&action) && (seen == previous || look >= patience)
             });
@@ -171,9 +187,15 @@ impl Executor {
             if approved.stop().check_not_fired().is_err() {
                 return cut_short(seen.unwrap_or_else(|| Verification::only(Verdict::Unknown)));
             }
+            if let Some(unpainted) = unpainted.as_ref().filter(|_| shows_nothing && !has_painted) {
+                has_painted = self.has_painted(unpainted, &baseline.window).await;
+            }
             previous = seen;
             previous_look = look;
-            sleep(if look < PROMPT { EFFECT_POLL } else { STILL_POLL }).await;
+            // The time that a look takes counts towards the pause before the next.
+            let pause =
+                if look < PROMPT { EFFECT_POLL.saturating_sub(began.elapsed() - look) } else { STILL_POLL };
+            sleep(pause).await;
         }
     }
 

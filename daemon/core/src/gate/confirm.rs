@@ -47,7 +47,7 @@ pub(super) struct Grounds {
     pub executes_next: bool,
     /// How the caller has named the control.
     pub said: Option<Query>,
-    /// A job has its plan already, so its steps need no lasting names. It spends each ticket at once.
+    /// A job has its plan already, so its steps need no lasting names.
     pub is_in_a_job: bool,
 }
 
@@ -188,8 +188,10 @@ impl Gate {
         let focus = self.executor.hand_back(call, &lock, &request.subject, None, presented).await?;
         let binding = &mut request.subject.binding;
         // With no question in between, the probe before the input follows at once.
-        let is_probed_next = grounds.is_in_a_job && !asks && has_looked && !focus.was_raised;
-        if !is_probed_next {
+        let is_probed_next = grounds.executes_next && !asks && has_looked && !focus.was_raised;
+        if is_probed_next && let Binding::Control(control) = binding {
+            control.is_unasked = true;
+        } else {
             binding.follow(binding.check(&self.reader.scene_reader(), focus.was_raised).await?);
         }
         if !has_looked {

@@ -108,7 +108,7 @@ impl Gate {
         let lock = timeout(deadline.time_left(), self.scheduler.lock_input_unqueued(&call.stop)).await;
         let lock = lock.map_err(|_| ticket.expired())??;
         drop(head_start);
-        let executed = self.executor.execute(call, &lock, &approved, baseline).await?;
+        let executed = Box::pin(self.executor.execute(call, &lock, &approved, baseline)).await?;
         call.discloser.note_labels_found(approved.binding().action().labels());
         self.overlay.remove(&session.id).await;
         session.end(SessionState::Executed, None)?;

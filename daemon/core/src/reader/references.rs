@@ -49,6 +49,15 @@ fn is_settling(known: &Shown) -> bool {
     known.how == Telling::Changes && known.reading.read_at.elapsed() < REACTION
 }
 
+/// What to read for a control that is not in view now. All of a page may be more than can be read.
+fn extent_with(element: &Element, shown: &Scene, in_view: &Scene) -> Extent {
+    if !element.is(State::Offscreen) || shown.page_of(element).is_none() {
+        return Extent::Everything;
+    }
+    let nodes = shown.elements().iter().chain(in_view.elements()).map(|it| it.handle.clone()).collect();
+    Extent::Also { nodes, subtrees: [element.handle.clone()].into() }
+}
+
 fn in_words(scene: &Scene, control: &Element) -> String {
     match Anchors::choose(scene, control).context(scene, control).row.first() {
         Some(row) => format!("{} beside {}", control.describe(), quote(row)),
@@ -168,7 +177,7 @@ impl Reader {
         let now = match tree.get(&element.handle) {
             _ if is_in_pixels => reader.add_pixels(&tree).await?,
             Some(_) => tree,
-            None => reader.read_tree(&tree.window, &Extent::Everything).await?,
+            None => reader.read_tree(&tree.window, &extent_with(element, &shown.scene, &tree)).await?,
         };
         let alike = |scene: &Arc<Scene>| {
             if scene.has_pixels() && !is_in_pixels { Arc::new(scene.without_pixels()) } else { scene.clone() }

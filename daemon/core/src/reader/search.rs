@@ -10,10 +10,13 @@ use crate::{
     desktop::WindowSelector,
     prompt::Destination,
     rank::{self, Query},
-    scene::{Element, Role, Scene, State, walk::Extent},
+    scene::{Element, Role, Scene, State, skim::Parts, walk::Extent},
     target::{self, Candidate, Failure, Found, Outcome, Target},
     text::quote,
 };
+
+/// A page with fewer nodes is read whole.
+const LONG_PAGE: usize = 500;
 
 /// A scene, and its best matches.
 struct Ranked {
@@ -68,8 +71,12 @@ impl Reader {
     ) -> Result<Arc<Scene>> {
         let reader = self.scene_reader();
         let mut best = Ranked::by_label(call, tree.clone(), query)?;
-        let further =
-            Ranked::by_label(call, reader.read_tree(&tree.window, &Extent::Everything).await?, query)?;
+        let further = match Box::pin(self.by_rare_words(call, &tree, query)).await? {
+            Some(found) => found,
+            None => {
+                Ranked::by_label(call, reader.read_tree(&tree.window, &Extent::Everything).await?, query)?
+            }
+        };
         if further.best_score() > best.best_score() || best.matches.is_empty() {
             best = further;
         }
@@ -80,6 +87,29 @@ impl Reader {
         let Ok(with_pixels) = reader.add_pixels(&tree).await else { return Ok(best.scene) };
         let in_pixels = Ranked::by_label(call, with_pixels, query)?;
         Ok(if in_pixels.best_score() > best.best_score() { in_pixels.scene } else { best.scene })
+    }
+
+    /// Reads only those parts of a long page that have the query's rare words. `None` unless one of them has all
+    /// of those and the best match, since what lies between the parts might then say otherwise.
+    async fn by_rare_words(&self, call: &Call, tree: &Scene, query: &Query) -> Result<Option<Ranked>> {
+        let is_outermost =
+            |it: &&Element| it.is_a_page() && !tree.lineage(it).skip(1).any(Element::is_a_page);
+        let pages: Vec<&Element> =
+            tree.elements().iter().filter(|it| !it.is(State::Offscreen)).filter(is_outermost).collect();
+        let ([page], Some(clues)) = (&pages[..], call.discloser.clues(query)) else { return Ok(None) };
+        let all = self.ports.finder.skim(&tree.window, &page.handle).await?.unwrap_or_default();
+        let places = clues.places(all.iter().map(|it| it.words.as_str()));
+        if all.len() < LONG_PAGE || places.is_empty() {
+            return Ok(None);
+        }
+        let Parts { extent, complete } = Parts::choose(tree, &all, &places);
+        let ranked =
+            Ranked::by_label(call, self.scene_reader().read_tree(&tree.window, &extent).await?, query)?;
+        let is_in_a_part = |best: &rank::Candidate| {
+            best.is_literal
+                && ranked.scene.lineage(&best.element).any(|outer| complete.contains(&outer.handle))
+        };
+        Ok(ranked.matches.first().is_some_and(is_in_a_part).then_some(ranked))
     }
 
     /// The control that a query means, with the scene that has it, if it leaves no doubt.

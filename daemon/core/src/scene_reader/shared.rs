@@ -44,7 +44,7 @@ impl SharedReads {
         window: &Window,
         extent: &Extent,
     ) -> Result<Arc<Scene>> {
-        if extent.is_partial() {
+        if matches!(extent, Extent::Around { .. } | Extent::Also { .. }) {
             return finder.read(window, extent).await;
         }
         let queue = self.queue_for(window, extent);

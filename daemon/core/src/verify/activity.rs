@@ -26,6 +26,9 @@ pub(crate) const REACTION: Duration = Duration::from_secs(1);
 /// Apps answer a text only once the typing has paused: a file chooser after 150 ms, and pages often after 300.
 const TYPING_PAUSE: Duration = Duration::from_millis(350);
 
+/// Enough to rank, to outline and to record.
+const A_MOMENT: Duration = Duration::from_millis(40);
+
 /// Two equal readings that lie far apart prove little, since a carousel comes round again.
 const MAX_CREDIT: Duration = Duration::from_secs(1);
 
@@ -40,6 +43,8 @@ pub(crate) struct Activity(Mutex<State>);
 struct State {
     /// The one that was read last comes last.
     windows: Vec<History>,
+    /// When the latest reading ended.
+    last_observed: Option<Instant>,
     last_input: Option<Instant>,
     /// The control that it was for.
     last_target: Option<Handle>,
@@ -204,6 +209,7 @@ impl Activity {
     /// Takes a reading of a whole window, which began at `read_at`.
     pub fn observe(&self, scene: &Arc<Scene>, read_at: Instant) {
         let mut state = lock(&self.0);
+        state.last_observed = Some(Instant::now());
         let with_pixels = scene.has_pixels();
         let known = state.windows.iter().position(|history| history.is_of(&scene.window, with_pixels));
         let Some(mut history) = known.map(|index| state.windows.remove(index)) else {
@@ -228,6 +234,17 @@ impl Activity {
         let mut state = lock(&self.0);
         state.last_done = Some(Instant::now());
         state.last_text = typed_until.or(state.last_text);
+    }
+
+    /// Whether the window was like this a moment ago, with no input since.
+    pub fn was_just_read(&self, scene: &Arc<Scene>) -> bool {
+        let state = lock(&self.0);
+        let is_it =
+            |history: &&History| Arc::ptr_eq(&history.latest, scene) || history.latest.is_identical(scene);
+        state.windows.last().filter(is_it).is_some_and(|history| {
+            state.last_input < Some(history.read_at)
+                && state.last_observed.is_some_and(|at| at.elapsed() < A_MOMENT)
+        })
     }
 
     pub fn has_just_acted(&self) -> bool {

@@ -12,13 +12,15 @@ use async_trait::async_trait;
 use futures_util::future::try_join_all;
 
 use super::{
-    Element, Handle, Role, Scene,
+    Element, Handle, Role, Scene, State,
     walk::{self, Extent, Node, NodeSource, Scope},
 };
 use crate::{Result, desktop::Window, geometry::Rect, lock};
 
 /// A widget draws this far beyond the box that it reports.
 const OVERHANG: i32 = 4;
+
+const MAX_TEXT_PARTS: usize = 4;
 
 /// Hidden nodes too, as `None`.
 type Nodes = HashMap<Handle, (Scope, Option<Node>)>;
@@ -81,23 +83,32 @@ impl Memory {
         &self.scene
     }
 
-    /// `None` if more than values have changed. That can move or rename anything, so the
+    /// `None` if more has changed than values and a page's short texts. That can move or rename anything, so the
     /// window has to be read anew.
     pub async fn refresh(mut self, source: &dyn NodeSource, doubts: &Doubts) -> Result<Option<Self>> {
         let Some(suspects) = self.suspects(doubts) else { return Ok(None) };
         let reading = suspects.iter().map(|handle| source.node(handle, self.nodes[handle].0));
-        let mut has_changed = false;
+        let (mut has_changed, mut rewritten) = (false, Vec::new());
         for (handle, now) in suspects.iter().zip(try_join_all(reading).await?) {
             let Some((_, was)) = self.nodes.get_mut(handle).filter(|(_, was)| *was != now) else { continue };
             match (&was, &now) {
-                (Some(old), Some(new)) if is_alike(old, new) => (*was, has_changed) = (now, true),
+                (Some(old), Some(new)) if is_alike(old, new) => {}
+                (Some(_), _) if is_a_short_text(&self.scene, handle) => rewritten.push(handle),
                 _ => return Ok(None),
             }
+            (*was, has_changed) = (now, true);
         }
         if !has_changed {
             return Ok(Some(self));
         }
-        Self::build(source, &self.scene.window, self.scene.root().handle.clone(), self.nodes).await
+        for text in rewritten.iter().filter_map(|handle| self.scene.get(handle)) {
+            self.scene.subtree(text)[1..].iter().for_each(|inner| drop(self.nodes.remove(&inner.handle)));
+        }
+        let rebuilt =
+            Self::build(source, &self.scene.window, self.scene.root().handle.clone(), self.nodes).await?;
+        let is_still_a_text =
+            |new: &Self, it: &Handle| new.scene.get(it).is_none() || is_a_short_text(&new.scene, it);
+        Ok(rebuilt.filter(|new| rewritten.iter().all(|handle| is_still_a_text(new, handle))))
     }
 
     /// `None` if asking about them would be no quicker than reading everything.
@@ -147,6 +158,15 @@ fn is_alike(old: &Node, new: &Node) -> bool {
         && *old == Node { value: old.value.clone(), selection: old.selection.clone(), ..new.clone() }
 }
 
+/// A browser tells of each control that such a text has renamed, and whatever it has moved is repainted.
+fn is_a_short_text(scene: &Scene, handle: &Handle) -> bool {
+    let is_plain =
+        |it: &Element| matches!(it.role, Role::Text | Role::Group | Role::Timer) && !it.is(State::Focusable);
+    scene.get(handle).filter(|it| scene.page_of(it).is_some()).is_some_and(|text| {
+        scene.subtree(text).len() <= MAX_TEXT_PARTS && scene.subtree(text).iter().all(is_plain)
+    })
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -180,6 +200,20 @@ mod tests {
         for doubts in [event("1", false), repainted(Rect::new(40, 0, 8, 12))] {
             let (scene, reads) = after(("=1", "=2"), doubts).await;
             assert_eq!((labelled(&scene.unwrap(), "Copying").value.as_deref(), reads), (Some("2"), 1));
+        }
+    }
+
+    #[tokio::test]
+    async fn a_pages_counter_is_read_again_by_itself_unless_it_becomes_a_control() {
+        let rest: String = (0..20).map(|it| format!("\n  button B{it} 0 {} 80 20", 100 + 20 * it)).collect();
+        let page =
+            format!("window 0 0 800 600\n document =a 0 0 800 600\n  text Seen_1 -focusable 0 0 80 20{rest}");
+        for (now, expected) in [("text Seen_2", Some(1)), ("button Seen_2", None)] {
+            let memory = Memory::read(&Drawing::parse(&page), &window(1, "editor"), Handle("0".into())).await;
+            let now = Drawing::parse(&page.replace("text Seen_1", now));
+            let memory = memory.unwrap().unwrap().refresh(&now, &event("2", false)).await.unwrap();
+            assert!(memory.iter().all(|it| labelled(it.scene(), "Seen 2").role == Role::Text));
+            assert_eq!(memory.map(|_| *lock(&now.reads)), expected);
         }
     }
 

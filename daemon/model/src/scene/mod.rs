@@ -6,6 +6,7 @@ pub mod memory;
 mod naming;
 mod place;
 pub mod scrolling;
+pub mod skim;
 pub mod walk;
 mod warning;
 

@@ -124,6 +124,9 @@ pub enum Extent {
     Recent,
     /// Also what is scrolled out of view.
     Everything,
+    /// What is in view, and of the rest only `nodes`, which include their own ancestors, and all below `subtrees`.
+    /// In a long list, it takes `nodes` to say which items are in view.
+    Also { nodes: HashSet<Handle>, subtrees: HashSet<Handle> },
     /// Only `nodes`, which include their own ancestors, everything below `subtrees`, and whatever
     /// else lies at `spot`.
     Around { nodes: HashSet<Handle>, subtrees: HashSet<Handle>, spot: Point },
@@ -142,8 +145,15 @@ impl Extent {
         matches!(self, Self::Around { .. })
     }
 
+    pub fn goes_out_of_view(&self) -> bool {
+        matches!(self, Self::Everything | Self::Also { .. })
+    }
+
     fn has_all_below(&self, handle: &Handle) -> bool {
-        !matches!(self, Self::Around { subtrees, .. } if !subtrees.contains(handle))
+        match self {
+            Self::Around { subtrees, .. } | Self::Also { subtrees, .. } => subtrees.contains(handle),
+            _ => true,
+        }
     }
 }
 
@@ -190,8 +200,7 @@ impl Visit {
             // What is in a closed menu cannot be scrolled to.
             Role::MenuItem | Role::ComboBox => false,
             role => {
-                self.scope.even_offscreen
-                    || ((node.clips || role == Role::Menu) && matches!(extent, Extent::Everything))
+                self.scope.even_offscreen || ((node.clips || role == Role::Menu) && extent.goes_out_of_view())
             }
         };
 
@@ -204,7 +213,15 @@ impl Visit {
             space: node.space,
         };
         node.children.iter().enumerate().filter_map(move |(index, handle)| {
+            let mut scope = scope;
             let only_at = match extent {
+                Extent::Also { nodes, .. } if !everything && !nodes.contains(handle) => {
+                    if self.scope.even_offscreen && node.children.len() > MAX_OVERLAID {
+                        return None;
+                    }
+                    scope.even_offscreen = false;
+                    None
+                }
                 Extent::Around { nodes, .. } if everything || nodes.contains(handle) => None,
                 Extent::Around { .. } if node.children.len() > MAX_OVERLAID => return None,
                 Extent::Around { spot, .. } => Some(*spot),

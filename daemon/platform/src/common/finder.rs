@@ -162,7 +162,7 @@ impl<T: Tree> Finder<T> {
             menu_bar: menu_bar.as_ref().map(|(bar, _)| bar.clone()),
             popups: popups.iter().map(|(popup, _)| popup.clone()).collect(),
             nodes: Mutex::new(popups.into_iter().chain(menu_bar).chain([frame]).collect()),
-            wants_all: matches!(extent, Extent::Everything),
+            wants_all: extent.goes_out_of_view(),
         };
         let scene = walk::read(&reading, window, reading.frame.clone(), &reading.popups, extent).await?;
         Ok(scene.map(|scene| (scene, wakes_slowly)))

@@ -15,6 +15,7 @@ use foreclick_core::{
     ports::{Diagnosable, ElementFinder, ProbeResult},
     scene::{
         Element, Handle, Role, Scene, State, Warning,
+        skim::Skimmed,
         walk::{self, Extent},
     },
     text::quote,
@@ -240,11 +241,16 @@ impl Finder {
         window: &Window,
         extent: &Extent,
     ) -> Result<Option<Arc<Scene>>> {
-        let mut nodes =
-            if extent.is_partial() { frame.few_nodes() } else { self.all_nodes(frame, window).await? };
-        nodes.menus = window.menus.clone();
-        let scene =
-            walk::read(&nodes, window, frame.node.clone(), &frame.popups(window).await?, extent).await?;
+        let reading = async {
+            let mut nodes =
+                if extent.is_partial() { frame.few_nodes() } else { self.all_nodes(frame, window).await? };
+            nodes.menus = window.menus.clone();
+            walk::read(&nodes, window, frame.node.clone(), &frame.popups(window).await?, extent).await
+        };
+        let scene = match extent {
+            Extent::Whole => frame.app.reading_ahead(&frame.node, Box::pin(reading)).await?,
+            _ => reading.await?,
+        };
         Ok(if frame.holds_still().await? { scene.map(Arc::new) } else { None })
     }
 
@@ -447,6 +453,11 @@ impl ElementFinder for Finder {
                 Err(too_slow(window, "Read a part of it, or try again when the app is less busy."))
             })
             .map(Some)
+    }
+
+    async fn skim(&self, window: &Window, page: &Handle) -> Result<Option<Vec<Skimmed>>> {
+        let Some(frame) = self.frame(window).await? else { return Ok(None) };
+        timeout(READ_DEADLINE, frame.app.skim(page)).await.unwrap_or(Ok(None))
     }
 
     async fn options(&self, window: &Window, opener: &Element) -> Result<Vec<String>> {

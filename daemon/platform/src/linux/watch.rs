@@ -164,8 +164,9 @@ impl Watch {
         {
             return Ok(Some(self.memory.insert((memory, calibration, read_at)).0.scene().clone()));
         }
-        let memory =
-            Memory::read(&finder.all_nodes(frame, window).await?, window, frame.node.clone()).await?;
+        let reading =
+            async { Memory::read(&finder.all_nodes(frame, window).await?, window, frame.node.clone()).await };
+        let memory = frame.app.reading_ahead(&frame.node, Box::pin(reading)).await?;
         let held_still = frame.holds_still().await?;
         self.memory = memory.filter(|_| held_still).map(|memory| (memory, frame.calibration, Instant::now()));
         Ok(self.memory.as_ref().map(|(memory, ..)| memory.scene().clone()))

@@ -23,7 +23,7 @@ pub const ORDINALS: [(&str, &str); 10] = [
 ];
 
 /// The column's words, and the row from 1.
-fn parse(words: &str) -> Option<(String, usize)> {
+pub fn parse(words: &str) -> Option<(String, usize)> {
     let lower = words.to_lowercase().replace(['"', '“', '”', ','], " ");
     let words: Vec<&str> = lower.split_whitespace().collect();
     let ordinal = |word: &str| {

@@ -71,6 +71,10 @@ impl Contents {
         }
     }
 
+    pub fn scene(&self) -> &Arc<Scene> {
+        &self.scene
+    }
+
     /// The same, for after the pointer has arrived or a menu has been opened.
     pub fn after_our_own_move(&self) -> Self {
         Self { strictness: self.strictness.max(Strictness::AfterOurMove), ..self.clone() }

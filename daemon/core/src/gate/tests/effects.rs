@@ -61,3 +61,20 @@ async fn a_value_that_the_app_has_changed_is_an_error_that_stops_a_plan() {
     let execution = rig.act(editor(), Some("City"), setting()).await.unwrap().execution;
     assert_eq!((execution.effect, execution.control.value.as_deref()), (Effect::Verified, Some("York")));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_canvas_that_has_painted_is_not_waited_for_and_one_that_has_not_is() {
+    for (paints, quickest, slowest) in [(true, 0, 200), (false, 1_000, 1_500)] {
+        let rig = Rig::showing("window 0 0 400 300\n canvas Sheet 100 50 200 200", allow_anything()).await;
+        let (began, desktop) = (Instant::now(), rig.desktop.clone());
+        tokio::spawn(async move {
+            while paints && lock(&desktop.acted_on).is_empty() {
+                wait(1).await;
+            }
+            lock(&desktop.paint)[0] ^= u8::from(paints);
+        });
+        let execution = rig.act(editor(), Some("Sheet"), None).await.unwrap().execution;
+        assert_eq!((execution.effect, execution.saw_nothing), (Effect::Unknown, false));
+        assert!((quickest..slowest).contains(&began.elapsed().as_millis()), "{:?}", began.elapsed());
+    }
+}

@@ -23,8 +23,9 @@ use tokio::{
 use zbus::zvariant::{DynamicType, OwnedObjectPath, OwnedValue, Type};
 
 use super::{
+    ahead::{LastQuestions, Question},
     framing::Method,
-    wire::{Reply, Wire},
+    wire::{Pending, Reply, Wire},
 };
 
 pub const ROOT_PATH: &str = "/org/a11y/atspi/accessible/root";
@@ -32,6 +33,7 @@ pub const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 pub const COMPONENT: &str = "org.a11y.atspi.Component";
 pub const TEXT: &str = "org.a11y.atspi.Text";
 pub const TABLE: &str = "org.a11y.atspi.Table";
+pub const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
 const APPLICATION: &str = "org.a11y.atspi.Application";
 
 const MAX_SCREEN: i32 = 1 << 15;
@@ -77,6 +79,7 @@ pub struct App {
     pub frames: Mutex<HashMap<WindowId, Handle>>,
     pub(super) page_densities: Mutex<HashMap<Handle, f64>>,
     pub(super) first_nodes: super::aliases::FirstNodes,
+    pub(super) last_questions: LastQuestions,
     bus: Arc<Wire>,
     /// The app's own socket, which spares each call two trips through the bus.
     direct: Option<Wire>,
@@ -90,7 +93,7 @@ pub fn handle((bus_name, path): Reference) -> Option<Handle> {
 }
 
 /// Its bus name and its path.
-fn split(node: &Handle) -> (&str, &str) {
+pub(super) fn split(node: &Handle) -> (&str, &str) {
     node.0.split_at(node.0.find('/').unwrap_or_default())
 }
 
@@ -108,6 +111,7 @@ impl App {
             asked_for_text_boxes: Default::default(),
             frames: Mutex::default(),
             first_nodes: Default::default(),
+            last_questions: Default::default(),
             bus,
             direct: None,
             slots: Semaphore::new(MAX_IN_FLIGHT),
@@ -171,11 +175,14 @@ impl App {
         method: &str,
         arguments: &(impl Serialize + DynamicType + Sync),
     ) -> Result<Reply> {
-        let wire = match &self.direct {
+        self.request_over(self.wire_to(node), node, interface, method, arguments).await
+    }
+
+    pub(super) fn wire_to(&self, node: &Handle) -> &Wire {
+        match &self.direct {
             Some(direct) if split(node).0 == self.bus_name => direct,
             _ => &self.bus,
-        };
-        self.request_over(wire, node, interface, method, arguments).await
+        }
     }
 
     pub(super) async fn call_over<T: DeserializeOwned + Type>(
@@ -198,11 +205,16 @@ impl App {
         arguments: &(impl Serialize + DynamicType + Sync),
     ) -> Result<Reply> {
         let (destination, path) = split(node);
+        self.in_turn(|| wire.send(Method { destination, path, interface, name }, arguments)).await
+    }
+
+    pub(super) async fn in_turn(&self, send: impl FnOnce() -> Pending) -> Result<Reply> {
         let _slot = self.slots.acquire().await.map_err(Error::internal)?;
-        let Ok(reply) =
-            timeout(CALL_DEADLINE, wire.request(Method { destination, path, interface, name }, arguments))
-                .await
-        else {
+        self.wait_for(send()).await
+    }
+
+    pub(super) async fn wait_for(&self, pending: Pending) -> Result<Reply> {
+        let Ok(reply) = timeout(CALL_DEADLINE, pending.reply()).await else {
             self.timed_out.store(true, Ordering::Relaxed);
             return Err(Reason::AppUnresponsive.error(
                 format!(
@@ -223,13 +235,20 @@ impl App {
         interface: &str,
         name: &str,
     ) -> Result<Option<T>> {
-        let value: Option<OwnedValue> =
-            self.call(node, "org.freedesktop.DBus.Properties", "Get", &(interface, name)).await?;
+        let value: Option<OwnedValue> = self.call(node, PROPERTIES, "Get", &(interface, name)).await?;
         Ok(value.and_then(|value| T::try_from(value).ok()))
     }
 
+    pub(super) async fn ask_property<T: TryFrom<OwnedValue>>(
+        &self,
+        node: &Handle,
+        question: Question,
+    ) -> Result<Option<T>> {
+        Ok(self.ask::<OwnedValue>(node, question).await?.and_then(|value| T::try_from(value).ok()))
+    }
+
     pub async fn name(&self, node: &Handle) -> Result<Option<String>> {
-        self.property(node, ACCESSIBLE, "Name").await
+        self.ask_property(node, Question::Name).await
     }
 
     pub async fn parent(&self, node: &Handle) -> Result<Option<Handle>> {
@@ -241,22 +260,27 @@ impl App {
         Ok(children.into_iter().flatten().filter_map(handle).collect())
     }
 
+    /// Of a node that is no list, and so never has very many.
+    pub(super) async fn few_children(&self, node: &Handle) -> Result<Vec<Handle>> {
+        let children: Option<Vec<Reference>> = self.ask(node, Question::Children).await?;
+        Ok(children.into_iter().flatten().filter_map(handle).collect())
+    }
+
     pub async fn child_count(&self, node: &Handle) -> Result<usize> {
         Ok(self
-            .property::<i32>(node, ACCESSIBLE, "ChildCount")
+            .ask_property::<i32>(node, Question::ChildCount)
             .await?
             .and_then(|count| count.try_into().ok())
             .unwrap_or(0))
     }
 
     pub async fn child_at(&self, node: &Handle, index: usize) -> Result<Option<Handle>> {
-        Ok(self.call(node, ACCESSIBLE, "GetChildAtIndex", &(index as i32)).await?.and_then(handle))
+        Ok(self.ask(node, Question::ChildAt(index as i32)).await?.and_then(handle))
     }
 
     /// In the toolkit's own coordinates; empty if it has none.
     pub async fn extents(&self, node: &Handle) -> Result<Rect> {
-        let extents: Option<(i32, i32, i32, i32)> =
-            self.call(node, COMPONENT, "GetExtents", &self.coordinates()).await?;
+        let extents: Option<(i32, i32, i32, i32)> = self.ask(node, Question::Extents).await?;
         // GTK 3 puts what it does not draw at the lowest number there is.
         let placed = extents.filter(|(x, y, ..)| *x.min(y) > i32::MIN / 2);
         // GTK 4.18 gives what it has never drawn a size from memory that it has not set.

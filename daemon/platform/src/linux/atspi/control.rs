@@ -13,7 +13,7 @@ use zbus::zvariant::{DynamicType, Value};
 
 use super::{
     App, Toolkit,
-    app::{ACCESSIBLE, COMPONENT, TEXT},
+    app::{ACCESSIBLE, COMPONENT, PROPERTIES, TEXT},
     wire::Reply,
 };
 
@@ -186,7 +186,7 @@ impl Control<'_> {
 
     async fn write_number(&self, number: f64) -> Result<bool> {
         let arguments = (VALUE, "CurrentValue", Value::from(number));
-        self.change("org.freedesktop.DBus.Properties", "Set", &arguments).await
+        self.change(PROPERTIES, "Set", &arguments).await
     }
 
     /// Only for a scroll bar of GTK, which takes several notches of the wheel for one.

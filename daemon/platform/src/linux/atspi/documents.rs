@@ -18,6 +18,7 @@ use futures_util::{FutureExt, StreamExt, TryStreamExt, future::BoxFuture, stream
 
 use super::{
     App, Toolkit,
+    ahead::Question,
     app::{ACCESSIBLE, TEXT, handle},
     paragraphs::CHILD,
     roles::{NativeStates, neutral_role, tidy_name},
@@ -75,7 +76,7 @@ impl App {
     }
 
     pub(super) async fn attributes(&self, node: &Handle) -> Result<HashMap<String, String>> {
-        Ok(self.call(node, ACCESSIBLE, "GetAttributes", &()).await?.unwrap_or_default())
+        Ok(self.ask(node, Question::Attributes).await?.unwrap_or_default())
     }
 }
 

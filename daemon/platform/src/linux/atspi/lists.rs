@@ -3,6 +3,7 @@
 use foreclick_core::{
     Result,
     geometry::Rect,
+    lock,
     scene::{
         Handle,
         walk::{Scope, Space},
@@ -42,12 +43,10 @@ impl Nodes<'_> {
         let Some(anchor) = anchor else { return Ok(None) };
         // Where the children are cells, a whole row of them may be out of view sideways.
         let batch = MIN_BATCH.max(columns.unwrap_or(0).clamp(0, 512) as usize);
+        let (above, below) =
+            tokio::try_join!(list.run((0..anchor).rev(), batch), list.run(anchor..count, batch))?;
         // Headers come first, and stay in view.
-        let (headers, above, below) = tokio::try_join!(
-            list.run(0..anchor, batch),
-            list.run((0..anchor).rev(), batch),
-            list.run(anchor..count, batch)
-        )?;
+        let headers = list.run(0..above.last().map_or(anchor, |(index, _)| *index), batch).await?;
         let mut found = [headers, above, below].concat();
         found.sort();
         found.dedup();
@@ -58,7 +57,9 @@ impl Nodes<'_> {
 impl List<'_> {
     async fn measure(&self, index: usize) -> Result<Option<(usize, Handle, Rect)>> {
         let Some(child) = self.nodes.app.child_at(self.own, index).await? else { return Ok(None) };
-        let bounds = self.nodes.on_screen(&child, self.space).await?;
+        let reported = self.nodes.extents(&child).await?;
+        lock(&self.nodes.known_extents).insert(child.clone(), reported);
+        let bounds = self.nodes.calibration(self.space).to_screen(reported);
         Ok((!bounds.is_empty()).then_some((index, child, bounds)))
     }
 

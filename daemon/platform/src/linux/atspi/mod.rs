@@ -1,5 +1,6 @@
 //! The accessibility bus, and the apps on it.
 
+mod ahead;
 mod aliases;
 mod app;
 mod bulk;
@@ -21,6 +22,7 @@ mod parts;
 mod roles;
 mod selecting;
 mod sheets;
+mod skim;
 mod spaces;
 mod stand_ins;
 mod suggestions;

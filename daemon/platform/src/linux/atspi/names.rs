@@ -1,7 +1,5 @@
 //! Where a control without a name of its own may have one.
 
-use std::collections::HashMap;
-
 use foreclick_core::{
     Result,
     scene::{Handle, Role},
@@ -9,6 +7,7 @@ use foreclick_core::{
 
 use super::{
     App, Toolkit,
+    ahead::Question,
     app::{ACCESSIBLE, Reference, handle},
     roles::tidy_name,
 };
@@ -31,7 +30,7 @@ impl App {
         let description = async {
             match description {
                 Some(known) => Ok(Some(known.to_owned())),
-                None => self.property(control, ACCESSIBLE, "Description").await,
+                None => self.ask_property(control, Question::Description).await,
             }
         };
         let placeholder =
@@ -78,9 +77,7 @@ impl App {
     }
 
     async fn placeholder(&self, field: &Handle) -> Result<Option<String>> {
-        let attributes: Option<HashMap<String, String>> =
-            self.call(field, ACCESSIBLE, "GetAttributes", &()).await?;
-        Ok(attributes
-            .and_then(|mut all| all.remove("placeholder-text").or_else(|| all.remove("placeholder"))))
+        let mut all = self.attributes(field).await?;
+        Ok(all.remove("placeholder-text").or_else(|| all.remove("placeholder")))
     }
 }

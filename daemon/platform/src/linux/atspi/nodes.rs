@@ -21,7 +21,8 @@ use futures_util::future::{BoxFuture, Shared};
 
 use super::{
     App, Toolkit,
-    app::{ACCESSIBLE, COMPONENT},
+    ahead::Question,
+    app::COMPONENT,
     bulk::{self, Item},
     lists::SHORT,
     parts::Part,
@@ -55,9 +56,7 @@ pub struct Nodes<'a> {
 
 impl App {
     pub async fn states(&self, node: &Handle) -> Result<NativeStates> {
-        Ok(NativeStates::new(
-            &self.call::<Vec<u32>>(node, ACCESSIBLE, "GetState", &()).await?.unwrap_or_default(),
-        ))
+        Ok(NativeStates::new(&self.ask::<Vec<u32>>(node, Question::States).await?.unwrap_or_default()))
     }
 
     /// The node that stands for an element at this moment.
@@ -82,7 +81,7 @@ impl App {
     /// A menu or a drop-down list that stands beside the app's windows in the tree.
     pub async fn is_popup(&self, node: &Handle) -> Result<bool> {
         use atspi::Role::{Menu, PopupMenu, Window};
-        let role: Option<u32> = self.call(node, ACCESSIBLE, "GetRole", &()).await?;
+        let role: Option<u32> = self.ask(node, Question::Role).await?;
         if role == Some(Window as u32) {
             // After a drag, GTK 3 keeps showing helper windows of one pixel.
             let extents = self.extents(node).await?;
@@ -154,9 +153,7 @@ impl<'a> Nodes<'a> {
         }
         let (native_role, name, reported) = match item {
             Some(item) => (Some(item.role), Some(item.name.clone()), self.extents(own).await?),
-            None => {
-                tokio::try_join!(app.call(own, ACCESSIBLE, "GetRole", &()), app.name(own), self.extents(own))?
-            }
+            None => tokio::try_join!(app.ask(own, Question::Role), app.name(own), self.extents(own))?,
         };
         let (Some(native_role), Some(name)) = (native_role, name) else { return Ok(None) };
         let mut reported = reported;
@@ -337,6 +334,7 @@ impl<'a> Nodes<'a> {
         };
         node.children_withheld = !is_listable && (in_view.is_none() || scope.even_offscreen);
         node.children = match in_view {
+            None if !may_be_long => self.app.few_children(own).await?,
             None if is_listable => self.app.children(own).await?,
             in_view => in_view.unwrap_or_default(),
         };

@@ -141,6 +141,14 @@ pub fn neutral_role(native_role: u32, states: NativeStates, toolkit: Toolkit) ->
         Entry | PasswordText | DateEditor => Role::TextField,
         Text if states.has(NativeState::Editable) || states.has(NativeState::Focusable) => Role::TextField,
         Paragraph | Heading if states.has(NativeState::Editable) && !toolkit.is_browser() => Role::TextField,
+        // A rich editor is often a plain element of a page that has been made editable.
+        Section | Paragraph | Heading | Static | Article
+            if toolkit.is_browser()
+                && states.has(NativeState::Editable)
+                && states.has(NativeState::Focusable) =>
+        {
+            Role::TextField
+        }
         // An item of Swing is whatever draws it.
         Label if toolkit == Toolkit::Swing && states.has(NativeState::Selectable) => Role::ListItem,
         Label if toolkit == Toolkit::Gecko => Role::Group,

@@ -12,6 +12,7 @@ use std::{
         Arc, Mutex,
         atomic::{AtomicU32, Ordering},
     },
+    time::Duration,
 };
 
 use foreclick_core::lock;
@@ -30,6 +31,10 @@ use zbus::{
 use super::framing::{Body, METHOD_RETURN, Message, Method, SIGNAL};
 
 const READ_BYTES: usize = 16 << 10;
+
+/// An app with this many calls to answer is busy until the timer's next tick, a millisecond later.
+const BACKLOG: usize = 96;
+const BACKLOG_PAUSE: Duration = Duration::from_micros(100);
 
 pub const fn of_the_bus(name: &'static str) -> Method<'static> {
     Method {
@@ -141,18 +146,24 @@ impl Wire {
     }
 
     pub async fn request(&self, method: Method<'_>, arguments: &(impl Serialize + DynamicType)) -> Reply {
+        self.send(method, arguments).reply().await
+    }
+
+    /// The call goes out whether or not its reply is awaited.
+    pub fn send(&self, method: Method<'_>, arguments: &(impl Serialize + DynamicType)) -> Pending {
         // A serial is never zero.
         let serial = self.last_serial.fetch_add(1, Ordering::Relaxed) % u32::MAX + 1;
-        let Some(request) = method.encode(serial, arguments) else { return Reply::Refused };
         let (sender, reply) = oneshot::channel();
-        match lock(&self.shared.waiting).as_mut() {
-            Some(waiting) => waiting.insert(serial, sender),
-            None => return Reply::Refused,
-        };
-        let _forget = Forget(self, serial);
-        lock(&self.shared.outgoing).extend_from_slice(&request);
+        let request = method.encode(serial, arguments);
+        match (lock(&self.shared.waiting).as_mut(), request) {
+            (Some(waiting), Some(request)) => {
+                waiting.insert(serial, sender);
+                lock(&self.shared.outgoing).extend_from_slice(&request);
+            }
+            _ => drop(sender.send(Reply::Refused)),
+        }
         self.shared.has_outgoing.notify_one();
-        reply.await.unwrap_or(Reply::Lost)
+        Pending { shared: self.shared.clone(), serial, reply, is_answered: false }
     }
 }
 
@@ -197,6 +208,10 @@ impl Shared {
             if buffer.is_empty() {
                 buffer.shrink_to(READ_BYTES);
             }
+            // An app spends longer on waking a reader for each reply than on the reply.
+            if used < READ_BYTES && lock(&self.waiting).as_ref()?.len() > BACKLOG {
+                tokio::time::sleep(BACKLOG_PAUSE).await;
+            }
         }
     }
 }
@@ -207,13 +222,29 @@ impl Drop for Wire {
     }
 }
 
-/// A frozen app never answers, so a call that is given up has to take itself off the list.
-struct Forget<'a>(&'a Wire, u32);
+/// A call that has been sent.
+pub struct Pending {
+    shared: Arc<Shared>,
+    serial: u32,
+    reply: oneshot::Receiver<Reply>,
+    is_answered: bool,
+}
 
-impl Drop for Forget<'_> {
+impl Pending {
+    pub async fn reply(mut self) -> Reply {
+        let reply = (&mut self.reply).await.unwrap_or(Reply::Lost);
+        self.is_answered = true;
+        reply
+    }
+}
+
+/// A frozen app never answers, so a call that is given up has to take itself off the list.
+impl Drop for Pending {
     fn drop(&mut self) {
-        if let Some(calls) = lock(&self.0.shared.waiting).as_mut() {
-            calls.remove(&self.1);
+        if !self.is_answered
+            && let Some(calls) = lock(&self.shared.waiting).as_mut()
+        {
+            calls.remove(&self.serial);
         }
     }
 }

@@ -1,17 +1,25 @@
 //! A window's own pixels, even where other windows or the overlay cover it.
 
-use std::sync::Arc;
+use std::{sync::Arc, time::Duration};
 
 use foreclick_core::{desktop::Window, geometry::Rect, image::Image};
 
 use super::{Outcome, Server, windows::native};
 use crate::linux::camera::check_size;
 
+/// A new buffer has to wait for the app to paint what the outline covers, so one is kept for the next picture.
+const LINGER: Duration = Duration::from_secs(5);
+
 impl Server {
     pub fn capture(self: &Arc<Self>, window: &Window) -> Outcome<Image> {
         let whole = window.menus.iter().copied().fold(window.bounds, Rect::joined);
         check_size(whole)?;
-        let own = self.backing(native(window.id))?.painted(window.bounds, window.id)?;
+        let backing = self.backing(native(window.id))?;
+        let own = backing.painted(window.bounds, window.id)?;
+        tokio::spawn(async move {
+            tokio::time::sleep(LINGER).await;
+            drop(backing);
+        });
         if !window.menu_open() {
             return Ok(own);
         }

@@ -1,0 +1,36 @@
+//! An effect that no tree tells of, as on a canvas. It proves nothing, but it shows that the app has answered.
+
+use super::Executor;
+use crate::{
+    action::Action,
+    binding::ControlBinding,
+    desktop::Window,
+    geometry::Rect,
+    image::Image,
+    scene::{Role, State},
+};
+
+/// What changes in a narrower strip may be a caret that blinks.
+const CARET_WIDTH: i32 = 4;
+
+/// A target's pixels before the input.
+pub(super) struct Unpainted(Image);
+
+impl Executor {
+    /// `None` for a target whose answer is in the tree, and where there is no picture to be had at once.
+    pub(super) async fn picture_before(&self, binding: &ControlBinding) -> Option<Unpainted> {
+        let ControlBinding { action, element, window, .. } = binding;
+        let takes_keys = element.is_drawn() || element.is(State::Editable) || element.accepts.is_edited_in_place();
+        let paints = element.role == Role::Canvas || (matches!(action, Action::Key(_)) && takes_keys);
+        if !paints || self.ports.camera.sees_the_overlay() {
+            return None;
+        }
+        Some(Unpainted(self.ports.camera.capture(window).await.ok()?.cropped(element.visible)))
+    }
+
+    pub(super) async fn has_painted(&self, Unpainted(before): &Unpainted, window: &Window) -> bool {
+        let Ok(now) = self.ports.camera.capture(window).await else { return false };
+        let changed = before.clone().update(&now).into_iter().reduce(Rect::joined);
+        changed.is_some_and(|area| area.width > CARET_WIDTH)
+    }
+}

@@ -1,0 +1,68 @@
+//! All the words of a page, in a fraction of the calls that reading it takes.
+
+use foreclick_core::{
+    Result,
+    privacy::names_a_password,
+    scene::{Handle, skim::Skimmed},
+};
+use futures_util::{StreamExt, stream::FuturesUnordered};
+
+use super::{App, Toolkit, app::TEXT, lists::SHORT, paragraphs::CHILD};
+
+const MAX_NODES: usize = 150_000;
+const MAX_IN_FLIGHT: usize = 128;
+
+/// Chromium names a table's cell after all that is in it, which spares most calls.
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Row,
+    Cell,
+    Other,
+}
+
+struct Read {
+    words: String,
+    children: Vec<Handle>,
+    kind_of_children: Kind,
+}
+
+impl App {
+    /// `None` for a page that is larger still.
+    pub async fn skim(&self, page: &Handle) -> Result<Option<Vec<Skimmed>>> {
+        let (mut all, mut kinds) = (vec![Skimmed::new(page.clone(), 0)], vec![Kind::Other]);
+        let (mut reading, mut next) = (FuturesUnordered::new(), 0);
+        while all.len() <= MAX_NODES {
+            while next < all.len() && reading.len() < MAX_IN_FLIGHT {
+                let (place, node, kind) = (next, all[next].handle.clone(), kinds[next]);
+                reading.push(async move { (place, self.skim_node(&node, kind).await) });
+                next += 1;
+            }
+            let Some((place, read)) = reading.next().await else { return Ok(Some(all)) };
+            let Read { words, children, kind_of_children } = read?;
+            (all[place].words, all[place].children) = (words, all.len()..all.len() + children.len());
+            all.extend(children.into_iter().map(|child| Skimmed::new(child, place)));
+            kinds.resize(all.len(), kind_of_children);
+        }
+        Ok(None)
+    }
+
+    async fn skim_node(&self, node: &Handle, kind: Kind) -> Result<Read> {
+        if kind == Kind::Row {
+            let children = self.children(node).await?;
+            return Ok(Read { words: String::new(), children, kind_of_children: Kind::Cell });
+        }
+        let name = self.name(node).await?.unwrap_or_default();
+        if names_a_password(&name) || (kind == Kind::Cell && !name.is_empty()) {
+            return Ok(Read { words: name, children: Vec::new(), kind_of_children: Kind::Other });
+        }
+        // It has a placeholder for each child that is more than text.
+        let text: String = self.call(node, TEXT, "GetText", &(0, -1)).await?.unwrap_or_default();
+        let children =
+            if text.is_empty() || text.contains(CHILD) { self.children(node).await? } else { Vec::new() };
+        let is_a_long_table = self.toolkit == Toolkit::Chromium
+            && children.len() > SHORT
+            && self.native_role(node).await? == Some(atspi::Role::Table);
+        let words = format!("{name}\n{}", text.replace(CHILD, "\n").trim());
+        Ok(Read { words, children, kind_of_children: if is_a_long_table { Kind::Row } else { Kind::Other } })
+    }
+}
