@@ -61,7 +61,8 @@ fn a_page_misleads_nobody(kit: Kit) {
     app.run("do", &["City", "--action", "focus"]).ok();
     app.run("do", &["--key", "ctrl+l"]).ok();
     // Suggestions that come in that very moment are drift.
-    let ended = wait_for("the key to go out", || Some(app.run("do", &["--key", "end"])).filter(|it| it.code == 0));
+    let ended =
+        wait_for("the key to go out", || Some(app.run("do", &["--key", "end"])).filter(|it| it.code == 0));
     let named = ended.ok()["result"]["control"]["label"].take();
     assert!(named.as_str().unwrap().to_lowercase().contains("address"), "{named}");
     app.run("do", &["--key", "esc"]).ok();

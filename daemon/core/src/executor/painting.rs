@@ -20,7 +20,8 @@ impl Executor {
     /// `None` for a target whose answer is in the tree, and where there is no picture to be had at once.
     pub(super) async fn picture_before(&self, binding: &ControlBinding) -> Option<Unpainted> {
         let ControlBinding { action, element, window, .. } = binding;
-        let takes_keys = element.is_drawn() || element.is(State::Editable) || element.accepts.is_edited_in_place();
+        let takes_keys =
+            element.is_drawn() || element.is(State::Editable) || element.accepts.is_edited_in_place();
         let paints = element.role == Role::Canvas || (matches!(action, Action::Key(_)) && takes_keys);
         if !paints || self.ports.camera.sees_the_overlay() {
             return None;

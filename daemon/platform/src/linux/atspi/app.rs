@@ -32,6 +32,7 @@ pub const ROOT_PATH: &str = "/org/a11y/atspi/accessible/root";
 pub const ACCESSIBLE: &str = "org.a11y.atspi.Accessible";
 pub const COMPONENT: &str = "org.a11y.atspi.Component";
 pub const TEXT: &str = "org.a11y.atspi.Text";
+pub const HYPERTEXT: &str = "org.a11y.atspi.Hypertext";
 pub const TABLE: &str = "org.a11y.atspi.Table";
 pub const PROPERTIES: &str = "org.freedesktop.DBus.Properties";
 const APPLICATION: &str = "org.a11y.atspi.Application";

@@ -19,7 +19,7 @@ use futures_util::{FutureExt, StreamExt, TryStreamExt, future::BoxFuture, stream
 use super::{
     App, Toolkit,
     ahead::Question,
-    app::{ACCESSIBLE, TEXT, handle},
+    app::{ACCESSIBLE, HYPERTEXT, TEXT, handle},
     paragraphs::CHILD,
     roles::{NativeStates, neutral_role, tidy_name},
 };
@@ -65,8 +65,7 @@ impl App {
         if self.toolkit == Toolkit::Gecko {
             return self.child_at(node, number).await;
         }
-        let link =
-            self.call(node, "org.a11y.atspi.Hypertext", "GetLink", &(number as i32)).await?.and_then(handle);
+        let link = self.call(node, HYPERTEXT, "GetLink", &(number as i32)).await?.and_then(handle);
         let Some(link) = link else { return Ok(None) };
         Ok(self.call(&link, "org.a11y.atspi.Hyperlink", "GetObject", &0).await?.and_then(handle))
     }

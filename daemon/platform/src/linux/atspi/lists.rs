@@ -9,12 +9,17 @@ use foreclick_core::{
         walk::{Scope, Space},
     },
 };
-use futures_util::future::try_join_all;
+use futures_util::{StreamExt, TryStreamExt, future::try_join_all, stream};
 
-use super::{Nodes, Toolkit, app::TABLE};
+use super::{
+    App, Nodes, Toolkit,
+    app::{HYPERTEXT, TABLE},
+};
 
 /// Up to this many children are simply listed.
 pub const SHORT: usize = 96;
+const VERY_LONG: usize = 2_500;
+const LINKS_AT_ONCE: usize = 128;
 
 /// How many places are tried at once in each round of the search.
 const PROBES: usize = 8;
@@ -27,6 +32,24 @@ struct List<'a> {
     count: usize,
     view: Rect,
     space: Space,
+}
+
+impl App {
+    /// All of a node's children, of which it has about `count`. Chromium's time to list them grows with the square
+    /// of that, but not its time to name them as the links of a text.
+    pub(super) async fn many_children(&self, node: &Handle, count: usize) -> Result<Vec<Handle>> {
+        if self.toolkit != Toolkit::Chromium || count < VERY_LONG {
+            return self.children(node).await;
+        }
+        let (count, links) =
+            tokio::try_join!(self.child_count(node), self.call::<i32>(node, HYPERTEXT, "GetNLinks", &()))?;
+        // A piece of text is no link.
+        if links != Some(count as i32) {
+            return self.children(node).await;
+        }
+        let named = stream::iter(0..count).map(|number| self.embedded(node, number)).buffered(LINKS_AT_ONCE);
+        Ok(named.try_collect::<Vec<_>>().await?.into_iter().flatten().collect())
+    }
 }
 
 impl Nodes<'_> {

@@ -335,7 +335,7 @@ impl<'a> Nodes<'a> {
         node.children_withheld = !is_listable && (in_view.is_none() || scope.even_offscreen);
         node.children = match in_view {
             None if !may_be_long => self.app.few_children(own).await?,
-            None if is_listable => self.app.children(own).await?,
+            None if is_listable => Box::pin(self.app.many_children(own, count)).await?,
             in_view => in_view.unwrap_or_default(),
         };
         if matches!(

@@ -57,8 +57,10 @@ impl App {
         }
         // It has a placeholder for each child that is more than text.
         let text: String = self.call(node, TEXT, "GetText", &(0, -1)).await?.unwrap_or_default();
-        let children =
-            if text.is_empty() || text.contains(CHILD) { self.children(node).await? } else { Vec::new() };
+        let children = match text.matches(CHILD).count() {
+            0 if !text.is_empty() => Vec::new(),
+            count => Box::pin(self.many_children(node, count)).await?,
+        };
         let is_a_long_table = self.toolkit == Toolkit::Chromium
             && children.len() > SHORT
             && self.native_role(node).await? == Some(atspi::Role::Table);
