@@ -148,9 +148,13 @@ fn dates_formatted_numbers_and_cells_are_set_in_qt() {
     app.does(&["Sweep the yard", "--action", "check"], "chore Sweep the yard 2");
     app.run("do", &["Sweep the yard"]).ok();
     app.run("do", &["--key", "f2"]).ok();
-    assert!(app.run("do", &["Sweep the yard"]).refused("scene_drift", 4).contains("being edited"));
+    let covered = app.run("do", &["Sweep the yard", "--action", "expand"]);
+    assert!(covered.refused("scene_drift", 4).contains("being edited"));
     app.run("do", &["--key", "escape"]).ok();
-    app.does(&["Sweep the yard", "--action", "uncheck"], "chore Sweep the yard 0");
+    // The first two begin under a scroll bar.
+    for bin in ["Bin 3 0", "Bin 0 4", "Bin 8 7"] {
+        app.does(&[bin, "--exact"], bin);
+    }
 }
 
 #[test]

@@ -6,11 +6,9 @@ use crate::{
     phrase::Phrase,
     places::numbered_row,
     privacy::Masking,
+    scene::skim::Places,
     words::each_word,
 };
-
-/// A word that more texts have tells nothing of a place.
-const MAX_PLACES: usize = 64;
 
 pub struct Clues {
     stems: Vec<String>,
@@ -32,8 +30,8 @@ impl Clues {
         (!stems.is_empty()).then_some(Self { stems, masking })
     }
 
-    /// For each rare word, which of the texts have it. A masked value is found only whole, as in ranking.
-    pub fn places<'a>(&self, texts: impl Iterator<Item = &'a str>) -> Vec<Vec<usize>> {
+    /// Which of the texts have each word. A masked value is found only whole, as in ranking.
+    pub fn places<'a>(&self, texts: impl Iterator<Item = &'a str>) -> Places {
         let mut places = vec![Vec::new(); self.stems.len()];
         let mut buffer = String::new();
         for (place, text) in texts.enumerate() {
@@ -48,7 +46,7 @@ impl Clues {
                 }
             });
         }
-        places.retain(|found| (1..=MAX_PLACES).contains(&found.len()));
+        places.retain(|found| !found.is_empty());
         places
     }
 }
@@ -65,10 +63,9 @@ mod tests {
     }
 
     #[test]
-    fn only_rare_words_give_places_and_a_count_gives_none() {
-        assert_eq!(places("Archive in the Order 62 row").unwrap(), [[62]]);
-        assert_eq!(places("김하늘의 Archive").unwrap(), [[700]]);
-        assert!(places("Archive").unwrap().is_empty());
+    fn a_number_is_found_whole_a_name_without_its_particle_and_a_count_not_at_all() {
+        assert_eq!(places("Archive in the Order 62 row").unwrap().last().unwrap(), &[62]);
+        assert_eq!(places("김하늘의 Archive").unwrap()[0], [700]);
         assert_eq!((places("the last Archive"), places("Order in row 62")), (None, None));
     }
 

@@ -171,7 +171,6 @@ impl ControlBinding {
             || element.fingerprint.is_some()
             || matches!(action, Action::Scroll(..))
             || scene.is_behind_a_popover(element)
-            || scene.is_being_edited(element)
             || contents.is_some()
             || needs_the_focus;
         Self {
@@ -405,14 +404,6 @@ impl ControlBinding {
             return Err(Reason::SceneDrift.error(
                 format!("an open popover would take the click that is meant for {}", element.describe()),
                 "Press escape to close it, and try again.",
-            ));
-        }
-        let is_for_its_editor =
-            matches!(self.action, Action::Key(_) | Action::TypeText(_) | Action::Hover | Action::Scroll(..));
-        if !is_for_its_editor && !extent.is_partial() && scene.is_being_edited(element) {
-            return Err(Reason::SceneDrift.error(
-                format!("{} is covered by the field in which it is being edited", element.describe()),
-                "Type into it, or end the edit with enter or escape.",
             ));
         }
         let probed = self.aim_at(reader, &desktop, window, &scene, element, expected).await?;

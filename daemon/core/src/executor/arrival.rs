@@ -85,8 +85,10 @@ impl Attempt<'_> {
             if has_a_menu_open || self.executor.drivers.keyboard.recent_input().await.is_dragging {
                 break;
             }
-            let is_of_a_menu =
-                matches!(binding.element.role, Role::MenuItem | Role::ListItem | Role::ComboBox);
+            let is_of_a_menu = matches!(
+                binding.element.role,
+                Role::MenuItem | Role::ListItem | Role::ComboBox | Role::CheckBox | Role::RadioButton
+            );
             if (is_of_a_menu || matches!(binding.action, Action::Key(_)))
                 && binding::probe_open_menu(binding, &self.executor.reader()).await?.is_some()
             {

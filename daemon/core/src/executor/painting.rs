@@ -4,6 +4,7 @@ use super::Executor;
 use crate::{
     action::Action,
     binding::ControlBinding,
+    chord::{Key, NamedKey},
     desktop::Window,
     geometry::Rect,
     image::Image,
@@ -22,7 +23,13 @@ impl Executor {
         let ControlBinding { action, element, window, .. } = binding;
         let takes_keys =
             element.is_drawn() || element.is(State::Editable) || element.accepts.is_edited_in_place();
-        let paints = element.role == Role::Canvas || (matches!(action, Action::Key(_)) && takes_keys);
+        let paints = match action {
+            // Enter runs a command, and taking the focus paints too.
+            Action::Key(chord) => {
+                takes_keys && element.is(State::Focused) && chord.key != Key::Named(NamedKey::Enter)
+            }
+            _ => element.role == Role::Canvas,
+        };
         if !paints || self.ports.camera.sees_the_overlay() {
             return None;
         }

@@ -172,7 +172,7 @@ impl Executor {
                 && seen == previous
                 && let Some(seen) = seen
             {
-                return Verification { verdict: Verdict::Unknown, ..seen };
+                return seen;
             }
             let is_settled = seen.as_ref().zip(previous.as_ref()).is_some_and(|(seen, previous)| {
                 seen.is_conclusive(&action) && (seen == previous || look >= patience)

@@ -129,6 +129,11 @@ pub trait Devices: Send + Sync {
     /// Whether the system still counts a button as down, and would refuse the next input for that.
     async fn is_button_down(&self) -> Result<bool>;
 
+    /// Whether the pointer has the shape that it has over a field. False where the system does not tell.
+    async fn is_over_a_field(&self) -> Result<bool> {
+        Ok(false)
+    }
+
     /// Presses the drag's keys, and its button at its start.
     async fn hold(&self, permit: &Arc<Permit>, at: &ProbeResult, drag: Drag) -> Result<Self::Held>;
 

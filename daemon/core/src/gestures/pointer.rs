@@ -115,6 +115,16 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
         if !opens_a_menu && self.operate(Operation::Unfold { open, role }).await? {
             return Ok(());
         }
+        // Qt leaves the editor of an item out of its tree.
+        if self.target.element.accepts.is_edited_in_place() && self.devices.is_over_a_field().await? {
+            return Err(Reason::SceneDrift.error(
+                format!(
+                    "{} is covered by the field in which it is being edited",
+                    self.target.element.describe()
+                ),
+                "End the edit with enter or escape, and try again.",
+            ));
+        }
         self.click(1).await?;
         // A click only selects a tree's item. If it has not even done that, the key would go elsewhere.
         if !role.is_option() {

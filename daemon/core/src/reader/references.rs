@@ -54,8 +54,13 @@ fn extent_with(element: &Element, shown: &Scene, in_view: &Scene) -> Extent {
     if !element.is(State::Offscreen) || shown.page_of(element).is_none() {
         return Extent::Everything;
     }
+    let Extent::Around { mut subtrees, .. } = Anchors::choose(shown, element).extent(shown, element) else {
+        return Extent::Everything;
+    };
+    // A table that was read only in part may pass for the control's row.
+    subtrees.retain(|it| shown.get(it).is_some_and(|it| !it.role.scrolls()));
     let nodes = shown.elements().iter().chain(in_view.elements()).map(|it| it.handle.clone()).collect();
-    Extent::Also { nodes, subtrees: [element.handle.clone()].into() }
+    Extent::Also { nodes, subtrees }
 }
 
 fn in_words(scene: &Scene, control: &Element) -> String {

@@ -10,7 +10,7 @@ use crate::{
     desktop::WindowSelector,
     prompt::Destination,
     rank::{self, Query},
-    scene::{Element, Role, Scene, State, skim::Parts, walk::Extent},
+    scene::{Element, Role, Scene, State, Warning, skim::Parts, walk::Extent},
     target::{self, Candidate, Failure, Found, Outcome, Target},
     text::quote,
 };
@@ -72,9 +72,15 @@ impl Reader {
         let reader = self.scene_reader();
         let mut best = Ranked::by_label(call, tree.clone(), query)?;
         let further = match Box::pin(self.by_rare_words(call, &tree, query)).await? {
-            Some(found) => found,
-            None => {
-                Ranked::by_label(call, reader.read_tree(&tree.window, &Extent::Everything).await?, query)?
+            Some((found, true)) => found,
+            skimmed => {
+                let all = reader.read_tree(&tree.window, &Extent::Everything).await?;
+                let is_cut_short = all.warnings.iter().any(|it| matches!(it, Warning::TreeCutShort { .. }));
+                let all = Ranked::by_label(call, all, query)?;
+                match skimmed {
+                    Some((found, _)) if is_cut_short && found.best_score() >= all.best_score() => found,
+                    _ => all,
+                }
             }
         };
         if further.best_score() > best.best_score() || best.matches.is_empty() {
@@ -90,8 +96,13 @@ impl Reader {
     }
 
     /// Reads only those parts of a long page that have the query's rare words. `None` unless one of them has all
-    /// of those and the best match, since what lies between the parts might then say otherwise.
-    async fn by_rare_words(&self, call: &Call, tree: &Scene, query: &Query) -> Result<Option<Ranked>> {
+    /// of its words and the best match. True if the rest of the page could change nothing.
+    async fn by_rare_words(
+        &self,
+        call: &Call,
+        tree: &Scene,
+        query: &Query,
+    ) -> Result<Option<(Ranked, bool)>> {
         let is_outermost =
             |it: &&Element| it.is_a_page() && !tree.lineage(it).skip(1).any(Element::is_a_page);
         let pages: Vec<&Element> =
@@ -99,17 +110,16 @@ impl Reader {
         let ([page], Some(clues)) = (&pages[..], call.discloser.clues(query)) else { return Ok(None) };
         let all = self.ports.finder.skim(&tree.window, &page.handle).await?.unwrap_or_default();
         let places = clues.places(all.iter().map(|it| it.words.as_str()));
-        if all.len() < LONG_PAGE || places.is_empty() {
-            return Ok(None);
-        }
-        let Parts { extent, complete } = Parts::choose(tree, &all, &places);
+        let parts = Parts::choose(tree, &all, &places).filter(|_| all.len() >= LONG_PAGE);
+        let Some(Parts { extent, complete, may_lack_a_rival }) = parts else { return Ok(None) };
         let ranked =
             Ranked::by_label(call, self.scene_reader().read_tree(&tree.window, &extent).await?, query)?;
         let is_in_a_part = |best: &rank::Candidate| {
             best.is_literal
                 && ranked.scene.lineage(&best.element).any(|outer| complete.contains(&outer.handle))
         };
-        Ok(ranked.matches.first().is_some_and(is_in_a_part).then_some(ranked))
+        let is_final = !may_lack_a_rival || rank::rivals(&ranked.matches).len() > 1;
+        Ok(ranked.matches.first().is_some_and(is_in_a_part).then_some((ranked, is_final)))
     }
 
     /// The control that a query means, with the scene that has it, if it leaves no doubt.

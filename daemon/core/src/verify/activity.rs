@@ -75,6 +75,10 @@ struct Mark {
     still_for: Duration,
     /// The same for the text of what has come there last, which may be a ticker itself.
     text_still_for: Duration,
+    /// How long that text has been the same, and the longest that it ever was. Between quick actions, each tick of a
+    /// ticker passes for an answer, and the pauses between its ticks would add up.
+    same_for: Duration,
+    longest_same: Duration,
     own_changes: usize,
     /// The control that was last acted on when one thing took another's place here.
     swapped_after: Option<Handle>,
@@ -82,7 +86,12 @@ struct Mark {
 
 impl Mark {
     fn stillness_at(&self, spot: &Spot) -> Duration {
-        if spot.is_structural { self.still_for } else { self.still_for.min(self.text_still_for) }
+        let in_one_stretch = self.same_for.max(self.longest_same);
+        if spot.is_structural {
+            self.still_for
+        } else {
+            self.still_for.min(self.text_still_for).min(in_one_stretch)
+        }
     }
 }
 
@@ -148,9 +157,11 @@ impl History {
                 mark.swapped_after = target.cloned();
             }
         }
-        let credit =
-            if cause == Cause::Input { Duration::ZERO } else { (read_at - self.read_at).min(MAX_CREDIT) };
+        let seen_for = (read_at - self.read_at).min(MAX_CREDIT);
+        let credit = if cause == Cause::Input { Duration::ZERO } else { seen_for };
         for (index, mark) in self.marks.iter_mut().enumerate() {
+            mark.longest_same = mark.longest_same.max(mark.same_for);
+            mark.same_for = if changed.contains(&index) { Duration::ZERO } else { mark.same_for + seen_for };
             if cause != Cause::Input && changed.contains(&index) {
                 mark.still_for = Duration::ZERO;
                 mark.own_changes += usize::from(cause == Cause::Nothing);
@@ -191,6 +202,8 @@ impl History {
                 still_before: self.still_for,
                 still_for: self.still_for,
                 text_still_for: self.still_for,
+                same_for: self.still_for,
+                longest_same: Duration::ZERO,
                 own_changes: 0,
                 swapped_after: None,
             });
@@ -199,7 +212,8 @@ impl History {
         // A feed grows away from where it began.
         self.marks[index].spot = change.spot.clone();
         if change.kind == ChangeKind::Appeared {
-            self.marks[index].text_still_for = Duration::ZERO;
+            let mark = &mut self.marks[index];
+            (mark.text_still_for, mark.same_for, mark.longest_same) = Default::default();
         }
         index
     }

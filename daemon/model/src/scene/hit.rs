@@ -5,7 +5,7 @@ use rstar::{
     primitives::{GeomWithData, Rectangle},
 };
 
-use super::{Accepts, Element, Handle, Role, Scene, State};
+use super::{Element, Handle, Role, Scene, State};
 use crate::geometry::{Point, Rect};
 
 /// Each box carries its element's position.
@@ -192,17 +192,6 @@ impl Scene {
         popovers.clone().next().is_some()
             && !target.is(State::InPopup)
             && !popovers.any(|popover| self.is_within(target, popover))
-    }
-
-    /// Whether an editor lies over this item. Qt leaves that out of its tree, so it shows only in that nothing but
-    /// items has the focus.
-    pub fn is_being_edited(&self, item: &Element) -> bool {
-        let is_an_item = |it: &Element| it.accepts == Accepts::EditOrTick;
-        is_an_item(item)
-            && (item.is(State::Focused) || item.is(State::Selected))
-            && self.window.focused
-            && !self.window.menu_open()
-            && self.elements.iter().all(|it| is_an_item(it) || !it.is(State::Focused))
     }
 
     /// Whether a menu or a list is open that is drawn within the window, as Swing's are.

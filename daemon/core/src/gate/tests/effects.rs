@@ -78,3 +78,21 @@ async fn a_canvas_that_has_painted_is_not_waited_for_and_one_that_has_not_is() {
         assert!((quickest..slowest).contains(&began.elapsed().as_millis()), "{:?}", began.elapsed());
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_pauses_between_a_tickers_ticks_do_not_add_up() {
+    let rig = Rig::showing(PAGE, allow_anything()).await;
+    let activity = &rig.gate.ports.activity;
+    let priced =
+        |number: u32| Arc::new(crate::testing::scene(&PAGE.replace("Price", &format!("Price_{number}"))));
+    for tick in 0..30 {
+        // Each tick comes within a second of some input, and each pause ends after that second.
+        activity.note_input(None);
+        for pause in [800, 300, 300] {
+            wait(pause).await;
+            activity.observe(&priced(tick), Instant::now());
+        }
+    }
+    let spot = crate::verify::changes(&priced(0), Some(&priced(1))).remove(0).spot;
+    assert!(activity.habit(&priced(29), &spot).still_for < Duration::from_millis(1_500));
+}

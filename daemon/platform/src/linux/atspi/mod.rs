@@ -28,6 +28,7 @@ mod stand_ins;
 mod suggestions;
 mod tables;
 mod values;
+mod views;
 mod wire;
 mod writer;
 

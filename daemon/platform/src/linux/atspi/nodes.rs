@@ -221,6 +221,11 @@ impl<'a> Nodes<'a> {
             return Ok(None);
         }
 
+        let is_in_a_popup =
+            scope.outer_role == Role::ComboBox || self.menus.iter().any(|it| it.holds(bounds));
+        if toolkit == Toolkit::Qt && matches!(role, Role::List | Role::Table | Role::Tree) && !is_in_a_popup {
+            Box::pin(self.leave_out_scroll_bars(own, &mut node)).await?;
+        }
         if !has_no_children(native_role, &node.name, toolkit) {
             self.add_children(own, &mut node, native_states, scope).await?;
             self.place_dropped_list(&mut node, scope);

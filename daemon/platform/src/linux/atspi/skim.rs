@@ -1,5 +1,6 @@
 //! All the words of a page, in a fraction of the calls that reading it takes.
 
+use atspi::Role;
 use foreclick_core::{
     Result,
     privacy::names_a_password,
@@ -13,15 +14,18 @@ const MAX_NODES: usize = 150_000;
 const MAX_IN_FLIGHT: usize = 128;
 
 /// Chromium names a table's cell after all that is in it, which spares most calls.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Default, PartialEq)]
 enum Kind {
     Row,
     Cell,
+    #[default]
     Other,
 }
 
+#[derive(Default)]
 struct Read {
     words: String,
+    is_a_heading: bool,
     children: Vec<Handle>,
     kind_of_children: Kind,
 }
@@ -38,7 +42,8 @@ impl App {
                 next += 1;
             }
             let Some((place, read)) = reading.next().await else { return Ok(Some(all)) };
-            let Read { words, children, kind_of_children } = read?;
+            let Read { words, is_a_heading, children, kind_of_children } = read?;
+            all[place].is_a_heading = is_a_heading;
             (all[place].words, all[place].children) = (words, all.len()..all.len() + children.len());
             all.extend(children.into_iter().map(|child| Skimmed::new(child, place)));
             kinds.resize(all.len(), kind_of_children);
@@ -48,12 +53,28 @@ impl App {
 
     async fn skim_node(&self, node: &Handle, kind: Kind) -> Result<Read> {
         if kind == Kind::Row {
-            let children = self.children(node).await?;
-            return Ok(Read { words: String::new(), children, kind_of_children: Kind::Cell });
+            return Ok(Read {
+                children: self.children(node).await?,
+                kind_of_children: Kind::Cell,
+                ..Read::default()
+            });
         }
         let name = self.name(node).await?.unwrap_or_default();
-        if names_a_password(&name) || (kind == Kind::Cell && !name.is_empty()) {
-            return Ok(Read { words: name, children: Vec::new(), kind_of_children: Kind::Other });
+        if kind == Kind::Cell && !name.is_empty() {
+            return Ok(Read { words: name, ..Read::default() });
+        }
+        let role = self.native_role(node).await?;
+        let has_only_its_name = match role {
+            Some(Role::PasswordText) => true,
+            // One without a name may hold a password by the text beside it.
+            Some(Role::Entry | Role::ComboBox | Role::SpinButton) => {
+                name.is_empty() || names_a_password(&name)
+            }
+            Some(Role::Static) => self.toolkit == Toolkit::Chromium && !name.is_empty(),
+            _ => false,
+        };
+        if has_only_its_name {
+            return Ok(Read { words: name, ..Read::default() });
         }
         // It has a placeholder for each child that is more than text.
         let text: String = self.call(node, TEXT, "GetText", &(0, -1)).await?.unwrap_or_default();
@@ -61,10 +82,13 @@ impl App {
             0 if !text.is_empty() => Vec::new(),
             count => Box::pin(self.many_children(node, count)).await?,
         };
-        let is_a_long_table = self.toolkit == Toolkit::Chromium
-            && children.len() > SHORT
-            && self.native_role(node).await? == Some(atspi::Role::Table);
-        let words = format!("{name}\n{}", text.replace(CHILD, "\n").trim());
-        Ok(Read { words, children, kind_of_children: if is_a_long_table { Kind::Row } else { Kind::Other } })
+        let is_a_long_table =
+            self.toolkit == Toolkit::Chromium && role == Some(Role::Table) && children.len() > SHORT;
+        Ok(Read {
+            words: format!("{name}\n{}", text.replace(CHILD, "\n").trim()),
+            is_a_heading: role == Some(Role::Heading),
+            children,
+            kind_of_children: if is_a_long_table { Kind::Row } else { Kind::Other },
+        })
     }
 }

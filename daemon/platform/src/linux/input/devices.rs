@@ -191,6 +191,10 @@ impl Devices for DisplayDevices {
         Ok(self.display.on_x11(|server| server.is_button_down()).await? == Some(true))
     }
 
+    async fn is_over_a_field(&self) -> Result<bool> {
+        Ok(self.display.on_x11(|server| server.shows_a_text_cursor()).await? == Some(true))
+    }
+
     async fn hold(&self, permit: &Arc<Permit>, at: &ProbeResult, drag: Drag) -> Result<Held> {
         self.check_is_in_window(at).await?;
         let permit = permit.clone();

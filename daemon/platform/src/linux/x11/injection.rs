@@ -23,6 +23,7 @@ use x11rb::{
     CURRENT_TIME,
     connection::Connection,
     protocol::{
+        xfixes::ConnectionExt as _,
         xkb::ConnectionExt as _,
         xproto::{self, ClientMessageEvent, ConnectionExt as _, EventMask, KeyButMask, Keycode},
         xtest::ConnectionExt as _,
@@ -132,6 +133,13 @@ impl Server {
 
     pub fn is_button_down(&self) -> Outcome<bool> {
         Ok(self.conn.query_pointer(self.root)?.reply()?.mask.intersects(buttons()))
+    }
+
+    /// Toolkits name their cursors, each in one of these ways.
+    pub fn shows_a_text_cursor(&self) -> Outcome<bool> {
+        self.conn.xfixes_query_version(2, 0)?.discard_reply_and_errors();
+        let cursor = self.conn.xfixes_get_cursor_image_and_name()?.reply();
+        Ok(cursor.is_ok_and(|it| matches!(&it.name[..], b"ibeam" | b"text" | b"xterm")))
     }
 
     fn check_ready(&self, window: &Window, needs_focus: bool) -> Outcome<()> {
