@@ -3,6 +3,7 @@
 //! A change proves nothing about an action unless its spot is known to hold still otherwise.
 
 use std::{
+    collections::HashMap,
     sync::{Arc, Mutex},
     time::Duration,
 };
@@ -61,6 +62,8 @@ struct History {
     /// How much of that has passed since most of the page last came or went.
     still_in_this_view: Duration,
     marks: Vec<Mark>,
+    /// How long each element has been in view, of those that were not from the start.
+    newcomers: HashMap<Handle, Duration>,
 }
 
 fn size_of_page(scene: &Scene) -> usize {
@@ -124,6 +127,7 @@ impl History {
             still_for: Duration::ZERO,
             still_in_this_view: Duration::ZERO,
             marks: Vec::new(),
+            newcomers: HashMap::new(),
         }
     }
 
@@ -160,8 +164,7 @@ impl History {
         let seen_for = (read_at - self.read_at).min(MAX_CREDIT);
         let credit = if cause == Cause::Input { Duration::ZERO } else { seen_for };
         for (index, mark) in self.marks.iter_mut().enumerate() {
-            mark.longest_same = mark.longest_same.max(mark.same_for);
-            mark.same_for = if changed.contains(&index) { Duration::ZERO } else { mark.same_for + seen_for };
+            mark.same_for += if changed.contains(&index) { Duration::ZERO } else { seen_for };
             if cause != Cause::Input && changed.contains(&index) {
                 mark.still_for = Duration::ZERO;
                 mark.own_changes += usize::from(cause == Cause::Nothing);
@@ -173,8 +176,18 @@ impl History {
         self.marks.retain(|mark| mark.still_for.min(mark.text_still_for) < RESTLESS_FOR);
         self.still_for += credit;
         self.still_in_this_view += credit;
+        self.note_newcomers(&scene, seen_for);
         self.latest = scene;
         self.read_at = read_at;
+    }
+
+    fn note_newcomers(&mut self, scene: &Scene, seen_for: Duration) {
+        let is_in_view = |it: &Element| !it.visible.is_empty();
+        let with_age = |it: &Element| match self.latest.get(&it.handle).filter(|was| is_in_view(was)) {
+            Some(_) => Some((it.handle.clone(), *self.newcomers.get(&it.handle)? + seen_for)),
+            None => Some((it.handle.clone(), Duration::ZERO)),
+        };
+        self.newcomers = scene.elements().iter().filter(|it| is_in_view(it)).filter_map(with_age).collect();
     }
 
     /// A page's menu or dialog hides the rest of it, which is then not seen to hold still.
@@ -209,11 +222,14 @@ impl History {
             });
             self.marks.len() - 1
         });
+        let mark = &mut self.marks[index];
         // A feed grows away from where it began.
-        self.marks[index].spot = change.spot.clone();
+        mark.spot = change.spot.clone();
+        let age = change.before.as_ref().and_then(|was| self.newcomers.get(&was.handle));
+        let was_same_for = std::mem::take(&mut mark.same_for).min(*age.unwrap_or(&Duration::MAX));
+        mark.longest_same = mark.longest_same.max(was_same_for);
         if change.kind == ChangeKind::Appeared {
-            let mark = &mut self.marks[index];
-            (mark.text_still_for, mark.same_for, mark.longest_same) = Default::default();
+            (mark.text_still_for, mark.longest_same) = Default::default();
         }
         index
     }
@@ -310,6 +326,28 @@ impl Activity {
 mod tests {
     use super::*;
     use crate::testing::scene;
+
+    #[test]
+    fn a_text_has_not_held_still_for_longer_than_it_has_been_in_view() {
+        let rest: String = (0..8).map(|it| format!("\n button B{it} 0 {} 80 20", 30 * it)).collect();
+        let showing = |inner: &str| Arc::new(scene(&format!("window 0 0 400 300{rest}{inner}")));
+        let ticker = |number: u32| {
+            showing(&format!(
+                "\n group 200 0 80 20\n  text Seen_{number} 200 0 80 20\n  text End 200 20 80 20"
+            ))
+        };
+        let (activity, began) = (Activity::default(), Instant::now());
+        for second in 0..8 {
+            activity.observe(&showing(""), began + Duration::from_secs(second));
+        }
+        for number in 0..2 {
+            let at = began + Duration::from_millis(8_000 + 300 * u64::from(number));
+            lock(&activity.0).last_input = Some(at);
+            activity.observe(&ticker(number), at);
+        }
+        let tick = changes(&ticker(0), Some(&ticker(1))).remove(0);
+        assert_eq!(activity.habit(&ticker(1), &tick.spot).still_for, Duration::ZERO);
+    }
 
     #[test]
     fn time_behind_a_pages_menu_is_no_sign_that_the_page_holds_still() {
