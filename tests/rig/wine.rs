@@ -15,6 +15,7 @@ static PREFIX: Mutex<()> = Mutex::new(());
 
 pub struct Wine {
     pub screen: Screen,
+    _compositor: Process,
     pub desktop: Desktop,
     _turn: MutexGuard<'static, ()>,
 }
@@ -44,10 +45,12 @@ impl Wine {
             ("WINEDLLOVERRIDES", "mscoree,mshtml,winemenubuilder.exe="),
         ];
         desktop.environment.extend(settings.map(|(name, value)| (name.to_owned(), value.to_owned())));
+        // Windows always has one. Without it, a window's picture would have holes where the outline is.
+        let compositor = desktop.launch("xcompmgr", &[]);
         // Wine's own processes keep the streams of the first program, whose output would then never end.
         desktop.launch("wineserver", &["--persistent=60"]).0.wait().unwrap();
         assert!(desktop.launch("wine", &["cmd", "/c", "exit"]).0.wait().unwrap().success());
-        Self { screen: Screen::open(&desktop), desktop, _turn: turn }
+        Self { screen: Screen::open(&desktop), _compositor: compositor, desktop, _turn: turn }
     }
 
     pub fn foreclick(&self, config: &str) -> Foreclick {
