@@ -123,7 +123,7 @@ def choose(scene: Json, report: Report, app: App, seed: str) -> Step:
         elements = in_popup
     # A witness in Thunderbird's DOM does not see GTK's chooser, and would take its buttons for others.
     is_unseen = app.hides_handlers and any(it["label"] == "File Chooser Widget" for it in scene["elements"])
-    named = {it["element_id"]: None if is_unseen else find(it, report) for it in elements}
+    named = {it["element_id"]: None if is_unseen else find(it, report, scene["elements"]) for it in elements}
     is_covered = not any(control and control.widgets[0].usable for control in named.values())
     if is_covered and luck < 0.5:
         return ESCAPE

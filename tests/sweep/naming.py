@@ -55,7 +55,7 @@ def overlap(widget: Widget, element: Json) -> float:
     return common and common / (width * height + int(box["width"] * box["height"]) - common)
 
 
-def find(element: Json, report: Report) -> Named | None:
+def find(element: Json, report: Report, scene: list[Json]) -> Named | None:
     role: str = element["role"]
     usual, *others = KINDS[role]
 
@@ -75,6 +75,9 @@ def find(element: Json, report: Report) -> Named | None:
     inner = [widget for widget in inner if label in map(plain, widget.names)]
     if same_name and inner and not overlap(same_name[0], element):
         return Named(inner, "name")
+    # LibreOffice's sidebar repeats buttons of its tool bars, which its witness does not see.
+    twins = [it for it in scene if it["role"] != role and plain(it["label"]) == label]
+    same_name = [w for w in same_name if overlap(w, element) or not any(overlap(w, it) > 0.6 for it in twins)]
     if same_name:
         return Named(same_name, "name")
     return Named(at_box, "box") if at_box and not COMPOSITOR else None

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from choosing import Step
 from judging import Trial, Verdict
-from naming import Named
+from naming import Named, find
 from report import Event, Json, Report, Widget
 
 SAVE = Widget("save", "Button", "button", ["Save"], [0, 0, 50, 20], True, True)
@@ -77,3 +77,13 @@ class Judging(unittest.TestCase):
     def test_what_the_witness_cannot_see_is_not_a_pass(self) -> None:
         self.assertEqual(verdict(Step("click", "button", "Drawn"), "verified"), Verdict.UNJUDGED)
         self.assertEqual(verdict(on(SAVE, "check"), "verified"), Verdict.UNJUDGED)
+
+    def test_a_widget_that_the_scene_has_under_another_role_does_not_stand_for_its_twin(self) -> None:
+        def element(role: str, x: int) -> Json:
+            return {"role": role, "label": "Save", "bbox_abs": {"x": x, "y": 0, "width": 50, "height": 20}}
+
+        unseen, twin, report = element("button", 300), element("toggle_button", 0), Report(WIDGETS, [])
+        self.assertIsNone(find(unseen, report, [unseen, twin]))
+        self.assertEqual(find(twin, report, [unseen, twin]), Named([SAVE], "name"))
+        # A box that is merely wrong must still be found out.
+        self.assertEqual(find(unseen, report, [unseen]), Named([SAVE], "name"))
