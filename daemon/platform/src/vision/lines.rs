@@ -6,6 +6,10 @@ use foreclick_core::geometry::Rect;
 const MIN_REACH: i32 = 9;
 const MIN_HEIGHT: i32 = 6;
 
+/// So many flat marks in a row are a dashed border or a leader, on which OCR would spend seconds.
+const MIN_DASHES: usize = 12;
+const DASH_HEIGHT: i32 = 3;
+
 /// More than this is a texture, not text.
 const MAX_GLYPHS: usize = 30_000;
 
@@ -33,37 +37,44 @@ impl Line {
         self.glyphs.extend(other.glyphs);
     }
 
-    /// An icon or a check box at either end is taller than the letters, about square, and apart from them.
-    fn without_icons(mut self) -> Vec<Rect> {
+    /// The glyphs of each part between runs of dashes, from left to right.
+    fn without_dashes(mut self) -> Vec<Vec<Rect>> {
         self.glyphs.sort_by_key(|glyph| glyph.x);
-        let mut words: Vec<Rect> = Vec::new();
-        for glyph in &self.glyphs {
-            match words.last_mut() {
-                Some(word) if glyph.x - word.right() < 3 => *word = word.joined(*glyph),
-                _ => words.push(*glyph),
-            }
-        }
-        let join = |words: &[Rect]| words.iter().copied().reduce(Rect::joined);
-        let is_icon = |word: &Rect, rest: &[Rect]| {
-            join(rest).is_some_and(|text| {
-                word.height >= 12
-                    && word.width.abs_diff(word.height) <= 4
-                    && (word.y < text.y - 1 || word.height > text.height + 1)
-            })
-        };
-        let mut rest = &words[..];
-        if let [first, others @ ..] = rest
-            && is_icon(first, others)
-        {
-            rest = others;
-        }
-        if let [others @ .., last] = rest
-            && is_icon(last, others)
-        {
-            rest = others;
-        }
-        join(rest).into_iter().collect()
+        let is_flat = |glyph: &Rect| glyph.height <= DASH_HEIGHT;
+        let runs: Vec<&[Rect]> = self.glyphs.chunk_by(|one, next| is_flat(one) == is_flat(next)).collect();
+        runs.split(|run| is_flat(&run[0]) && run.len() >= MIN_DASHES).map(<[_]>::concat).collect()
     }
+}
+
+/// An icon or a check box at either end is taller than the letters, about square, and apart from them.
+fn without_icons(glyphs: Vec<Rect>) -> Option<Rect> {
+    let mut words: Vec<Rect> = Vec::new();
+    for glyph in &glyphs {
+        match words.last_mut() {
+            Some(word) if glyph.x - word.right() < 3 => *word = word.joined(*glyph),
+            _ => words.push(*glyph),
+        }
+    }
+    let join = |words: &[Rect]| words.iter().copied().reduce(Rect::joined);
+    let is_icon = |word: &Rect, rest: &[Rect]| {
+        join(rest).is_some_and(|text| {
+            word.height >= 12
+                && word.width.abs_diff(word.height) <= 4
+                && (word.y < text.y - 1 || word.height > text.height + 1)
+        })
+    };
+    let mut rest = &words[..];
+    if let [first, others @ ..] = rest
+        && is_icon(first, others)
+    {
+        rest = others;
+    }
+    if let [others @ .., last] = rest
+        && is_icon(last, others)
+    {
+        rest = others;
+    }
+    join(rest)
 }
 
 /// In reading order.
@@ -88,7 +99,8 @@ pub fn group(glyphs: &[Rect]) -> Vec<Rect> {
     }
     let mut areas: Vec<Rect> = lines
         .into_iter()
-        .flat_map(Line::without_icons)
+        .flat_map(Line::without_dashes)
+        .filter_map(without_icons)
         .filter(|area| area.height >= MIN_HEIGHT && area.width >= 3)
         .collect();
     areas.sort_by_key(|area| (area.center().y / 8, area.x));
@@ -110,5 +122,17 @@ mod tests {
             group(&glyphs),
             [Rect::new(30, 10, 51, 10), Rect::new(100, 10, 23, 10), Rect::new(30, 26, 23, 10)]
         );
+    }
+
+    #[test]
+    fn a_dashed_border_is_no_line_and_a_leader_parts_two() {
+        let dashes = |count, y| (0..count).map(move |index| Rect::new(20 + 6 * index, y, 4, 1));
+        let letter = |x| Rect::new(x, 10, 7, 10);
+        let border: Vec<Rect> = dashes(40, 10).chain([Rect::new(17, 10, 1, 7)]).collect();
+        assert_eq!(group(&border), []);
+        let leader: Vec<Rect> = dashes(20, 19).chain([letter(10), letter(142)]).collect();
+        assert_eq!(group(&leader), [letter(10), letter(142)]);
+        let ellipsis: Vec<Rect> = dashes(3, 19).chain([letter(10)]).collect();
+        assert_eq!(group(&ellipsis), [Rect::new(10, 10, 26, 10)]);
     }
 }
