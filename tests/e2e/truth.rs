@@ -60,11 +60,13 @@ fn a_page_misleads_nobody(kit: Kit) {
     // The page's field still calls itself focused while the address bar has the keys.
     app.run("do", &["City", "--action", "focus"]).ok();
     app.run("do", &["--key", "ctrl+l"]).ok();
-    // Suggestions that come in that very moment are drift.
-    let ended =
-        wait_for("the key to go out", || Some(app.run("do", &["--key", "end"])).filter(|it| it.code == 0));
-    let named = ended.ok()["result"]["control"]["label"].take();
-    assert!(named.as_str().unwrap().to_lowercase().contains("address"), "{named}");
+    // Suggestions that come in that very moment are drift, and at first no control may claim the focus.
+    wait_until("a key for the address bar", || {
+        let ended = app.run("do", &["--key", "end"]).json;
+        let named = ended["result"]["control"]["label"].as_str().unwrap_or_default();
+        assert_ne!(named, "City");
+        named.to_lowercase().contains("address")
+    });
     app.run("do", &["--key", "esc"]).ok();
     app.run("do", &["--key", "ctrl+l"]).ok();
     wait_until("the field to take text", || {

@@ -110,8 +110,9 @@ pub struct FakeDesktop {
     pub persons_input: Mutex<PersonsInput>,
     /// The desktops that have been started for agents.
     pub others: Mutex<Vec<Arc<Self>>>,
-    /// What the drawing becomes when the pointer arrives, and when it is acted on.
+    /// What the drawing becomes when the pointer arrives, when the focus does, and when it is acted on.
     pub on_hover: Mutex<Option<String>>,
+    pub on_focus: Mutex<Option<String>>,
     pub on_input: Mutex<Option<String>>,
     keys: Mutex<Option<mpsc::Sender<KeyPress>>>,
     changed: watch::Sender<()>,
@@ -147,6 +148,7 @@ impl FakeDesktop {
             others: Mutex::default(),
             persons_input: Mutex::default(),
             on_hover: Mutex::default(),
+            on_focus: Mutex::default(),
             on_input: Mutex::default(),
             keys: Mutex::default(),
             changed: watch::Sender::new(()),
@@ -291,6 +293,9 @@ impl InputDriver for FakeDesktop {
                 return Err(Reason::Unsupported.error("a drawing does not scroll", ""));
             }
             Input::Gesture(Gesture::Hover, _) => self.redraw(&self.on_hover),
+            Input::Gesture(Gesture::Focus, _) if lock(&self.on_focus).is_some() => {
+                self.redraw(&self.on_focus)
+            }
             Input::Gesture(gesture, probed) => {
                 lock(&self.points).push(probed.point);
                 self.redraw(&self.on_input);

@@ -67,11 +67,22 @@ impl Form {
                 // Its value is left out, since it may be the text that the row hides.
                 return Err(Reason::ValueMismatch.error(
                     format!("{} has changed since this row set it", was.describe()),
-                    "If the app was still busy with the row before, add a `wait` for its end. If it is meant to change, add an `expect` with its new value.",
+                    "If the app was still busy with the row before, add a `wait` for its end. If it is meant to change, add an `expect` with its new value, after a step that takes the focus out of it.",
                 ));
             }
         }
         Ok(())
+    }
+
+    /// Whether a field of one line that the row has set still has the focus. An app may judge its text only once it is left.
+    pub fn has_an_open_field(&self, scene: &Scene) -> bool {
+        let is_open = |it: &Element| {
+            it.is(State::Focused)
+                && it.is(State::Editable)
+                && !it.is(State::MultiLine)
+                && it.role != Role::Cell
+        };
+        self.unsent.iter().filter_map(|was| scene.get(&was.handle)).any(is_open)
     }
 
     /// Enter or Tab takes the suggestion that is highlighted, which need not be the text that the row has entered.

@@ -17,6 +17,7 @@ use crate::{
     risk::{self, Risk},
     scene::{Accepts, Element, Role, Scene, State},
     sessions::Session,
+    target,
     text::quote,
 };
 
@@ -151,6 +152,20 @@ impl<'a> RowUnderWay<'a> {
                 && (is_a_text || is_a_choice),
             is_a_text,
         })
+    }
+
+    /// Whether this step's click would take the focus from a field and send the form at once.
+    pub fn would_leave_a_field(&self, step: &Step, session: &Session) -> bool {
+        let candidates = session.candidates();
+        let [best] = target::rivals(&candidates) else { return false };
+        let Some((scene, button)) = session.scene().zip(best.target.as_control()) else { return false };
+        // A tool bar's buttons leave the focus where it is.
+        !best.loose
+            && matches!(best.action(step.action()), Ok(Action::Click))
+            && button.role == Role::Button
+            && button.is(State::Focusable)
+            && !scene.lineage(button).any(|outer| outer.role == Role::ToolBar)
+            && lock(&self.form).has_an_open_field(&scene)
     }
 
     async fn save(&self, change: impl FnOnce(&mut Progress)) -> Result<()> {

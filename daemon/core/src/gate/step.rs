@@ -12,6 +12,7 @@ use super::{
 };
 use crate::{
     Dispatched, Reason, Result,
+    action::Action,
     audit::{AuditEvent, Entry},
     call::Call,
     disclosure::{Masked, views::ExecutionView},
@@ -54,14 +55,7 @@ impl Gate {
         row: Option<&RowUnderWay<'_>>,
         tell: impl Fn(StepResult),
     ) -> Outcome<CycleLock> {
-        let about = Entry {
-            app: scope.places[index].app().unwrap_or_default().to_owned(),
-            action: PromptKind::Plan.to_string(),
-            row: row.and_then(RowUnderWay::number).unwrap_or_default(),
-            step: (index + 1).to_string(),
-            instruction: named_by(step, row),
-            ..Entry::new(AuditEvent::Refused)
-        };
+        let about = entry_for(scope, (index, step), row);
         call.begin_step(about.clone());
         call.stop.check_still_wanted()?;
         let app = scope.app_of(index);
@@ -154,7 +148,13 @@ impl Gate {
     ) -> Outcome<bool> {
         call.describe_action(step.action());
         self.check_left_alone(scope).await?;
-        let session = self.open_for_step(call, scope, index, step, row.is_some()).await?;
+        let mut session = self.open_for_step(call, scope, index, step, row.is_some()).await?;
+        if row.is_some_and(|row| row.would_leave_a_field(step, &session)) {
+            Box::pin(self.focus_first(call, cycle, scope, &session)).await?;
+            call.begin_step(entry_for(scope, (index, step), row));
+            call.describe_action(step.action());
+            session = self.open_for_step(call, scope, index, step, true).await?;
+        }
         let checks = async {
             self.check_references(call, scope, step, &session)?;
             Ok(row.map(|row| row.check_fits(index, step, &session)).transpose()?)
@@ -190,6 +190,26 @@ impl Gate {
             noted.map_err(|error| error.or_dispatched(executed.dispatched()))?;
         }
         Ok(saw_nothing)
+    }
+
+    /// Does the first half of a click on a button, so that what the app makes of the field that is left can be checked.
+    async fn focus_first(
+        &self,
+        call: &Call,
+        cycle: &CycleLock,
+        scope: &mut Scope,
+        session: &Arc<Session>,
+    ) -> Outcome<()> {
+        let plan = scope.approved.as_ref().map(|yes| yes.for_a_step_shown_with(&[]));
+        let grounds = Grounds { plan, is_in_a_job: true, ..Grounds::default() };
+        match self.complete(call, cycle, session, Some(Action::Focus), grounds, async { Ok(()) }).await {
+            Ok((_, executed)) => scope.left_alone_since = executed.input_ended,
+            Err(failure) if failure.error.reason == Reason::Unsupported => {
+                call.record_failure(&failure.error).await
+            }
+            Err(failure) => return Err(failure),
+        }
+        Ok(())
     }
 
     /// Waits. If that takes long, other callers may have their turn meanwhile, but not in the plan's apps.
@@ -266,6 +286,17 @@ impl Gate {
             }
         }
         Ok(())
+    }
+}
+
+fn entry_for(scope: &Scope, (index, step): (usize, &Step), row: Option<&RowUnderWay<'_>>) -> Entry {
+    Entry {
+        app: scope.places[index].app().unwrap_or_default().to_owned(),
+        action: PromptKind::Plan.to_string(),
+        row: row.and_then(RowUnderWay::number).unwrap_or_default(),
+        step: (index + 1).to_string(),
+        instruction: named_by(step, row),
+        ..Entry::new(AuditEvent::Refused)
     }
 }
 

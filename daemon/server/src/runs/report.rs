@@ -205,9 +205,16 @@ impl Page {
                 .find(|it| !it.is_empty())
                 .map(|it| text(it))
                 .unwrap_or_default();
-            let (open, class) = if has_failed(last) { (" open", " class=\"bad\"") } else { ("", "") };
+            let is_done = shown.results.iter().any(|it| it.number == row && it.done);
+            let (open, class, note) = match has_failed(last) {
+                true if is_done => {
+                    ("", "", self.say(" · stopped, and finished later", " · 중단 후 나중에 완료"))
+                }
+                true => (" open", " class=\"bad\"", String::new()),
+                false => ("", "", String::new()),
+            };
             page += &format!(
-                "<details{open}><summary{class}>{} · {first_value}</summary>\n{table}</details>\n",
+                "<details{open}><summary{class}>{} · {first_value}{note}</summary>\n{table}</details>\n",
                 self.row_name(row)
             );
         }

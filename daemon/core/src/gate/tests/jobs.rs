@@ -7,6 +7,7 @@ use async_trait::async_trait;
 use super::*;
 use crate::{
     job::{self, Columns, Job, JobStep, Progress, Row, RowResult},
+    plan::Work,
     ports::Journal,
 };
 
@@ -133,4 +134,26 @@ async fn a_cell_is_never_a_key() {
         Rig::showing("window 0 0 400 300\n  text_field Name +editable 0 0 200 20", allow_anything()).await;
     let (running, _) = rig.start_job(job(&["set Name to {{Cell}}"], &["a\nb"]).unwrap(), None, None).await;
     assert_eq!((running.await.unwrap(), rig.acted_on().len()), (Some(Reason::CandidateInvalid), 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_last_field_is_left_and_checked_before_the_click_that_sends_it() {
+    let form = |date: &str, [field, button]: [&str; 2]| {
+        format!(
+            "window 0 0 400 300\n  text_field Date ={date} +editable {field} 0 0 200 20\n  button Add {button} 0 40 80 20"
+        )
+    };
+    for (once_left, ending, acted_on) in
+        [("today", Some(Reason::ValueMismatch), &["Date"][..]), ("2027-02-30", None, &["Date", "Add"])]
+    {
+        let rig = Rig::showing(&form("2027-02-30", ["+focused", ""]), allow_anything()).await;
+        *lock(&rig.desktop.on_focus) = Some(form(once_left, ["", "+focused"]));
+        let mut job = job(&["set Date to {{Cell}}", "Add"], &["2027-02-30"]).unwrap();
+        if let Work::Act { may_do_nothing, .. } = &mut job.steps[1].step.work {
+            *may_do_nothing = true;
+        }
+        let (running, _) = rig.start_job(job, None, None).await;
+        assert_eq!(running.await.unwrap(), ending);
+        assert_eq!(rig.acted_on(), acted_on);
+    }
 }

@@ -238,6 +238,10 @@ impl Control<'_> {
         if self.app.stand_in_now(self.node).await?.is_some() {
             return Ok(false);
         }
+        // Firefox 140 would put it at the start of the last paragraph.
+        if self.app.toolkit == Toolkit::Gecko && !self.app.children(self.node).await?.is_empty() {
+            return Ok(false);
+        }
         match self.app.text_length(self.node).await? {
             Some(length @ 1..) => self.change(TEXT, "SetCaretOffset", &length).await,
             _ => Ok(true),

@@ -195,6 +195,10 @@ pub fn tidy_name(name: String, role: Role, toolkit: Toolkit) -> String {
         (Toolkit::Gecko, _) if role == Role::ListItem => {
             name.trim_start_matches(['•', '◦', '▪', ' ']).to_owned()
         }
+        // Firefox 140 puts the triangle of a disclosure before its words.
+        (Toolkit::Gecko, _) if role == Role::Button && name.chars().count() > 2 => {
+            ["▸ ", "▾ "].iter().find_map(|mark| name.strip_prefix(mark)).unwrap_or(&name).to_owned()
+        }
         // What follows the tab is its shortcut.
         (Toolkit::Qt, _)
             if role == Role::MenuItem
@@ -270,6 +274,13 @@ mod tests {
             states.neutral(9_999, Role::Unknown, Toolkit::Other).iter().collect::<Vec<_>>(),
             [State::Enabled]
         );
+    }
+
+    #[test]
+    fn a_disclosure_has_one_name_whether_it_is_open_or_not() {
+        for (name, tidy) in [("▸ Details", "Details"), ("▾ Details", "Details"), ("▸ ", "▸ ")] {
+            assert_eq!(tidy_name(name.into(), Role::Button, Toolkit::Gecko), tidy);
+        }
     }
 
     #[test]
