@@ -48,6 +48,11 @@ fn takes_every_action(kit: Kit) {
         assert!(
             app.run("do", &["--menu", "Tools > Export > Deep"]).refused("no_match", 5).contains("no submenu")
         );
+        let keeps_the_keys =
+            |it: &serde_json::Value| it["label"] == "Tools" && it["state"].to_string().contains("focused");
+        if [Kit::QT5, Kit::QT6].contains(&kit) {
+            wait_until("the menu bar to let go", || !app.elements(&["--fresh"]).iter().any(keeps_the_keys));
+        }
         app.does(&["--menu", "tools > More > Deep…"], "menu Deep");
     }
 }

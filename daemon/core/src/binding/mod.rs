@@ -31,7 +31,7 @@ use crate::{
     geometry::Rect,
     ports::{Camera, ClipboardUse, ProbeResult},
     risk::{self, Risk, Stakes},
-    scene::{Element, Scene, scrolling::Spot, walk::Extent},
+    scene::{Accepts, Element, Scene, State, scrolling::Spot, walk::Extent},
     scene_reader::SceneReader,
     target::{CLIPBOARD, Target},
     text::quote,
@@ -316,19 +316,35 @@ pub(crate) async fn probe_open_menu(
     opener: &ControlBinding,
     reader: &SceneReader<'_>,
 ) -> Result<Option<Probed<ProbeResult>>> {
-    let desktop = reader.ports.focus.desktop().await?;
-    let scene = reader.read_tree(opener.find_window(&desktop)?, &Extent::Whole).await?;
+    let scene = read_window_of(opener, reader).await?;
     let is_drawn = scene.has_a_drawn_menu() && reader.ports.focus.is_pointer_grabbed().await?;
-    if !scene.window.menu_open() && !is_drawn {
-        return Ok(None);
-    }
-    Ok(Some(Probed(ProbeResult {
+    Ok((scene.window.menu_open() || is_drawn).then(|| whole_window(&scene)))
+}
+
+/// The same if the opener's menu bar still takes the keys, as Qt's does once its menu has closed.
+pub(crate) async fn probe_active_menu_bar(
+    opener: &ControlBinding,
+    reader: &SceneReader<'_>,
+) -> Result<Option<Probed<ProbeResult>>> {
+    let scene = read_window_of(opener, reader).await?;
+    let is_active = |it: &Element| it.accepts == Accepts::Escape && it.is(State::Focused);
+    Ok((scene.window.focused && scene.get(&opener.element.handle).is_some_and(is_active))
+        .then(|| whole_window(&scene)))
+}
+
+async fn read_window_of(control: &ControlBinding, reader: &SceneReader<'_>) -> Result<Arc<Scene>> {
+    let desktop = reader.ports.focus.desktop().await?;
+    reader.read_tree(control.find_window(&desktop)?, &Extent::Whole).await
+}
+
+fn whole_window(scene: &Scene) -> Probed<ProbeResult> {
+    Probed(ProbeResult {
         window: scene.window.clone(),
         element: scene.root().clone(),
         point: scene.window.bounds.center(),
         scroll_bar: None,
         is_beside_a_popup: false,
-    })))
+    })
 }
 
 fn wheel_point(scene: &Scene, pane: &Element, direction: Direction) -> Result<Spot> {

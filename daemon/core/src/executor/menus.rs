@@ -75,9 +75,12 @@ impl Attempt<'_> {
 
     async fn close_menus(&mut self, opener: &ControlBinding, most: usize) -> Result<()> {
         for _ in 0..most {
-            let Ok(Some(window)) = binding::probe_open_menu(opener, &self.executor.reader()).await else {
-                break;
+            let reader = self.executor.reader();
+            let in_a_menu = match binding::probe_open_menu(opener, &reader).await {
+                Ok(None) => binding::probe_active_menu_bar(opener, &reader).await,
+                open => open,
             };
+            let Ok(Some(window)) = in_a_menu else { break };
             let _ = self.send(Gesture::Key("escape".parse()?), window).await;
             sleep(CLOSING).await;
         }

@@ -102,6 +102,8 @@ pub enum Accepts {
     Code,
     /// A drop-down whose value is the option that was last highlighted, even if its list was then dismissed.
     Highlight,
+    /// A menu's item that keeps the keys and the next click after its menu has closed, until Escape.
+    Escape,
     /// An item of a view that does not tell whether it can be edited.
     Edit,
     /// Nor whether it has a check box at its start.

@@ -201,6 +201,9 @@ impl<'a> Nodes<'a> {
         if takes_only_space {
             node.accepts = Accepts::Space;
         }
+        if (toolkit, role) == (Toolkit::Qt, Role::MenuItem) {
+            node.accepts = Accepts::Escape;
+        }
         if is_a_chooser {
             node.accepts = Accepts::Path;
         }
