@@ -19,6 +19,7 @@ pub struct Fixture {
     process: Process,
     lines: Receiver<String>,
     effects: Vec<String>,
+    toolkit: Toolkit,
     pub window: u32,
     /// Of the process that has the window.
     pub pid: u32,
@@ -49,6 +50,7 @@ impl Fixture {
             process: Process(child),
             lines,
             effects: Vec::new(),
+            toolkit,
             window: id,
             pid: window.pid,
             name: window.app_name,
@@ -78,7 +80,10 @@ impl Fixture {
                     it.label == label && it.state.iter().any(|held| held == state) && is_new(&it.element_id)
                 })
             };
-            is_ready("Editor", "focused") && is_ready("Archive", "enabled")
+            // A browser's tab takes a while to close, and counts as selected meanwhile.
+            let count = |role: &str| elements.iter().filter(|it| it.role == role).count();
+            let has_a_closing_tab = self.toolkit == Toolkit::Chromium && count("tab") > 1;
+            is_ready("Editor", "focused") && is_ready("Archive", "enabled") && !has_a_closing_tab
         });
     }
 
