@@ -35,7 +35,7 @@ def wait_for_controls(app: App, witness: Witness) -> Json:
     while time.monotonic() < deadline:
         scene, report = foreclick("scene"), witness.ask()
         found = [] if "error" in scene else targets(scene, app)
-        count = sum(find(element, report) is not None for element in found)
+        count = sum(find(element, report, found) is not None for element in found)
         if count and last and abs(count - last) <= 1:
             return scene
         last = count
