@@ -272,7 +272,13 @@ impl Comparison<'_> {
                 None => has_typed(true),
                 Some(had) => had && before == after,
             };
-        if may_have_been_taken || may_have_replaced || now.is(State::Truncated) {
+        // A spin button may show each of its numbers as a word, such as column 60 as BH.
+        let has_digits = |text: &str| text.contains(char::is_numeric);
+        let shows_words = was.role == Role::SpinButton
+            && has_digits(entered)
+            && before != after
+            && [before, after].iter().all(|shown| !shown.is_empty() && !has_digits(shown));
+        if may_have_been_taken || may_have_replaced || shows_words || now.is(State::Truncated) {
             return Verdict::Unknown;
         }
         Verdict::Mismatch(after.clone())

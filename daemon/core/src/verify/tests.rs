@@ -9,6 +9,7 @@ const FORM: &str = "window 0 0 400 300
    check_box All +mixed 0 80 50 20
    combo_box Colour =Red 0 100 50 20
    cell A1 =old +editable 0 120 50 20
+   spin_button Column =F +editable 100 120 50 20
    list_item Card 0 140 50 20
    list_item Basket 200 140 50 20";
 
@@ -140,4 +141,12 @@ fn a_menu_that_is_still_open_does_not_verify_its_command() {
     let choosing = |path: &[&str]| Action::Menu(path.iter().map(|it| it.to_string()).collect());
     assert!(matches!(verdict(choosing(&["Go"]), "Go", opened), Verdict::VerifiedIfStill(_)));
     assert_eq!(verdict(choosing(&["Go", "Deep"]), "Go", opened), Verdict::NothingSeen);
+}
+
+#[test]
+fn a_spin_button_that_shows_its_numbers_as_words_is_not_called_wrong() {
+    let set = |edit| verdict(Action::SetValue("60".into()), "Column", edit);
+    assert_eq!(set(("=F", "=BH")), Verdict::Unknown);
+    assert_eq!(set(("=F", "=F")), Verdict::Mismatch("F".into()));
+    assert_eq!(set(("=F", "=50")), Verdict::Mismatch("50".into()));
 }
