@@ -37,7 +37,9 @@ fn rows_are_entered_with_one_question(kit: Kit, rows: usize) {
     );
     let steps = foreclick.run(&["runs", "show", "last"]).ok()["steps"].as_array().unwrap().clone();
     let is_the_plans = |step: &&Value| step["approver"].as_str().unwrap().starts_with("plan:");
-    assert_eq!(steps.iter().filter(is_the_plans).count(), 10 * rows);
+    // Where the last field is a text, Submit is given the focus before its click.
+    let written_steps = steps.iter().filter(|step| step["action"] != "focus");
+    assert_eq!(written_steps.filter(is_the_plans).count(), 10 * rows);
     assert_eq!(
         [&steps[2]["row"], &steps[2]["step"], &steps[2]["value"]],
         [&json!(4), &json!(2), &json!("00501")]
