@@ -40,12 +40,14 @@ fn in_firefox() {
 }
 
 #[test]
+#[ignore = "tests/run wayland runs it; CI has time for one browser and compositor"]
 fn in_chromium_on_gnome() {
     let app = filling_the_screen(Wayland::Gnome, Kit::CHROMIUM, &HashMap::new());
     is_not_clicked_under(&app, &[SITE_PANEL, SUGGESTIONS]);
 }
 
 #[test]
+#[ignore = "tests/run wayland runs it; CI has time for one browser and compositor"]
 fn in_firefox_on_sway() {
     let app = filling_the_screen(Wayland::Sway, Kit::FIREFOX, &HashMap::new());
     is_not_clicked_under(&app, &[SITE_PANEL, SUGGESTIONS]);

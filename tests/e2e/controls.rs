@@ -48,6 +48,7 @@ fn hidden_wrapped_and_far_controls_are_reached_in_chromium() {
 }
 
 #[test]
+#[ignore = "tests/run office runs it; CI has time for one browser"]
 fn hidden_wrapped_and_far_controls_are_reached_in_firefox() {
     everything_is_reached(Kit::FIREFOX);
 }
@@ -125,6 +126,7 @@ fn dates_files_colours_sliders_and_editors_are_set_in_chromium() {
 }
 
 #[test]
+#[ignore = "tests/run office runs it; CI has time for one browser"]
 fn dates_files_colours_sliders_and_editors_are_set_in_firefox() {
     every_value_is_set(Kit::FIREFOX);
 }

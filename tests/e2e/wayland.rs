@@ -226,6 +226,7 @@ fn boxes_on_sway() {
 }
 
 #[test]
+#[ignore = "tests/run wayland runs it; CI has the browsers at a scale"]
 fn boxes_on_sway_at_scale_2() {
     boxes_land_in_every_toolkit(Sway, 2);
 }
