@@ -60,6 +60,10 @@ impl NodeSource for Remembering<'_> {
     async fn bounds(&self, handle: &Handle, scope: Scope) -> Result<Rect> {
         self.source.bounds(handle, scope).await
     }
+
+    async fn only_child_now(&self, parent: &Handle, scope: Scope) -> Result<Option<Handle>> {
+        self.source.only_child_now(parent, scope).await
+    }
 }
 
 impl Memory {

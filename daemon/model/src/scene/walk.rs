@@ -20,6 +20,7 @@ use crate::{
 
 pub const MAX_NODES: usize = 20_000;
 const MAX_DEPTH: usize = 128;
+const MAX_SUCCESSIONS: usize = 3;
 
 /// Enough to keep an app busy. A node that is being read takes a few kilobytes, and one in the queue hardly any.
 const MAX_IN_FLIGHT: usize = 128;
@@ -113,6 +114,11 @@ pub trait NodeSource: Sync {
 
     /// The box alone, which is cheaper.
     async fn bounds(&self, handle: &Handle, scope: Scope) -> Result<Rect>;
+
+    /// The only child that `parent` has by now, in an app that replaces a text to change it. `scope` is the child's.
+    async fn only_child_now(&self, _parent: &Handle, _scope: Scope) -> Result<Option<Handle>> {
+        Ok(None)
+    }
 }
 
 /// How much of a window to read.
@@ -168,16 +174,29 @@ struct Visit {
     /// It is wanted only if it lies here.
     only_at: Option<Point>,
     is_popup: bool,
+    only_child_of: Option<Handle>,
+    /// How many nodes have had its place before it, in this walk.
+    successions: usize,
 }
 
 impl Visit {
-    async fn read(self, source: &dyn NodeSource) -> Result<Option<(Self, Node)>> {
+    /// A visit with no node is to what may have taken this one's place since it was listed.
+    async fn read(self, source: &dyn NodeSource) -> Result<Option<(Self, Option<Node>)>> {
         if let Some(spot) = self.only_at
             && !source.bounds(&self.handle, self.scope).await?.contains(spot)
         {
             return Ok(None);
         }
-        Ok(source.node(&self.handle, self.scope).await?.map(|node| (self, node)))
+        let node = source.node(&self.handle, self.scope).await?;
+        // One that went while it was being read has no box.
+        if node.as_ref().is_none_or(|it| it.children.is_empty() && it.bounds.is_empty())
+            && let Some(parent) = self.only_child_of.as_ref().filter(|_| self.successions < MAX_SUCCESSIONS)
+            && let Some(handle) = source.only_child_now(parent, self.scope).await?
+            && handle != self.handle
+        {
+            return Ok(Some((Self { handle, successions: self.successions + 1, ..self }, None)));
+        }
+        Ok(node.map(|node| (self, Some(node))))
     }
 
     fn children<'a>(
@@ -228,7 +247,18 @@ impl Visit {
                 _ => None,
             };
             let (handle, place, depth) = (handle.clone(), (own_place, index), self.depth + 1);
-            Some(Self { handle, scope, place, depth, everything, only_at, is_popup: false })
+            let only_child_of = (!scope.has_siblings).then(|| self.handle.clone());
+            Some(Self {
+                handle,
+                scope,
+                place,
+                depth,
+                everything,
+                only_at,
+                is_popup: false,
+                only_child_of,
+                successions: 0,
+            })
         })
     }
 }
@@ -261,6 +291,8 @@ pub async fn read(
         everything: false,
         only_at: None,
         is_popup: false,
+        only_child_of: None,
+        successions: 0,
     };
     let mut queue = VecDeque::from([first]);
     let mut reading = FuturesUnordered::new();
@@ -269,7 +301,13 @@ pub async fn read(
         let room = queue.len().min(MAX_IN_FLIGHT - reading.len());
         reading.extend(queue.drain(..room).map(|visit| visit.read(source)));
         let Some(read) = reading.next().await else { break };
-        let Some((visit, mut node)) = read? else { continue };
+        let Some((visit, node)) = read? else { continue };
+        let Some(mut node) = node else {
+            if seen.insert(visit.handle.clone()) {
+                queue.push_front(visit);
+            }
+            continue;
+        };
         let own_count = node.children.len();
         node.children.extend(popups.iter().filter(|_| visit.depth == 0).cloned());
         if visit.is_popup {
@@ -340,5 +378,43 @@ mod tests {
             scene.unwrap().unwrap().elements()[1..].iter().map(|it| it.label.clone()).collect();
         assert_eq!(labels, (0..1_000).map(|number| number.to_string()).collect::<Vec<_>>());
         assert_eq!(source.most.into_inner(), MAX_IN_FLIGHT);
+    }
+
+    /// A window whose one text is replaced by this node after it has been listed.
+    struct Ticking(&'static str);
+
+    #[async_trait]
+    impl NodeSource for Ticking {
+        async fn node(&self, handle: &Handle, _: Scope) -> Result<Option<Node>> {
+            let node = Node::leaf(Role::Text, handle.0.to_string(), States::default(), Rect::new(0, 0, 9, 9));
+            Ok(match &*handle.0 {
+                "root" => Some(Node { role: Role::Window, children: vec![Handle("old".into())], ..node }),
+                "new" => Some(node),
+                _ => None,
+            })
+        }
+
+        async fn bounds(&self, _: &Handle, _: Scope) -> Result<Rect> {
+            Ok(Rect::default())
+        }
+
+        async fn only_child_now(&self, _: &Handle, _: Scope) -> Result<Option<Handle>> {
+            Ok(Some(Handle(self.0.into())))
+        }
+    }
+
+    #[tokio::test]
+    async fn a_text_that_is_replaced_during_the_walk_is_read_in_its_new_node() {
+        for (now, expected) in [("new", vec!["new"]), ("old", vec![]), ("root", vec![]), ("gone too", vec![])]
+        {
+            let scene =
+                read(&Ticking(now), &Window::default(), Handle("root".into()), &[], &Extent::Whole).await;
+            let scene = scene.unwrap().unwrap();
+            assert_eq!(
+                scene.elements()[1..].iter().map(|it| &it.label).collect::<Vec<_>>(),
+                expected,
+                "{now}"
+            );
+        }
     }
 }

@@ -22,7 +22,7 @@ use futures_util::future::{BoxFuture, Shared};
 use super::{
     App, Toolkit,
     ahead::Question,
-    app::COMPONENT,
+    app::{ACCESSIBLE, COMPONENT, Reference, handle},
     bulk::{self, Item},
     lists::SHORT,
     parts::Part,
@@ -371,5 +371,16 @@ impl NodeSource for Nodes<'_> {
 
     async fn bounds(&self, handle: &Handle, scope: Scope) -> Result<Rect> {
         self.on_screen(&self.app.node_of(handle).await?, scope.space).await
+    }
+
+    async fn only_child_now(&self, parent: &Handle, scope: Scope) -> Result<Option<Handle>> {
+        // A long list is not to be listed whole.
+        let may_be_long = matches!(scope.outer_role, Role::Table | Role::Tree | Role::List);
+        if self.app.toolkit != Toolkit::Chromium || !scope.space.in_page || may_be_long {
+            return Ok(None);
+        }
+        // Not from what was asked ahead, which is as old as the first answer.
+        let children: Option<Vec<Reference>> = self.app.call(parent, ACCESSIBLE, "GetChildren", &()).await?;
+        Ok(children.filter(|all| all.len() == 1).and_then(|mut all| all.pop()).and_then(handle))
     }
 }
