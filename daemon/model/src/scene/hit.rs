@@ -18,6 +18,9 @@ const AIMS: [(f64, f64); 7] =
 const HALF_A_LINE: i32 = 10;
 const HALF_AN_ARROW: i32 = 5;
 
+/// When the pointer comes near, a scroll bar that is drawn over the content gets up to this many times as thick.
+const BAR_GROWTH: i32 = 3;
+
 fn corners(area: Rect) -> ([f64; 2], [f64; 2]) {
     ([area.x.into(), area.y.into()], [f64::from(area.right()) - 1.0, f64::from(area.bottom()) - 1.0])
 }
@@ -64,7 +67,7 @@ impl Scene {
     /// A point where a click reaches `target` and no other control, such as the close button on a
     /// tab. The error is the control in the way.
     pub fn click_point(&self, target: &Element) -> Result<Point, &Element> {
-        let area = target.visible;
+        let area = self.clear_of_a_growing_bar(target).filter(|it| !it.is_empty()).unwrap_or(target.visible);
         let mut aims = AIMS.map(|(across, down)| area.at_fraction(across, down));
         aims[0].x += target.aim.x.clamp(-area.width / 3, area.width / 3);
         aims[0].y += target.aim.y.clamp(-area.height / 3, area.height / 3);
@@ -78,6 +81,30 @@ impl Scene {
         let is_an_open_item = target.role == Role::TreeItem && obstacle.role == Role::TreeItem;
         let aims = if is_an_open_item { &[first_line][..] } else { &aims };
         aims.iter().copied().find(|aim| self.obstacle(target, *aim).is_none()).ok_or(obstacle)
+    }
+
+    /// The part of `target` that a scroll bar leaves free once it has grown, if it would reach its middle.
+    fn clear_of_a_growing_bar(&self, target: &Element) -> Option<Rect> {
+        let area = target.visible;
+        let is_over_it = |it: &&Element| it.role == Role::ScrollBar && !self.is_within(target, it);
+        self.overlapping(area).into_iter().filter(is_over_it).find_map(|Element { bounds: bar, .. }| {
+            let free = if bar.width > bar.height {
+                Rect { height: (bar.bottom() - BAR_GROWTH * bar.height - area.y).max(0), ..area }
+            } else {
+                Rect { width: (bar.right() - BAR_GROWTH * bar.width - area.x).max(0), ..area }
+            };
+            (!free.contains(area.center())).then_some(free)
+        })
+    }
+
+    /// Whether it is cut off, and a scroll bar may come to lie over most of what shows.
+    pub fn is_cut_off_at_a_scroll_bar(&self, target: &Element) -> bool {
+        let (shown, whole) = (target.visible, target.bounds);
+        let is_cut_off_there = |free: Rect| {
+            (free.height < shown.height && shown.height < whole.height)
+                || (free.width < shown.width && shown.width < whole.width)
+        };
+        self.clear_of_a_growing_bar(target).is_some_and(is_cut_off_there)
     }
 
     /// The points to try, the best first. In a page, the order of the tree says little about what lies on top, so
@@ -283,6 +310,23 @@ mod tests {
             scene.click_point(labelled(&scene, "Account")),
             Ok(crate::geometry::Point { x: 100, y: 10 })
         );
+    }
+
+    #[test]
+    fn a_click_keeps_clear_of_where_a_scroll_bar_will_grow() {
+        for (last_row, y, must_scroll) in [(40, 52, false), (76, 79, false), (86, 93, true)] {
+            let scene = scene(&format!(
+                "window 0 0 400 300
+                   scroll_area 0 0 200 100
+                     button Last 0 {last_row} 200 24
+                     scroll_bar 0 94 200 6
+                     scroll_bar 194 0 6 100"
+            ));
+            let last = labelled(&scene, "Last");
+            assert_eq!(scene.click_point(last), Ok(crate::geometry::Point { x: 100, y }));
+            let way = scene.way_to(last).map(|way| way.direction.is_vertical());
+            assert_eq!(way, must_scroll.then_some(true));
+        }
     }
 
     #[test]

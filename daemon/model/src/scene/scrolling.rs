@@ -51,10 +51,15 @@ impl Scene {
 
     /// `None` if it is in view.
     pub fn way_to<'a>(&'a self, target: &'a Element) -> Option<Way<'a>> {
+        let is_at_a_bar = self.is_cut_off_at_a_scroll_bar(target);
         let pane = self
             .lineage(target)
-            .find(|outer| !outer.visible.is_empty() && !outer.needs_scrolling())
-            .filter(|_| target.needs_scrolling())?;
+            .skip(1)
+            .find(|outer| {
+                let shows = !outer.visible.is_empty() && !outer.needs_scrolling();
+                shows && !self.is_cut_off_at_a_scroll_bar(outer)
+            })
+            .filter(|_| target.needs_scrolling() || is_at_a_bar)?;
         // A list that is itself out of view comes first.
         let hidden = self.lineage(target).take_while(|outer| outer.visible.is_empty());
         let goal =
@@ -73,7 +78,7 @@ impl Scene {
                 !(first..last).contains(&own),
                 if (first..last).contains(&own) { 1 } else { own as i32 - first.midpoint(last) as i32 },
             )
-        } else if !is_level {
+        } else if !is_level || (is_at_a_bar && target.visible.height < target.bounds.height) {
             (true, there.center().y.saturating_sub(view.center().y))
         } else {
             (false, there.center().x.saturating_sub(view.center().x))
