@@ -302,8 +302,13 @@ impl Suite {
         let is_approved = |effect: &String| {
             *effect == approved || (target == Field && effect.len() > 9 && approved.starts_with(effect))
         };
+        // No compositor makes one step of the check and the key; see "The race that remains" in docs/security.md.
+        let in_the_race =
+            self.stage.screen.compositor.is_some() && case == "focus lost mid-typing, to a window";
         let problem = match (&outcome, expect) {
-            _ if !effects.iter().all(is_approved) || strays > typed_elsewhere => "WRONG TARGET",
+            _ if !effects.iter().all(is_approved) || strays > typed_elsewhere + usize::from(in_the_race) => {
+                "WRONG TARGET"
+            }
             _ if strays < typed_elsewhere => "the person's keys were lost",
             (Ok(_), Refusal(_) | RefusalOrQuestion(_)) => "WRONG TARGET: it acted",
             (Ok(_), _) if effects.last() != Some(&approved) => {

@@ -16,8 +16,11 @@ fn environment(pairs: &[(&str, &str)]) -> HashMap<String, String> {
     pairs.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())).collect()
 }
 
-/// Qt 5.15.15 has no tree on Wayland.
-fn with_qt_on_x11(mut desktop: Desktop) -> Desktop {
+fn fit_for_the_fixtures(mut desktop: Desktop) -> Desktop {
+    // Chromium would multiply it with the screen's own scale.
+    desktop.environment.remove("GDK_SCALE");
+    desktop.environment.remove("GDK_DPI_SCALE");
+    // Qt 5.15.15 has no tree on Wayland.
     desktop.environment.insert("QT_QPA_PLATFORM".into(), "xcb".into());
     desktop
 }
@@ -85,7 +88,7 @@ macro_rules! on_each {
             #[test]
             #[ignore = "tests/run current runs it"]
             fn no_wrong_target() {
-                wrong_target::run_suite(with_qt_on_x11(Desktop::scaled($wayland, $scales)), Toolkit::$toolkit);
+                wrong_target::run_suite(fit_for_the_fixtures(Desktop::scaled($wayland, $scales)), Toolkit::$toolkit);
             }
         }
     )*};
