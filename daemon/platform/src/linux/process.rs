@@ -55,9 +55,12 @@ pub fn is_busy(pid: u32) -> bool {
     stat(pid).is_some_and(|stat| stat.is_busy)
 }
 
+/// GLib's pool threads do not count. They handle no events, and in IBus one spends seconds loading its tables.
 pub fn has_a_busy_thread(pid: u32) -> bool {
     let mut threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
-    threads.any(|thread| stat_in(&thread.path()).is_some_and(|stat| stat.is_busy))
+    threads.any(|thread| {
+        stat_in(&thread.path()).is_some_and(|stat| stat.is_busy && !stat.name.starts_with("pool"))
+    })
 }
 
 pub fn ancestry(pid: u32) -> Ancestry {
