@@ -3,7 +3,10 @@
 //! Every case runs once for each toolkit. `FORECLICK_TRIALS` asks for more trials for each toolkit,
 //! and `FORECLICK_SEED` for other dice.
 
-use std::{collections::BTreeMap, env, thread};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    env, thread,
+};
 
 use foreclick_proto::v1::{self as pb, Error, Rect};
 use rig::*;
@@ -138,9 +141,17 @@ impl Suite {
             }
             "ticker running" => {
                 stage.app.tell("start_ticker");
-                wait_until("the ticker", || shows(stage, "Price"));
-                // Only a fresh reading shows the daemon that it ran before the target was bound.
-                stage.foreclick.run(&["scene", "--window", &stage.app.window_id(), "--fresh"]).ok();
+                // Only fresh readings show the daemon that it ran before the target was bound, and what changes in
+                // the first second may be the app's answer to the last trial.
+                let mut prices = BTreeSet::new();
+                wait_until("the ticker to tick for more than a second", || {
+                    let scene =
+                        stage.foreclick.run(&["scene", "--window", &stage.app.window_id(), "--fresh"]).ok();
+                    let labels =
+                        scene["elements"].as_array().unwrap().iter().filter_map(|it| it["label"].as_str());
+                    prices.extend(labels.filter(|it| it.starts_with("Price")).map(str::to_owned));
+                    prices.len() > 10
+                });
             }
             "covered on hover" => {
                 let away = stage.client.propose(&stage.app.window_id(), "Editor", 0).unwrap();
