@@ -22,7 +22,7 @@ use futures_util::future::{BoxFuture, Shared};
 use super::{
     App, Toolkit,
     ahead::Question,
-    app::{ACCESSIBLE, COMPONENT, Reference, handle},
+    app::COMPONENT,
     bulk::{self, Item},
     lists::SHORT,
     parts::Part,
@@ -380,7 +380,7 @@ impl NodeSource for Nodes<'_> {
             return Ok(None);
         }
         // Not from what was asked ahead, which is as old as the first answer.
-        let children: Option<Vec<Reference>> = self.app.call(parent, ACCESSIBLE, "GetChildren", &()).await?;
-        Ok(children.filter(|all| all.len() == 1).and_then(|mut all| all.pop()).and_then(handle))
+        let mut children = self.app.children(parent).await?;
+        Ok(children.pop().filter(|_| children.is_empty()))
     }
 }
