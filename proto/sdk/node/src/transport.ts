@@ -79,6 +79,8 @@ export class Transport {
       throw unreachable(method.name, cause.message);
     });
     const session = http2.connect('http://localhost', { createConnection: () => connection });
+    // The session waits for both halves to close, and the input of a relay that has exited may never do so.
+    connection.once('end', () => session.destroy());
     try {
       signal?.throwIfAborted();
       const path = `/${method.parent.typeName}/${method.name}`;
