@@ -28,6 +28,16 @@ pub struct Fixture {
 
 impl Fixture {
     pub fn start(desktop: &Desktop, toolkit: Toolkit, client: &Client) -> Self {
+        Self::open(desktop, toolkit, client).once_ready(client)
+    }
+
+    pub(crate) fn once_ready(self, client: &Client) -> Self {
+        self.wait_for_tree(client, |_| true);
+        self
+    }
+
+    /// Its tree may be yet to come.
+    pub(crate) fn open(desktop: &Desktop, toolkit: Toolkit, client: &Client) -> Self {
         let known = client.windows();
         let script = repository().join(format!("tests/fixtures/{toolkit:?}_orders.py").to_lowercase());
         // The system's Python, which is the one that has the toolkits' bindings.
@@ -56,7 +66,6 @@ impl Fixture {
             name: window.app_name,
         };
         fixture.tell("sync");
-        fixture.wait_for_tree(client, |_| true);
         fixture
     }
 

@@ -105,9 +105,10 @@ impl Stage {
     pub fn on(desktop: Desktop, toolkit: Toolkit, config: &str) -> Self {
         let foreclick = Foreclick::up(&desktop, config);
         let client = foreclick.client(None);
-        let (app, screen) = (Fixture::start(&desktop, toolkit, &client), Screen::open(&desktop));
+        let (app, screen) = (Fixture::open(&desktop, toolkit, &client), Screen::open(&desktop));
+        // First, since a read that finds no tree yet asks for a picture, and the portal's dialog would keep the focus.
         screen.allow_portal(&foreclick, &app.window_id());
-        Self { app, foreclick, client, screen, desktop }
+        Self { app: app.once_ready(&client), foreclick, client, screen, desktop }
     }
 
     /// `foreclick do` on the fixture.
