@@ -159,7 +159,7 @@ impl Attempt<'_> {
         among: &Among<'_>,
     ) -> Result<(Arc<Scene>, Element)> {
         if let Some(item) = only_item(&in_view, label, among)?
-            && !item.needs_scrolling()
+            && !in_view.is_cut_off(&item)
         {
             return Ok((in_view, item));
         }
@@ -193,7 +193,7 @@ impl Attempt<'_> {
             // The rows' boxes follow their labels late, so they tell the way but not how far it is.
             self.approved.stop().unless_fired(sleep(LATE_BOXES)).await?;
             let now = self.read(holder, &Extent::Whole).await?;
-            if let Some(item) = only_item(&now, label, among)?.filter(|item| !item.needs_scrolling()) {
+            if let Some(item) = only_item(&now, label, among)?.filter(|item| !now.is_cut_off(item)) {
                 return Ok((now, item));
             }
             all = self.read(holder, &Extent::Everything).await?;

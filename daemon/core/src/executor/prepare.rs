@@ -100,7 +100,7 @@ impl Executor {
         scene: &Arc<Scene>,
         control: &Element,
     ) -> Result<Option<Arc<Scene>>> {
-        let is_cut_off = control.needs_scrolling() || scene.is_cut_off_at_a_scroll_bar(control);
+        let is_cut_off = scene.is_cut_off(control);
         if control.fingerprint.is_some()
             || !(is_cut_off || self.is_under_a_bar(scene, control).await?)
             || self.policy.verdict_on_window(&scene.window).await.is_err()

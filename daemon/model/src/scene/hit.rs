@@ -98,7 +98,7 @@ impl Scene {
     }
 
     /// Whether it is cut off, and a scroll bar may come to lie over most of what shows.
-    pub fn is_cut_off_at_a_scroll_bar(&self, target: &Element) -> bool {
+    pub(super) fn is_cut_off_at_a_scroll_bar(&self, target: &Element) -> bool {
         let (shown, whole) = (target.visible, target.bounds);
         let is_cut_off_there = |free: Rect| {
             (free.height < shown.height && shown.height < whole.height)

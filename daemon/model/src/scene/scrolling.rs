@@ -49,17 +49,19 @@ impl Scene {
         panes.max_by_key(|pane| (pane.visible.area(), pane.visible.y, pane.visible.x)).unwrap_or(self.root())
     }
 
+    /// Whether too little of it shows to take a click.
+    pub fn is_cut_off(&self, target: &Element) -> bool {
+        target.needs_scrolling() || self.is_cut_off_at_a_scroll_bar(target)
+    }
+
     /// `None` if it is in view.
     pub fn way_to<'a>(&'a self, target: &'a Element) -> Option<Way<'a>> {
         let is_at_a_bar = self.is_cut_off_at_a_scroll_bar(target);
         let pane = self
             .lineage(target)
             .skip(1)
-            .find(|outer| {
-                let shows = !outer.visible.is_empty() && !outer.needs_scrolling();
-                shows && !self.is_cut_off_at_a_scroll_bar(outer)
-            })
-            .filter(|_| target.needs_scrolling() || is_at_a_bar)?;
+            .find(|outer| !outer.visible.is_empty() && !self.is_cut_off(outer))
+            .filter(|_| self.is_cut_off(target))?;
         // A list that is itself out of view comes first.
         let hidden = self.lineage(target).take_while(|outer| outer.visible.is_empty());
         let goal =
