@@ -96,6 +96,12 @@ pub trait ElementFinder: Diagnosable {
     /// Reads the window now, within a deadline. Boxes are in screen pixels.
     async fn read(&self, window: &Window, extent: &Extent) -> Result<Arc<Scene>>;
 
+    /// The window as it is remembered, once what has been repainted or told of has been asked about again. `None` if it
+    /// is not watched, or would have to be read anew.
+    async fn recall(&self, _window: &Window) -> Result<Option<Arc<Scene>>> {
+        Ok(None)
+    }
+
     /// All the text of a document, a field, a list or a table, or these `cells` of a spreadsheet. `None` where
     /// the system can tell no more than a scene does.
     async fn read_whole(

@@ -114,6 +114,10 @@ pub struct FakeDesktop {
     pub on_hover: Mutex<Option<String>>,
     pub on_focus: Mutex<Option<String>>,
     pub on_input: Mutex<Option<String>>,
+    /// How often a window has been read afresh.
+    pub reads: Mutex<usize>,
+    /// The drawing as it was at the last watched reading.
+    watched: Mutex<Option<String>>,
     keys: Mutex<Option<mpsc::Sender<KeyPress>>>,
     changed: watch::Sender<()>,
     began: Instant,
@@ -150,6 +154,8 @@ impl FakeDesktop {
             on_hover: Mutex::default(),
             on_focus: Mutex::default(),
             on_input: Mutex::default(),
+            reads: Mutex::default(),
+            watched: Mutex::default(),
             keys: Mutex::default(),
             changed: watch::Sender::new(()),
             began: Instant::now(),
@@ -262,8 +268,18 @@ impl FocusProbe for FakeDesktop {
 impl ElementFinder for FakeDesktop {
     async fn read(&self, window: &Window, extent: &Extent) -> Result<Arc<Scene>> {
         self.lag().await;
-        let drawing = Drawing::parse(&lock(&self.drawing));
-        Ok(Arc::new(drawing.read(window, extent).await))
+        *lock(&self.reads) += 1;
+        let drawing = lock(&self.drawing).clone();
+        if matches!(extent, Extent::Watched) {
+            *lock(&self.watched) = Some(drawing.clone());
+        }
+        Ok(Arc::new(Drawing::parse(&drawing).read(window, extent).await))
+    }
+
+    async fn recall(&self, window: &Window) -> Result<Option<Arc<Scene>>> {
+        let is_unchanged = |it: &String| *it == *lock(&self.drawing);
+        let Some(drawing) = lock(&self.watched).clone().filter(is_unchanged) else { return Ok(None) };
+        Ok(Some(Arc::new(Drawing::parse(&drawing).read(window, &Extent::Whole).await)))
     }
 
     fn changes(&self) -> watch::Receiver<()> {

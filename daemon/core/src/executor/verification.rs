@@ -11,7 +11,7 @@ use crate::{
     approvals::Approved,
     binding::Binding,
     desktop::{Desktop, Window},
-    scene::{Element, Role, Scene},
+    scene::{Element, Role, Scene, walk::Extent},
     verify::{self, Change, ChangeKind, Comparison, Spot, Verdict},
 };
 
@@ -190,13 +190,29 @@ impl Executor {
             if let Some(unpainted) = unpainted.as_ref().filter(|_| shows_nothing && !has_painted) {
                 has_painted = self.has_painted(unpainted, &baseline.window).await;
             }
-            previous = seen;
-            previous_look = look;
             // The time that a look takes counts towards the pause before the next.
             let pause =
                 if look < PROMPT { EFFECT_POLL.saturating_sub(began.elapsed() - look) } else { STILL_POLL };
             sleep(pause).await;
+            previous = match seen {
+                Some(seen) if seen.is_conclusive(&action) && self.still_holds(&seen, before).await => {
+                    return seen;
+                }
+                seen => seen,
+            };
+            previous_look = look;
         }
+    }
+
+    /// Whether nothing has changed since that look. False where only another look can tell.
+    async fn still_holds(&self, seen: &Verification, before: &Desktop) -> bool {
+        let (Some(scene), Ok(desktop)) = (&seen.scene, self.ports.focus.desktop().await) else {
+            return false;
+        };
+        let Some(window) = desktop.current(&scene.window) else { return false };
+        desktop.opened_since(before) == seen.new_windows
+            && !scene.has_pixels()
+            && self.reader().is_unchanged(scene, window).await
     }
 
     fn is_still(&self, baseline: &Scene, spot: &Spot, delay: Duration) -> bool {
@@ -209,8 +225,11 @@ impl Executor {
 
     async fn compare(&self, binding: &Binding, baseline: &Scene, before: &Desktop) -> Result<Verification> {
         let desktop = self.ports.focus.desktop().await?;
+        let reader = self.reader();
         let scene = match desktop.current(&baseline.window) {
-            Some(window) => Some(self.reader().read_like(baseline, window).await?),
+            Some(window) => {
+                Some(reader.made_like(baseline, reader.read_tree(window, &Extent::Watched).await?).await?)
+            }
             None => None,
         };
         let new_windows = desktop.opened_since(before);

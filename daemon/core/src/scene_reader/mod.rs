@@ -57,10 +57,16 @@ impl SceneReader<'_> {
             scene = self.without_hidden_titles(scene).await?;
         }
         // A remembered reading does not show that a window has held still.
-        if matches!(extent, Extent::Whole) && scene.has_tree() {
+        if matches!(extent, Extent::Whole | Extent::Watched) && scene.has_tree() {
             self.ports.activity.observe(&scene, began);
         }
         Ok(scene)
+    }
+
+    /// Whether neither an event nor a pixel shows a change since `scene` was read as [`Extent::Watched`].
+    pub async fn is_unchanged(&self, scene: &Scene, window: &Window) -> bool {
+        let remembered = self.ports.finder.recall(window).await.ok().flatten();
+        remembered.is_some_and(|it| overrides::apply(&self.config.overrides, it).is_identical(scene))
     }
 
     /// A task bar lists windows by their titles. One that may not be read goes by its app's name instead.
@@ -109,7 +115,11 @@ impl SceneReader<'_> {
 
     /// Reads afresh, by the same finders as `earlier`, so that the two can be compared.
     pub async fn read_like(&self, earlier: &Scene, window: &Window) -> Result<Arc<Scene>> {
-        let scene = self.read_tree(window, &Extent::Whole).await?;
-        if !earlier.has_pixels() { Ok(scene) } else { self.add_pixels(&scene).await }
+        self.made_like(earlier, self.read_tree(window, &Extent::Whole).await?).await
+    }
+
+    /// Adds the pixels to `tree` if `earlier` has them.
+    pub async fn made_like(&self, earlier: &Scene, tree: Arc<Scene>) -> Result<Arc<Scene>> {
+        if earlier.has_pixels() { self.add_pixels(&tree).await } else { Ok(tree) }
     }
 }

@@ -126,6 +126,8 @@ pub trait NodeSource: Sync {
 pub enum Extent {
     /// What is in view, from the app itself.
     Whole,
+    /// The same, and the window is watched from then on for signs of change.
+    Watched,
     /// The same, but what has given no sign of change may come from memory. Never for a probe.
     Recent,
     /// Also what is scrolled out of view.

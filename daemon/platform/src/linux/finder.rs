@@ -36,6 +36,9 @@ use crate::calibration::Calibration;
 
 const READ_DEADLINE: Duration = Duration::from_secs(15);
 
+/// Beyond this, memory saves no time.
+const RECALL_DEADLINE: Duration = Duration::from_millis(250);
+
 /// How long a tree may take to appear or to catch up with its window.
 const WAKING: Duration = Duration::from_secs(2);
 const POLL: Duration = Duration::from_millis(30);
@@ -207,8 +210,11 @@ impl Finder {
                 Search::Unmatched | Search::Absent => return Ok(without_tree(window)),
             };
             let scene = match extent {
+                Extent::Watched if frame.hides_menus => {
+                    self.read_with_menus(&frame, window, &Extent::Whole).await?
+                }
                 _ if frame.hides_menus => self.read_with_menus(&frame, window, extent).await?,
-                Extent::Recent => self.watches.read(self, &frame, window).await?,
+                Extent::Recent | Extent::Watched => self.watches.read(self, &frame, window, extent).await?,
                 _ => self.read_now(&frame, window, extent).await?,
             };
             let is_late = Instant::now() >= patience;
@@ -438,6 +444,10 @@ impl ElementFinder for Finder {
         timeout(READ_DEADLINE, self.read_until_steady(window, extent))
             .await
             .unwrap_or_else(|_| Err(too_slow(window, "Try again when the app is less busy.")))
+    }
+
+    async fn recall(&self, window: &Window) -> Result<Option<Arc<Scene>>> {
+        timeout(RECALL_DEADLINE, self.watches.recall(self, window)).await.unwrap_or(Ok(None))
     }
 
     async fn read_whole(

@@ -56,8 +56,14 @@ struct Watch {
 }
 
 impl Watches {
-    /// `None` if the window's node is gone, or has moved meanwhile.
-    pub async fn read(&self, finder: &Finder, frame: &Frame, window: &Window) -> Result<Option<Arc<Scene>>> {
+    /// Only [`Extent::Recent`] may come from memory. `None` if the window's node is gone, or has moved meanwhile.
+    pub async fn read(
+        &self,
+        finder: &Finder,
+        frame: &Frame,
+        window: &Window,
+        extent: &Extent,
+    ) -> Result<Option<Arc<Scene>>> {
         // A menu is a window of its own, and is gone again soon.
         if window.menu_open() || window.minimized {
             return finder.read_now(frame, window, &Extent::Whole).await;
@@ -65,8 +71,7 @@ impl Watches {
         let slot = self.slot(window.id);
         let mut slot = slot.lock().await;
         // Taken out, so that a read that fails or is given up leaves no memory whose doubts are lost.
-        let known =
-            slot.take().filter(|watch| Arc::ptr_eq(&watch.app, &frame.app) && watch.bounds == window.bounds);
+        let known = slot.take().filter(|watch| watch.is_of(frame, window));
         let Some(mut watch) =
             (if known.is_some() { known } else { Watch::start(finder, frame, window).await })
         else {
@@ -75,7 +80,28 @@ impl Watches {
         let Some(doubts) = watch.doubts(finder).await? else {
             return finder.read_now(frame, window, &Extent::Whole).await;
         };
-        let scene = watch.read(finder, frame, window, &doubts).await?;
+        let remembered = match extent {
+            Extent::Recent => watch.refresh(frame, window, &doubts).await?,
+            _ => None,
+        };
+        let scene = if remembered.is_some() { remembered } else { watch.read(finder, frame, window).await? };
+        *slot = Some(watch);
+        Ok(scene)
+    }
+
+    /// `None` unless the window is watched, and need not be read anew.
+    pub async fn recall(&self, finder: &Finder, window: &Window) -> Result<Option<Arc<Scene>>> {
+        let Some((slot, _)) = lock(&self.0).get(&window.id).cloned() else { return Ok(None) };
+        let mut slot = slot.lock().await;
+        if slot.as_ref().is_none_or(|watch| watch.memory.is_none()) || window.menu_open() {
+            return Ok(None);
+        }
+        let Some(frame) = finder.frame_now(window).await? else { return Ok(None) };
+        let Some(mut watch) = slot.take().filter(|watch| watch.is_of(&frame, window)) else {
+            return Ok(None);
+        };
+        let Some(doubts) = watch.doubts(finder).await? else { return Ok(None) };
+        let scene = watch.refresh(&frame, window, &doubts).await?;
         *slot = Some(watch);
         Ok(scene)
     }
@@ -129,6 +155,10 @@ impl Watch {
         Some(Self { app: frame.app.clone(), bounds, events, repaints, memory: None, unsettled })
     }
 
+    fn is_of(&self, frame: &Frame, window: &Window) -> bool {
+        Arc::ptr_eq(&self.app, &frame.app) && self.bounds == window.bounds
+    }
+
     /// Collected before anything is read, so that a change during the read counts against the next.
     async fn doubts(&mut self, finder: &Finder) -> Result<Option<Doubts>> {
         let repaints = self.repaints.clone();
@@ -150,9 +180,9 @@ impl Watch {
         Ok(Some(Doubts { nodes, repainted }))
     }
 
-    async fn read(
+    /// `None`, and the memory is gone, if the window has to be read anew.
+    async fn refresh(
         &mut self,
-        finder: &Finder,
         frame: &Frame,
         window: &Window,
         doubts: &Doubts,
@@ -164,6 +194,10 @@ impl Watch {
         {
             return Ok(Some(self.memory.insert((memory, calibration, read_at)).0.scene().clone()));
         }
+        Ok(None)
+    }
+
+    async fn read(&mut self, finder: &Finder, frame: &Frame, window: &Window) -> Result<Option<Arc<Scene>>> {
         let reading =
             async { Memory::read(&finder.all_nodes(frame, window).await?, window, frame.node.clone()).await };
         let memory = frame.app.reading_ahead(&frame.node, Box::pin(reading)).await?;

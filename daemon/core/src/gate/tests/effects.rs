@@ -48,6 +48,29 @@ async fn a_real_effect_is_verified_beside_a_ticker_and_at_once_when_the_window_i
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_effect_that_holds_still_is_read_once_and_one_that_goes_on_is_read_to_its_end() {
+    let rig = Rig::showing(PAGE, allow_anything()).await;
+    assert_eq!(press(&rig, Some(("Ready", "Once"))).await, Effect::Verified);
+    wait(1).await;
+    *lock(&rig.desktop.reads) = 0;
+    assert_eq!(press(&rig, Some(("Once", "Twice"))).await, Effect::Verified);
+    assert_eq!(*lock(&rig.desktop.reads), 3, "to find it, to probe it, and to see the effect");
+
+    wait(1).await;
+    let desktop = rig.desktop.clone();
+    *lock(&desktop.on_input) = Some(PAGE.replace("Ready", "Loading"));
+    tokio::spawn(async move {
+        while lock(&desktop.acted_on).len() < 3 {
+            wait(1).await;
+        }
+        wait(10).await;
+        *lock(&desktop.drawing) = PAGE.replace("Ready", "Loaded");
+    });
+    let changes = format!("{:?}", rig.act(editor(), Some("Go"), None).await.unwrap().execution.changes);
+    assert!(changes.contains("Loaded") && !changes.contains("Loading"), "{changes}");
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_value_that_the_app_has_changed_is_an_error_that_stops_a_plan() {
     let rig = Rig::showing(PAGE, allow_anything()).await;
     let setting = || Some(Action::SetValue("York".into()));
