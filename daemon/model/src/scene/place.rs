@@ -290,8 +290,12 @@ impl Branch {
         let [first, .., last] = self.children[..] else { return false };
         let (below, own) = (all[first].node.bounds, child.node.bounds);
         let is_near = |inset: i32| (1..=MAX_TOOL_TIP_INSET).contains(&inset);
-        let is_in_the_corner =
-            is_near(own.x.saturating_sub(below.x)) && is_near(own.y.saturating_sub(below.y));
+        // GTK 4.18 counts its padding in, and so has no inset.
+        let is_in_the_corner = (is_near(own.x.saturating_sub(below.x))
+            && is_near(own.y.saturating_sub(below.y)))
+            || ((own.x, own.y) == (below.x, below.y)
+                && own.width < below.width
+                && own.height < below.height / 2);
         std::ptr::eq(child, &all[last])
             && child.node.role == Role::Group
             && is_in_the_corner
@@ -373,6 +377,9 @@ mod tests {
                  text Hint 16 12 99 16";
         let has_the_hint = |drawing: &str| scene(drawing).elements().iter().any(|it| it.label == "Hint");
         assert!(!has_the_hint(drawing));
+        assert!(!has_the_hint(&drawing.replace("group 16 12 99 16", "group 5 5 121 30")));
+        assert!(has_the_hint(&drawing.replace("group 16 12 99 16", "group 5 5 390 290")));
+        assert!(has_the_hint(&drawing.replace("group 16 12 99 16", "group 5 5 390 30")));
         assert!(has_the_hint(&drawing.replace("16 12", "16 200")));
         assert!(has_the_hint(&drawing.replace("text", "button")));
     }
