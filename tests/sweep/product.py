@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,6 +12,7 @@ from pathlib import Path
 from report import Json
 
 COMPOSITOR = os.environ.get("COMPOSITOR", "")
+CLOSING_SECS = 30
 RULE = '\n[[rule]]\napp = "*"\ndecision = "allow"\nrisky = true\n'
 
 
@@ -35,6 +37,10 @@ def allow_input() -> None:
     if COMPOSITOR == "gnome" and "(allowed)" not in json.dumps(foreclick("doctor")):
         foreclick("scene", "--ocr")
         subprocess.run([sys.executable, "-B", "-m", "answer_portal", "Share"], check=True)
+        # While its dialog is in front, the round would end, and the portal be killed as a leftover.
+        deadline = time.monotonic() + CLOSING_SECS
+        while "xdg-desktop-portal" in json.dumps(foreclick("windows")) and time.monotonic() < deadline:
+            time.sleep(0.1)
 
 
 @contextmanager
