@@ -124,6 +124,11 @@ pub(crate) fn is_a_command(scene: &Scene, element: &Element, action: &Action) ->
     }
 }
 
+/// A popup's keys go to what has the focus in it. Only a text field there can be given that without being chosen.
+pub(crate) fn is_a_field_to_focus(element: &Element) -> bool {
+    element.role == Role::TextField && element.is(State::Editable) && !element.is(State::Focused)
+}
+
 fn is_beside_a_pages_popup(scene: &Scene, element: &Element) -> bool {
     // A menu may keep its focus in a part that has no box, and so is in no scene.
     let parts = scene.page_of(element).map(|page| scene.subtree(page)).unwrap_or_default();
@@ -491,6 +496,7 @@ impl ControlBinding {
         let moved = match (is_window, menu_expected) {
             // Keys are for the window as a whole only while no control in it would get them.
             (true, _) => focused.is_some(),
+            (false, true) if is_a_field_to_focus(&self.element) && is_a_field_to_focus(element) => false,
             (false, true) => focused != Some(&element.handle),
             // One that never had the focus is given it as part of the action.
             (false, false) => self.element.is(State::Focused) && !element.is(State::Focused),

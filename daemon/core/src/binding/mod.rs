@@ -14,7 +14,7 @@ mod tests;
 use std::{ops::Deref, sync::Arc, time::Duration};
 
 pub(crate) use contents::{Contents, Operand};
-pub(crate) use control::{ControlBinding, Probe, is_a_command, menu_holds_the_keyboard};
+pub(crate) use control::{ControlBinding, Probe, is_a_command, is_a_field_to_focus, menu_holds_the_keyboard};
 pub(crate) use exported::ExportBinding;
 pub(crate) use point::place_in;
 pub(crate) use reference::Referenced;

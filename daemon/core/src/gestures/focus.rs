@@ -8,6 +8,7 @@ use super::{APP_DEADLINE, Button, Controls, Devices, Operation, POLL, PointerEve
 use crate::{
     Error, Reason, Result,
     action::Phrase,
+    binding::is_a_field_to_focus,
     geometry::Point,
     ports::ProbeResult,
     scene::{Role, State},
@@ -31,7 +32,7 @@ impl<D: Devices, C: Controls> Runner<'_, D, C> {
     /// Gives the target the keyboard focus, and returns what can be checked for keeping it.
     pub(super) async fn focus_target(&self) -> Result<Focus> {
         let element = &self.target.element;
-        if element.parent.is_none() || element.is(State::InPopup) {
+        if element.parent.is_none() || (element.is(State::InPopup) && !is_a_field_to_focus(element)) {
             return Ok(Focus::Window);
         }
         if self.is_in_pixels() {

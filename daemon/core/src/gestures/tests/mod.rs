@@ -130,6 +130,19 @@ async fn a_submenu_that_opens_by_itself_is_not_clicked() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_field_in_a_popover_gets_the_focus_before_any_key() {
+    let unfocusable = System { never_focuses: true, ..refusing() };
+    for (fake, steps) in [
+        (System::default(), "focus, caret to end, insert ab"),
+        (unfocusable, "Click(Left, 1) at 150, focus_drift"),
+    ] {
+        let mut field = target(FIELD);
+        field.element.states.set(State::InPopup, true);
+        assert_eq!(act(fake, field, Gesture::Type("ab".into())).await, steps);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn what_the_app_will_not_do_the_pointer_does() {
     let pane = || ProbeResult { scroll_bar: Some(Handle("bar".into())), ..target("list Items") };
     let down = || Gesture::Wheel(Direction::Down, 2);
