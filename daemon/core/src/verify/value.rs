@@ -160,9 +160,14 @@ fn is_masked(actual: &str, wanted: &str) -> bool {
     let count = |is_one: fn(char) -> bool| wanted.chars().filter(|it| is_one(*it)).count();
     let (digits, letters) = (count(|it| it.is_ascii_digit()), count(char::is_alphabetic));
     let is_a_code = bare(wanted).trim_start_matches('+').chars().all(char::is_alphanumeric);
-    // Between words, a space is a part of the text.
-    let keeps_its_words = digits > letters || actual.chars().count() >= wanted.chars().count();
+    // Between words, a separator is a part of the text, so a mask may only add to them.
+    let mut shown = actual.chars().filter(|it| SEPARATORS.contains(it));
+    let mut entered = wanted.chars().filter(|it| SEPARATORS.contains(it));
+    let keeps_its_words = digits > letters || entered.all(|kept| shown.any(|it| it == kept));
+    // Within a name, an underscore is no blank of a mask.
+    let underscores = |text: &str| text.trim_matches(SEPARATORS).matches('_').count();
     digits > 0
+        && (letters == 0 || underscores(actual) == underscores(wanted))
         && is_a_code
         && keeps_its_words
         && bare(actual) == bare(wanted)
@@ -218,6 +223,9 @@ mod tests {
         for (role, wanted, actual) in [
             (TextField, "it's \"so\"", "it’s “so”"),
             (TextField, "ab12", "AB12"),
+            (TextField, "sw1a1aa", "SW1A 1AA"),
+            (TextField, "AB12", "AB-12__"),
+            (TextField, "10.0.0.1", "10_.0__.0__.1__"),
             (TextField, "01012345678", "010-1234-5678"),
             (TextField, "(212) 555-0100", "2125550100"),
             (TextField, "2125550100", "(212) 555-0100"),
@@ -252,6 +260,9 @@ mod tests {
             (TextField, "v1.2", "v12"),
             (TextField, "a b", "ab"),
             (TextField, "Room 4", "Room4"),
+            (TextField, "Room 4", "Room-4"),
+            (TextField, "Oak tree60", "Oak_tree60"),
+            (TextField, "no 123456", "no_123456"),
             (TextField, "x=1; y64", "x=1;y64"),
             (TextField, "abc", ""),
             (TextField, "12345678901234567891", "12345678901234567890"),
