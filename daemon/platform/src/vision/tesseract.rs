@@ -5,7 +5,11 @@ use std::{io, process::Stdio, time::Duration};
 use async_trait::async_trait;
 use foreclick_core::{Error, Reason, Result, ports::Diagnosable};
 use futures_util::future::try_join_all;
-use tokio::{io::AsyncWriteExt, process::Command, time::timeout};
+use tokio::{
+    io::AsyncWriteExt,
+    process::{Child, Command},
+    time::timeout,
+};
 
 use super::{LineReader, Plane, Reading};
 
@@ -15,8 +19,11 @@ const DEADLINE: Duration = Duration::from_secs(12);
 const SURE: f64 = 0.85;
 
 /// Starting a process costs as much as reading about this many lines.
-const MIN_LINES_EACH: usize = 12;
+const MIN_LINES_EACH: usize = 25;
 const MAX_PROCESSES: usize = 4;
+
+/// Among this many lines, some nearly always have to be read again.
+const MANY_LINES: usize = 8;
 
 /// Page segmentation modes: a line that is searched for text first, and one that is taken as it is.
 const LINE: &str = "7";
@@ -32,17 +39,18 @@ fn unavailable(cause: impl std::fmt::Display) -> Error {
     )
 }
 
-async fn run(arguments: &[&str], input: &[u8]) -> Result<String> {
+fn start(arguments: &[&str]) -> Result<Child> {
     let mut command = Command::new("tesseract");
     // Its own threads make it slower on small images.
     command.args(arguments).env("OMP_THREAD_LIMIT", "1").kill_on_drop(true);
-    let mut child =
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().map_err(
-            |error| match error.kind() {
-                io::ErrorKind::NotFound => unavailable("tesseract is not installed"),
-                _ => unavailable(format!("tesseract does not start: {error}")),
-            },
-        )?;
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    command.spawn().map_err(|error| match error.kind() {
+        io::ErrorKind::NotFound => unavailable("tesseract is not installed"),
+        _ => unavailable(format!("tesseract does not start: {error}")),
+    })
+}
+
+async fn finish(mut child: Child, input: &[u8]) -> Result<String> {
     let mut pipe = child.stdin.take().ok_or_else(|| Error::internal("tesseract has no input"))?;
     let feed = async move { pipe.write_all(input).await };
     match timeout(DEADLINE, async { tokio::join!(feed, child.wait_with_output()).1 }).await {
@@ -54,7 +62,7 @@ async fn run(arguments: &[&str], input: &[u8]) -> Result<String> {
 }
 
 async fn has_korean() -> Result<bool> {
-    Ok(run(&["--list-langs"], &[]).await?.lines().any(|language| language == "kor"))
+    Ok(finish(start(&["--list-langs"])?, &[]).await?.lines().any(|language| language == "kor"))
 }
 
 /// A baseline TIFF of 8-bit grey pages, uncompressed.
@@ -143,36 +151,50 @@ fn reading(line: &Plane, words: &[Word]) -> Reading {
     Reading { text, confidence: (weighted / length.max(1) as f64 * 100.0).round() / 100.0 }
 }
 
-async fn read_as(lines: &[&Plane], languages: &str, mode: &str) -> Result<Vec<Reading>> {
-    let processes = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_PROCESSES);
-    let read_share = async |share: &[&Plane]| {
-        let table = run(
-            &[
-                "stdin",
-                "stdout",
-                "-l",
-                languages,
-                "--psm",
-                mode,
-                "--dpi",
-                "300",
-                "-c",
-                "tessedit_do_invert=0",
-                "-c",
-                "tessedit_create_tsv=1",
-            ],
-            &tiff(share),
-        )
-        .await?;
-        let mut words: Vec<Vec<Word>> = share.iter().map(|_| Vec::new()).collect();
-        for (page, word) in table.lines().filter_map(word).filter(|(page, _)| *page < share.len()) {
-            words[page].push(word);
+/// One way of reading lines.
+struct Pass {
+    languages: &'static str,
+    mode: &'static str,
+    /// It loads its models while it waits for the lines.
+    waiting: Option<Child>,
+}
+
+impl Pass {
+    fn new(languages: &'static str, mode: &'static str) -> Self {
+        Self { languages, mode, waiting: None }
+    }
+
+    fn process(&mut self) -> Result<Child> {
+        if let Some(waiting) = self.waiting.take() {
+            return Ok(waiting);
         }
-        Result::Ok(share.iter().zip(words).map(|(line, words)| reading(line, &words)).collect::<Vec<_>>())
-    };
-    let shares: Vec<_> =
-        lines.chunks(lines.len().div_ceil(processes).max(MIN_LINES_EACH)).map(read_share).collect();
-    Ok(try_join_all(shares).await?.concat())
+        let settings = ["--dpi", "300", "-c", "tessedit_do_invert=0", "-c", "tessedit_create_tsv=1"];
+        start(&[["stdin", "stdout", "-l", self.languages, "--psm", self.mode], settings].concat())
+    }
+
+    fn start_ahead(&mut self) -> Result<()> {
+        self.waiting = Some(self.process()?);
+        Ok(())
+    }
+
+    async fn read(mut self, lines: &[&Plane]) -> Result<Vec<Reading>> {
+        let cores = std::thread::available_parallelism().map_or(1, usize::from).min(MAX_PROCESSES);
+        let processes = (lines.len() / MIN_LINES_EACH).clamp(1, cores);
+        let mut shares = Vec::new();
+        for share in lines.chunks(lines.len().div_ceil(processes).max(1)) {
+            shares.push(read_with(self.process()?, share));
+        }
+        Ok(try_join_all(shares).await?.concat())
+    }
+}
+
+async fn read_with(process: Child, lines: &[&Plane]) -> Result<Vec<Reading>> {
+    let table = finish(process, &tiff(lines)).await?;
+    let mut words: Vec<Vec<Word>> = lines.iter().map(|_| Vec::new()).collect();
+    for (page, word) in table.lines().filter_map(word).filter(|(page, _)| *page < lines.len()) {
+        words[page].push(word);
+    }
+    Ok(lines.iter().zip(words).map(|(line, words)| reading(line, &words)).collect())
 }
 
 #[async_trait]
@@ -191,12 +213,22 @@ impl Diagnosable for Tesseract {
 impl LineReader for Tesseract {
     async fn read(&self, lines: &[Plane]) -> Result<Vec<Reading>> {
         let all: Vec<&Plane> = lines.iter().collect();
-        let (mut best, has_korean) = tokio::try_join!(read_as(&all, "eng", LINE), has_korean())?;
+        let (mut raw, mut korean) = (Pass::new("eng", RAW_LINE), Pass::new("kor+eng", LINE));
+        let prepare = async {
+            let has_korean = has_korean().await?;
+            if lines.len() >= MANY_LINES {
+                raw.start_ahead()?;
+                if has_korean {
+                    korean.start_ahead()?;
+                }
+            }
+            Ok(has_korean)
+        };
+        let (mut best, has_korean) = tokio::try_join!(Pass::new("eng", LINE).read(&all), prepare)?;
         let unsure: Vec<usize> = (0..lines.len()).filter(|index| best[*index].confidence < SURE).collect();
         let again: Vec<&Plane> = unsure.iter().map(|index| &lines[*index]).collect();
-        let korean = if has_korean { &again[..] } else { &[] };
         let (raw, korean) =
-            tokio::try_join!(read_as(&again, "eng", RAW_LINE), read_as(korean, "kor+eng", LINE))?;
+            tokio::try_join!(raw.read(&again), korean.read(if has_korean { &again } else { &[] }))?;
         for (index, other) in unsure.iter().zip(raw).chain(unsure.iter().zip(korean)) {
             if other.confidence > best[*index].confidence {
                 best[*index] = other;
