@@ -71,6 +71,7 @@ impl Drawing {
                         let (start, end) = range.split_once("..").unwrap();
                         node.selection = Some(start.parse().unwrap()..end.parse().unwrap());
                     }
+                    Some(("+", "tool_tips")) => node.may_end_in_a_tool_tip = true,
                     Some((sign @ ("+" | "-"), state)) => {
                         node.states.set(parse_word::<State>("state", state).unwrap(), sign == "+")
                     }

@@ -296,7 +296,8 @@ impl Branch {
             || ((own.x, own.y) == (below.x, below.y)
                 && own.width < below.width
                 && own.height < below.height / 2);
-        std::ptr::eq(child, &all[last])
+        self.node.may_end_in_a_tool_tip
+            && std::ptr::eq(child, &all[last])
             && child.node.role == Role::Group
             && is_in_the_corner
             && !child.children.is_empty()
@@ -370,7 +371,7 @@ mod tests {
 
     #[test]
     fn a_tool_tip_of_gtk4_covers_nothing() {
-        let drawing = "window 0 0 400 300
+        let drawing = "window +tool_tips 0 0 400 300
                group 5 5 390 290
                  button Undo 15 15 60 20
                group 16 12 99 16
@@ -382,6 +383,7 @@ mod tests {
         assert!(has_the_hint(&drawing.replace("group 16 12 99 16", "group 5 5 390 30")));
         assert!(has_the_hint(&drawing.replace("16 12", "16 200")));
         assert!(has_the_hint(&drawing.replace("text", "button")));
+        assert!(has_the_hint(&drawing.replace("+tool_tips", "")));
     }
 
     #[test]

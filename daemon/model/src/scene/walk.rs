@@ -50,6 +50,8 @@ pub struct Node {
     pub is_misplaced: bool,
     /// It may call itself focused while a field gets the keys.
     pub may_lack_the_focus: bool,
+    /// Its last child may be a tool tip that has no role of its own, and a wrong place.
+    pub may_end_in_a_tool_tip: bool,
     /// From its middle to the point that is likeliest to be on it, where its place is not known exactly.
     pub aim: Point,
     pub space: Space,
@@ -87,6 +89,7 @@ impl Node {
             children_withheld: false,
             is_misplaced: false,
             may_lack_the_focus: false,
+            may_end_in_a_tool_tip: false,
             aim: Point::default(),
             space: Space::default(),
         }

@@ -216,6 +216,7 @@ impl<'a> Nodes<'a> {
         }
         // In Qt, a view's current item and a widget that hands its keys on both call themselves focused.
         node.may_lack_the_focus = toolkit == Toolkit::Qt && !role.is_field();
+        node.may_end_in_a_tool_tip = toolkit == Toolkit::Gtk4;
         // Qt's scroll areas have no role of their own, but each of its widgets cuts its children off.
         node.clips |=
             toolkit == Toolkit::Qt && matches!(role, Role::Group | Role::List | Role::Table | Role::Tree);
