@@ -103,8 +103,12 @@ impl Gnome {
     }
 
     fn wait<T>(&self, work: impl Future<Output = Result<T>>) -> Outcome<T> {
+        self.wait_or("GNOME Shell does not answer", work)
+    }
+
+    fn wait_or<T>(&self, if_late: &str, work: impl Future<Output = Result<T>>) -> Outcome<T> {
         let done = self.runtime.block_on(async { timeout(PATIENCE, work).await });
-        Ok(done.map_err(|_| no_display("GNOME Shell does not answer".to_owned()))??)
+        Ok(done.map_err(|_| no_display(if_late.to_owned()))??)
     }
 
     /// Sends presses with their releases while the Shell paints nothing. A slow
@@ -208,7 +212,7 @@ impl Compositor for Gnome {
     }
 
     fn screenshot(&self, area: Rect, layout: &Layout) -> Outcome<Image> {
-        self.wait(async {
+        self.wait_or("GNOME's screen cast gives no picture; it needs PipeWire and WirePlumber", async {
             let session = self.portal.session().await?;
             if !self.is_outdated(&session, layout) {
                 match stream::take(&session, area, &layout.monitors).await {
