@@ -227,9 +227,9 @@ impl Executor {
         let desktop = self.ports.focus.desktop().await?;
         let reader = self.reader();
         let scene = match desktop.current(&baseline.window) {
-            Some(window) => {
-                Some(reader.made_like(baseline, reader.read_tree(window, &Extent::Watched).await?).await?)
-            }
+            // What was read from pixels is not remembered, so a watch would be of no use.
+            Some(window) if baseline.has_pixels() => Some(reader.read_like(baseline, window).await?),
+            Some(window) => Some(reader.read_tree(window, &Extent::Watched).await?),
             None => None,
         };
         let new_windows = desktop.opened_since(before);

@@ -115,11 +115,7 @@ impl SceneReader<'_> {
 
     /// Reads afresh, by the same finders as `earlier`, so that the two can be compared.
     pub async fn read_like(&self, earlier: &Scene, window: &Window) -> Result<Arc<Scene>> {
-        self.made_like(earlier, self.read_tree(window, &Extent::Whole).await?).await
-    }
-
-    /// Adds the pixels to `tree` if `earlier` has them.
-    pub async fn made_like(&self, earlier: &Scene, tree: Arc<Scene>) -> Result<Arc<Scene>> {
+        let tree = self.read_tree(window, &Extent::Whole).await?;
         if earlier.has_pixels() { self.add_pixels(&tree).await } else { Ok(tree) }
     }
 }

@@ -57,11 +57,13 @@ impl Scene {
     /// `None` if it is in view.
     pub fn way_to<'a>(&'a self, target: &'a Element) -> Option<Way<'a>> {
         let is_at_a_bar = self.is_cut_off_at_a_scroll_bar(target);
+        if !(is_at_a_bar || target.needs_scrolling()) {
+            return None;
+        }
         let pane = self
             .lineage(target)
             .skip(1)
-            .find(|outer| !outer.visible.is_empty() && !self.is_cut_off(outer))
-            .filter(|_| self.is_cut_off(target))?;
+            .find(|outer| !outer.visible.is_empty() && !self.is_cut_off(outer))?;
         // A list that is itself out of view comes first.
         let hidden = self.lineage(target).take_while(|outer| outer.visible.is_empty());
         let goal =
@@ -155,6 +157,22 @@ mod tests {
         assert_eq!(scene.main_pane().label, "Options");
         assert_eq!(scene.wheel_point(labelled(&scene, "Files"), Direction::Down), None);
         assert!(scene.wheel_point(labelled(&scene, "Options"), Direction::Down).is_some());
+    }
+
+    #[test]
+    fn an_item_that_is_cut_off_under_a_scroll_bar_is_scrolled_to() {
+        let scene = scene(
+            "window 0 0 400 300
+               scroll_area Pane 0 0 400 100
+                 list 0 0 400 200
+                   list_item Whole 0 0 400 40
+                   list_item Last 0 76 400 40
+                 scroll_bar 0 94 400 6",
+        );
+        assert!(scene.way_to(labelled(&scene, "Whole")).is_none());
+        let last = labelled(&scene, "Last");
+        assert!(!last.needs_scrolling());
+        assert_eq!(scene.way_to(last).unwrap().direction, Direction::Down);
     }
 
     #[test]

@@ -210,9 +210,6 @@ impl Finder {
                 Search::Unmatched | Search::Absent => return Ok(without_tree(window)),
             };
             let scene = match extent {
-                Extent::Watched if frame.hides_menus => {
-                    self.read_with_menus(&frame, window, &Extent::Whole).await?
-                }
                 _ if frame.hides_menus => self.read_with_menus(&frame, window, extent).await?,
                 Extent::Recent | Extent::Watched => self.watches.read(self, &frame, window, extent).await?,
                 _ => self.read_now(&frame, window, extent).await?,
@@ -282,7 +279,9 @@ impl Finder {
         } else {
             Window { menus, ..window.clone() }
         };
-        let is_as_good = matches!(extent, Extent::Whole | Extent::Recent)
+        // Nothing is remembered of such a window.
+        let extent = if matches!(extent, Extent::Recent | Extent::Watched) { &Extent::Whole } else { extent };
+        let is_as_good = matches!(extent, Extent::Whole)
             && !window.menu_open()
             && !trial.elements().iter().any(|it| it.is(State::InPopup));
         let scene = if is_as_good { Some(trial) } else { self.read_now(frame, &window, extent).await? };
