@@ -7,6 +7,7 @@ use async_trait::async_trait;
 use crate::{
     Error, Result,
     desktop::Window,
+    geometry::Rect,
     image::Image,
     lock,
     ports::{Camera, Highlights, Outline, OverlayDriver, Tone},
@@ -108,6 +109,13 @@ impl Camera for OverlayHidingCamera {
         })
         .await
         .map_err(Error::internal)?
+    }
+
+    async fn capture_part(&self, window: &Window, area: Rect) -> Result<Image> {
+        if self.sees_the_overlay() {
+            return self.capture(window).await;
+        }
+        self.camera.capture_part(window, area).await
     }
 
     fn sees_the_overlay(&self) -> bool {

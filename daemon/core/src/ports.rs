@@ -150,6 +150,11 @@ pub trait Camera: Send + Sync {
     /// The window with its open menus, and never a pixel of anything else, even where that covers it.
     async fn capture(&self, window: &Window) -> Result<Image>;
 
+    /// What that picture has of `area`, and perhaps more.
+    async fn capture_part(&self, window: &Window, _area: Rect) -> Result<Image> {
+        self.capture(window).await
+    }
+
     /// It can only take the whole screen, so the gate has to put the overlay away for each picture.
     fn sees_the_overlay(&self) -> bool {
         false

@@ -231,14 +231,15 @@ impl ControlBinding {
         let Some(button) = self.button.filter(|_| is_a_press && self.risks.is_empty() && is_worth_it) else {
             return Ok(());
         };
-        let picture = match camera.capture(&self.window).await {
+        let button = button.placed_in(self.element.visible);
+        let picture = match camera.capture_part(&self.window, button).await {
             // This desktop gives no pictures at all.
             Err(error) if matches!(error.reason, Reason::Unsupported | Reason::PermissionMissing) => {
                 return Ok(());
             }
             picture => picture?,
         };
-        if risk::is_painted_as_destructive(&picture, button.placed_in(self.element.visible)) {
+        if risk::is_painted_as_destructive(&picture, button) {
             self.risks.push(Risk::Destructive);
         }
         Ok(())
@@ -493,13 +494,16 @@ impl ControlBinding {
             _ => {}
         }
         let focused = scene.focused().map(|focused| &focused.handle);
-        let moved = match (is_window, menu_expected) {
+        let can_be_given_it =
+            !menu_expected || (is_a_field_to_focus(&self.element) && is_a_field_to_focus(element));
+        let moved = if is_window {
             // Keys are for the window as a whole only while no control in it would get them.
-            (true, _) => focused.is_some(),
-            (false, true) if is_a_field_to_focus(&self.element) && is_a_field_to_focus(element) => false,
-            (false, true) => focused != Some(&element.handle),
+            focused.is_some()
+        } else if can_be_given_it {
             // One that never had the focus is given it as part of the action.
-            (false, false) => self.element.is(State::Focused) && !element.is(State::Focused),
+            self.element.is(State::Focused) && !element.is(State::Focused)
+        } else {
+            focused != Some(&element.handle)
         };
         if moved {
             return Err(Reason::FocusDrift

@@ -33,11 +33,12 @@ impl Executor {
         if !paints || self.ports.camera.sees_the_overlay() {
             return None;
         }
-        Some(Unpainted(self.ports.camera.capture(window).await.ok()?.cropped(element.visible)))
+        let picture = self.ports.camera.capture_part(window, element.visible).await.ok()?;
+        Some(Unpainted(picture.cropped(element.visible)))
     }
 
     pub(super) async fn has_painted(&self, Unpainted(before): &Unpainted, window: &Window) -> bool {
-        let Ok(now) = self.ports.camera.capture(window).await else { return false };
+        let Ok(now) = self.ports.camera.capture_part(window, before.bounds()).await else { return false };
         let changed = before.clone().update(&now).into_iter().reduce(Rect::joined);
         changed.is_some_and(|area| area.width > CARET_WIDTH)
     }

@@ -24,6 +24,16 @@ impl Camera for Capture {
         self.0.run(move |system| system.capture(&window)).await
     }
 
+    async fn capture_part(&self, window: &Window, area: Rect) -> Result<Image> {
+        let (id, part) = (window.id, area.intersection(window.bounds));
+        if !(window.menu_open() || part.is_empty())
+            && let Some(image) = self.0.on_x11(move |server| server.own_pixels(id, part)).await?
+        {
+            return Ok(image);
+        }
+        self.capture(window).await
+    }
+
     fn sees_the_overlay(&self) -> bool {
         self.0.is_wayland()
     }

@@ -2,7 +2,11 @@
 
 use std::{sync::Arc, time::Duration};
 
-use foreclick_core::{desktop::Window, geometry::Rect, image::Image};
+use foreclick_core::{
+    desktop::{Window, WindowId},
+    geometry::Rect,
+    image::Image,
+};
 
 use super::{Outcome, Server, windows::native};
 use crate::linux::camera::check_size;
@@ -14,12 +18,7 @@ impl Server {
     pub fn capture(self: &Arc<Self>, window: &Window) -> Outcome<Image> {
         let whole = window.menus.iter().copied().fold(window.bounds, Rect::joined);
         check_size(whole)?;
-        let backing = self.backing(native(window.id))?;
-        let own = backing.painted(window.bounds, window.id)?;
-        tokio::spawn(async move {
-            tokio::time::sleep(LINGER).await;
-            drop(backing);
-        });
+        let own = self.own_pixels(window.id, window.bounds)?;
         if !window.menu_open() {
             return Ok(own);
         }
@@ -28,6 +27,18 @@ impl Server {
         for menu in self.menus()?.into_iter().filter(|menu| window.menus.contains(&menu.bounds)) {
             image.paste(&self.backing(menu.id)?.painted(menu.bounds, window.id)?);
         }
+        Ok(image)
+    }
+
+    /// Without its menus. `area` lies within the window.
+    pub fn own_pixels(self: &Arc<Self>, id: WindowId, area: Rect) -> Outcome<Image> {
+        check_size(area)?;
+        let backing = self.backing(native(id))?;
+        let image = backing.painted(area, id)?;
+        tokio::spawn(async move {
+            tokio::time::sleep(LINGER).await;
+            drop(backing);
+        });
         Ok(image)
     }
 }
