@@ -98,6 +98,19 @@ fn a_qt_app_gets_its_signals_and_keeps_its_validators() {
 }
 
 #[test]
+fn a_gtk3_app_gets_its_signals_and_keeps_its_validators() {
+    let app = Sampler::new(Kit::COMPLETION, ALLOW_ALL);
+    assert_eq!(effect(&set(&app, "Code", "42").ok()), "verified");
+    app.logs("code 42");
+    set(&app, "Code", "abc").refused("value_mismatch", 5);
+    for city in ["Leeds", "York"] {
+        assert_eq!(effect(&set(&app, "City", city).ok()), "verified");
+    }
+    wait_until("the list", || app.elements(&["--fresh"]).iter().any(|it| it["label"] == "Yorkshire Dales"));
+    app.does(&["Apply"], "saved York");
+}
+
+#[test]
 fn an_item_of_a_qt_tree_is_known_again_and_keys_are_not_said_to_go_to_another_view() {
     let app = Sampler::new(Kit::QT_VIEWS, ALLOW_ALL);
     app.run("do", &["Pears", "--action", "double_click"]).ok();

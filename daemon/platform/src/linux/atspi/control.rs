@@ -225,12 +225,23 @@ impl Control<'_> {
     }
 
     pub async fn set_text(&self, text: &str) -> Result<bool> {
-        if !self.takes_writes().await? || !self.change(EDITABLE_TEXT, "SetTextContents", &text).await? {
+        if !self.takes_writes().await? || !self.replace_all(text).await? {
             return Ok(false);
         }
         // The text is set, wherever the caret stays.
         self.advance_caret_to(self.app.offsets_in(text)).await?;
         Ok(true)
+    }
+
+    /// GTK 3 sets a field's whole text without the signals of an edit, which are where its app's validators are.
+    async fn replace_all(&self, text: &str) -> Result<bool> {
+        if self.app.toolkit != Toolkit::Gtk3 || self.app.is_libreoffice {
+            return self.change(EDITABLE_TEXT, "SetTextContents", &text).await;
+        }
+        let Some(length) = self.app.text_length(self.node).await? else { return Ok(false) };
+        Ok((length == 0 || self.change(EDITABLE_TEXT, "DeleteText", &(0, length)).await?)
+            && (text.is_empty()
+                || self.change(EDITABLE_TEXT, "InsertText", &(0, text, text.len() as i32)).await?))
     }
 
     pub async fn move_caret_to_end(&self) -> Result<bool> {
