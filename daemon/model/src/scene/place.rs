@@ -14,6 +14,9 @@ const MAX_LABEL_CHARS: usize = 1_000;
 /// Below a drop-down list or a submenu of GTK 4, in its own window.
 const MAX_SHADOW: i32 = 16;
 
+/// GTK 4.18 may say that a submenu is this much taller than its window.
+const MAX_EXCESS: i32 = 4;
+
 /// At a fractional scale, an app and its compositor may round a size differently.
 const ROUNDING: i32 = 1;
 
@@ -147,11 +150,12 @@ impl Place<'_> {
             || (matches!((parent, node.role), (_, Role::Menu | Role::Group) | (Role::ComboBox, Role::List))
                 && !self.in_popup);
         let shadow = if parent == Role::ComboBox || is_a_submenu { bounds.height.min(MAX_SHADOW) } else { 0 };
+        let excess = if is_a_submenu { MAX_EXCESS } else { ROUNDING };
         let same_size = self.menus.iter().filter(|menu| {
             may_be_a_popup
                 && **menu != self.clip
                 && menu.width.abs_diff(bounds.width) <= ROUNDING.unsigned_abs()
-                && (-ROUNDING..=shadow + ROUNDING).contains(&menu.height.saturating_sub(bounds.height))
+                && (-excess..=shadow + ROUNDING).contains(&menu.height.saturating_sub(bounds.height))
         });
         let same_size = same_size.min_by_key(|menu| menu.x.abs_diff(bounds.x) + menu.y.abs_diff(bounds.y));
         // GTK 4.18 knows where a menu is, but not its submenu.
@@ -406,6 +410,18 @@ mod tests {
         assert_eq!(scene(drawing).focused().unwrap().label, "Address");
         let in_the_page = scene(&drawing.replace("Address +focused", "Address"));
         assert_eq!(in_the_page.focused().unwrap().label, "City");
+    }
+
+    #[test]
+    fn a_submenu_is_found_though_it_calls_itself_a_little_taller_than_its_window() {
+        let drawing = "window 0 0 400 300
+               menu_item Tools 78 42 58 28
+                 menu 75 68 104 78
+                   menu_item More 84 107 86 30
+                     menu 158 79 86 68
+                       menu_item Deep 167 98 68 30";
+        let scene = scene_with_menus(drawing, vec![Rect::new(75, 68, 104, 78), Rect::new(167, 104, 86, 66)]);
+        assert_eq!(labelled(&scene, "Deep").visible, Rect::new(176, 123, 68, 30));
     }
 
     #[test]
