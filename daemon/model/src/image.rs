@@ -182,6 +182,14 @@ impl Fingerprint {
         size_of::<Self>() + self.ink.len()
     }
 
+    /// Whether its strokes are still there, whatever is drawn beside them. A caret and smoothing may take a tenth.
+    pub fn has_kept_its_strokes(&self, image: &Image, window: Rect) -> bool {
+        let now = Self::of(image, self.area.placed_in(window), window);
+        let strokes = self.ink.iter().zip(&now.ink).filter(|(was, _)| **was > Self::TOLERANCE);
+        let lost = strokes.clone().filter(|(was, now)| was.saturating_sub(**now) > Self::TOLERANCE);
+        now.area == self.area && 10 * lost.count() < strokes.count()
+    }
+
     /// False if any stroke has come or gone, or if it has faded as a disabled control does.
     pub fn is_still(&self, image: &Image, window: Rect, may_have_caret: bool) -> bool {
         let now = Self::of(image, self.area.placed_in(window), window);
@@ -236,6 +244,19 @@ mod tests {
                 expected,
                 "{line} {ink}"
             );
+        }
+    }
+
+    #[test]
+    fn a_caret_or_a_frame_leaves_a_text_its_strokes() {
+        let at = Rect::new(0, 0, 30, 1);
+        let look = Fingerprint::of(&drawn(at, "....####..####..####..........", 217, 0), at, at);
+        for (line, expected) in [
+            ("#...####..#.##..####.........#", true),
+            ("....####........####..........", false),
+            ("..............................", false),
+        ] {
+            assert_eq!(look.has_kept_its_strokes(&drawn(at, line, 217, 0), at), expected, "{line}");
         }
     }
 

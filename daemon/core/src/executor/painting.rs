@@ -1,4 +1,4 @@
-//! An effect that no tree tells of, as on a canvas. It proves nothing, but it shows that the app has answered.
+//! What pixels tell of an effect. Painting on a canvas proves nothing, but it shows that the app has answered.
 
 use super::Executor;
 use crate::{
@@ -9,6 +9,7 @@ use crate::{
     geometry::Rect,
     image::Image,
     scene::{Role, State},
+    verify::{Change, ChangeKind},
 };
 
 /// What changes in a narrower strip may be a caret that blinks.
@@ -35,6 +36,17 @@ impl Executor {
         }
         let picture = self.ports.camera.capture_part(window, element.visible).await.ok()?;
         Some(Unpainted(picture.cropped(element.visible)))
+    }
+
+    /// A caret or a frame can keep OCR from reading a text that has not gone.
+    pub(super) async fn forget_what_still_shows(&self, changes: &mut Vec<Change>, window: &Window) {
+        let look =
+            |it: &Change| it.element().fingerprint.clone().filter(|_| it.kind == ChangeKind::Disappeared);
+        if changes.iter().any(|it| look(it).is_some())
+            && let Ok(now) = self.ports.camera.capture(window).await
+        {
+            changes.retain(|it| !look(it).is_some_and(|look| look.has_kept_its_strokes(&now, window.bounds)));
+        }
     }
 
     pub(super) async fn has_painted(&self, Unpainted(before): &Unpainted, window: &Window) -> bool {

@@ -234,6 +234,9 @@ impl Executor {
         };
         let new_windows = desktop.opened_since(before);
         let mut changes = verify::changes(baseline, scene.as_deref());
+        if let Some(scene) = &scene {
+            self.forget_what_still_shows(&mut changes, &scene.window).await;
+        }
         let target = binding.as_control().map(|it| baseline.get(&it.element.handle).unwrap_or(&it.element));
         changes.retain(|change| {
             let is_the_targets = target.is_some_and(|it| it.handle == change.element().handle)
