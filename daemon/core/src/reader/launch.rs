@@ -18,6 +18,9 @@ use crate::{
     text::quote,
 };
 
+const NAME_THE_APP: &str =
+    "To launch an app, name it as the desktop's menu does; its program must be on the daemon's PATH.";
+
 impl Reader {
     /// What was found in a window, or an app to launch if that fits better. Launchers are tried if no
     /// app is named, or if the one that is has no window.
@@ -47,7 +50,11 @@ impl Reader {
         in_window.map_err(|error| match (error.reason, query.naming()) {
             (Reason::NotFound, Some(words)) if named.is_none() => Reason::NoMatch.error(
                 format!("no window is open, and no installed app matches {}", quote(&words)),
-                "Give its name as the desktop's own menu has it.",
+                NAME_THE_APP,
+            ),
+            (Reason::NoMatch, _) => Reason::NoMatch.error(
+                format!("{}, and no installed app matches", error.message),
+                format!("{NAME_THE_APP} {}", error.hint),
             ),
             _ => error,
         })

@@ -71,6 +71,13 @@ async fn a_launch_obeys_the_rules_for_the_app_that_would_start() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_launch_of_what_is_not_installed_says_so_though_a_window_is_open() {
+    let rig = Rig::new(allow_anything()).await;
+    let error = rig.act(WindowSelector::Focused, Some("launch Mines"), None).await.unwrap_err();
+    assert!(error.message.contains("no installed app matches"), "{error:?}");
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_entry_that_is_rewritten_while_the_person_decides_is_not_launched() {
     let rig = Rig::new(config(None)).await;
     lock(&rig.desktop.installed).push(installed("Notes"));
