@@ -15,6 +15,13 @@ use toml_edit::{DocumentMut, Item, Table, Value};
 use crate::{Cli, Result, lifecycle, output::table, question, service};
 
 const TEMPLATE: &str = include_str!("config.toml");
+const NO_SCREEN: &str = "none here. If the machine has none, nobody can say yes unless approval.channels lists \"terminal\" \
+                         before the first `foreclick up`";
+
+fn lacks_a_screen() -> bool {
+    let is_unset = |name: &&str| env::var_os(name).is_none_or(|value| value.is_empty());
+    cfg!(target_os = "linux") && ["DISPLAY", "WAYLAND_DISPLAY"].iter().all(is_unset)
+}
 
 pub async fn run(cli: &Cli, enable_exec: bool, keep_desktop: bool, as_service: bool) -> Result<()> {
     let home = &cli.home;
@@ -54,6 +61,7 @@ pub async fn run(cli: &Cli, enable_exec: bool, keep_desktop: bool, as_service: b
         let rows = rows
             .into_iter()
             .chain(extension.map(|said| ("Extension", said)))
+            .chain(lacks_a_screen().then(|| ("Screen", NO_SCREEN.to_owned())))
             .chain(service.map(|manager| ("Service", format!("installed with {manager}, and running"))));
         let next = if as_service {
             "Next: give your agent the MCP server `foreclick mcp`"

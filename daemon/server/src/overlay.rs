@@ -155,7 +155,8 @@ impl Supervisor {
         self.helper = Some(restarted.await.map_err(|error| {
             Reason::OverlayUnavailable.error(
                 format!("the overlay {} does not work: {error}", self.program.display()),
-                "Keep foreclick-overlay beside foreclickd, and run `foreclick doctor`.",
+                "Keep foreclick-overlay beside foreclickd, and run `foreclick doctor`. On a machine with no screen, \
+                 see \"Without a screen\" in the manual's Configuration.",
             )
         })?);
         Ok(())
