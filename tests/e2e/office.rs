@@ -97,7 +97,17 @@ fn a_pivot_table_is_built_in_calc() {
             &["OK"],
             &["wait", "Qty"],
             &["Item", "--to", "Row Fields"],
-            &["Qty", "--to", "Data Fields"],
+        ],
+    );
+    // The icon of that drag lingers over the list for a moment.
+    wait_until("the next drag to be let through", || {
+        let dragged = work.foreclick.run(&["do", "--app", "soffice", "Qty", "--to", "Data Fields"]);
+        assert!(dragged.code == 0 || dragged.json["error"]["dispatched"] == "none", "{dragged:?}");
+        dragged.code == 0
+    });
+    work.does(
+        "soffice",
+        &[
             &["OK"],
             &["wait", "B4", "--value", "12"],
             &["--menu", "File > Save"],
