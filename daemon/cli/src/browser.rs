@@ -67,12 +67,13 @@ fn program_folders() -> Vec<PathBuf> {
         .collect()
 }
 
+pub fn lacks_a_screen() -> bool {
+    let is_unset = |name: &&str| env::var_os(name).is_none_or(|value| value.is_empty());
+    cfg!(target_os = "linux") && ["DISPLAY", "WAYLAND_DISPLAY"].iter().all(is_unset)
+}
+
 pub fn choose(named: Option<PathBuf>) -> Result<PathBuf> {
-    if cfg!(target_os = "linux")
-        && ["DISPLAY", "WAYLAND_DISPLAY"]
-            .iter()
-            .all(|name| env::var_os(name).is_none_or(|value| value.is_empty()))
-    {
+    if lacks_a_screen() {
         return Err(Error::new(
             Reason::NoDisplay,
             "there is no display to open a browser on",

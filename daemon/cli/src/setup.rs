@@ -12,16 +12,11 @@ use foreclick_proto::{
 use serde_json::json;
 use toml_edit::{DocumentMut, Item, Table, Value};
 
-use crate::{Cli, Result, lifecycle, output::table, question, service};
+use crate::{Cli, Result, browser::lacks_a_screen, lifecycle, output::table, question, service};
 
 const TEMPLATE: &str = include_str!("config.toml");
 const NO_SCREEN: &str = "none here. If the machine has none, nobody can say yes unless approval.channels lists \"terminal\" \
                          before the first `foreclick up`";
-
-fn lacks_a_screen() -> bool {
-    let is_unset = |name: &&str| env::var_os(name).is_none_or(|value| value.is_empty());
-    cfg!(target_os = "linux") && ["DISPLAY", "WAYLAND_DISPLAY"].iter().all(is_unset)
-}
 
 pub async fn run(cli: &Cli, enable_exec: bool, keep_desktop: bool, as_service: bool) -> Result<()> {
     let home = &cli.home;
