@@ -102,7 +102,9 @@ fn a_pivot_table_is_built_in_calc() {
     // The icon of that drag lingers over the list for a moment.
     wait_until("the next drag to be let through", || {
         let dragged = work.foreclick.run(&["do", "--app", "soffice", "Qty", "--to", "Data Fields"]);
-        assert!(dragged.code == 0 || dragged.json["error"]["dispatched"] == "none", "{dragged:?}");
+        let error = &dragged.json["error"];
+        let was_in_the_way = error["reason"] == "scene_drift" && error["dispatched"] == "none";
+        assert!(dragged.code == 0 || was_in_the_way, "{dragged:?}");
         dragged.code == 0
     });
     work.does(
